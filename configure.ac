@@ -1,0 +1,21 @@
+AC_PREREQ([2.69])
+AC_INIT([clinear], [1.0.0])
+AC_CONFIG_SRCDIR([include/clinear.h])
+AC_CONFIG_AUX_DIR([.aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AC_PROG_SED
+AM_PROG_AR
+LT_INIT
+PKG_PROG_PKG_CONFIG
+
+CLINEAR_OPENCL
+CLINEAR_CHECK
+
+AC_CONFIG_FILES([Makefile clinear.pc:src/clinear.pc.in])
+AC_OUTPUT

@@ -1,0 +1,42 @@
+/* Arithmetic on sizes. */
+#ifndef CLN_SIZES_H
+#define CLN_SIZES_H
+
+#include <stdint.h>
+
+/* Sums and products stick at this value, so that one comparison ends a whole calculation. */
+#define CLN_OVERFLOW UINT64_MAX
+
+static inline uint64_t cln_add(uint64_t a, uint64_t b)
+{
+    uint64_t sum;
+    return __builtin_add_overflow(a, b, &sum) ? CLN_OVERFLOW : sum;
+}
+
+static inline uint64_t cln_mul(uint64_t a, uint64_t b)
+{
+    uint64_t product;
+    return __builtin_mul_overflow(a, b, &product) ? CLN_OVERFLOW : product;
+}
+
+static inline uint64_t cln_min(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t cln_max(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline uint64_t cln_div_up(uint64_t a, uint64_t b)
+{
+    return a / b + (a % b != 0);
+}
+
+static inline uint64_t cln_round_up(uint64_t a, uint64_t step)
+{
+    return cln_mul(cln_div_up(a, step), step);
+}
+
+#endif

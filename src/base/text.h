@@ -1,0 +1,13 @@
+/* Text from files and drivers, made safe to show. The command compiles its own copy. */
+#ifndef CLN_TEXT_H
+#define CLN_TEXT_H
+
+#include <stddef.h>
+
+/* Bytes in the character at `text`; 0 at a control character, at broken UTF-8 and at the end. */
+size_t cln_printable_length(const char *text);
+
+/* Copies as much of `text` as fits, with each unprintable byte as \xNN. */
+void cln_escape(char *out, size_t capacity, const char *text);
+
+#endif

@@ -1,0 +1,26 @@
+# Caches go under the build folder: PoCL shows no device when its own is unwritable.
+AM_TESTS_ENVIRONMENT = \
+	export srcdir='$(abs_srcdir)' CLINEAR='$(abs_builddir)/clinear' \
+	SCRATCH='$(abs_builddir)/tests/scratch'; \
+	export POCL_CACHE_DIR="$${POCL_CACHE_DIR:-$$SCRATCH/pocl}" CLINEAR_CACHE_DIR="$$SCRATCH/clinear"; \
+	$(MKDIR_P) "$$SCRATCH";
+TEST_EXTENSIONS = .sh
+SH_LOG_COMPILER = $(SHELL)
+
+clean-local:
+	rm -rf tests/scratch
+
+if HAVE_CHECK
+# A test program is tests/**/test_NAME.c. It defines test_suite(), and links as LDADD says.
+AM_CPPFLAGS += -I$(srcdir)/tests $(CHECK_CFLAGS)
+LDADD = tests/libsupport.la src/libcore.la $(CHECK_LIBS)
+check_LTLIBRARIES += tests/libsupport.la
+tests_libsupport_la_SOURCES = \
+	tests/support/main.c tests/support/suite.h \
+	tests/support/random.c tests/support/random.h
+
+include tests/files/local.mk
+else
+check-local:
+	@echo 'The tests need Check: install it and run ./configure --enable-tests.' >&2; exit 1
+endif
