@@ -352,7 +352,7 @@ CLINEAR_API size_t clinear_plan_launches(const clinear_plan *plan);
 
 /* ---- Kernels and tuning ----------------------------------------------------------------------
  *
- * A kernel is named by its strategy, "team", to which parameters may be added: "team:rows=8".
+ * A kernel is named by its strategy, "team", to which parameters may be added: "team:each=1x8".
  * Strategies and parameters follow the hardware, and may change from one release to the next. */
 
 /* The strategies' names, then NULL. */

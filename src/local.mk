@@ -2,12 +2,40 @@
 noinst_LTLIBRARIES = src/libcore.la
 src_libcore_la_LIBADD = $(OPENCL_LIBS) -lm
 src_libcore_la_SOURCES = \
+	src/base/descriptor.c src/base/descriptor.h \
 	src/base/error.c src/base/error.h \
+	src/base/log.c src/base/log.h \
 	src/base/sizes.h \
+	src/base/store.c src/base/store.h \
 	src/base/text.c src/base/text.h \
+	src/device/binaries.c src/device/binaries.h \
+	src/device/build.c src/device/build.h \
+	src/device/device.c src/device/device.h \
+	src/device/discovery.c \
+	src/device/driver.c src/device/driver.h \
+	src/device/programs.c src/device/programs.h \
+	src/device/properties.c src/device/properties.h \
 	src/format/format.c src/format/format.h \
 	src/format/reference.c \
-	src/format/twins.c src/format/twins.h
+	src/format/twins.c src/format/twins.h \
+	src/op/apply.c \
+	src/op/blas.c \
+	src/op/context.c src/op/context.h \
+	src/op/operand.c src/op/operand.h \
+	src/op/overlap.c src/op/overlap.h \
+	src/op/plan.c src/op/plan.h \
+	src/op/problem.c src/op/problem.h \
+	src/op/route.c src/op/route.h \
+	src/op/source.c src/op/source.h \
+	src/op/step.c src/op/step.h \
+	src/op/weights.c src/op/weights.h \
+	src/select/choice.c src/select/choice.h \
+	src/select/kernel.h \
+	src/select/names.c \
+	src/select/preferences.c src/select/preferences.h \
+	src/select/rules.c src/select/rules.h \
+	src/select/strategies.c \
+	src/select/tuning.c src/select/tuning.h
 
 lib_LTLIBRARIES = libclinear.la
 libclinear_la_SOURCES =
@@ -18,3 +46,42 @@ EXTRA_libclinear_la_DEPENDENCIES = src/clinear.map
 EXTRA_DIST += src/clinear.map
 
 include src/gguf/local.mk
+
+# Device source, embedded as rows of {folder, name, text}.
+kernel_sources = \
+	cl/format/bf16.cl \
+	cl/format/f16.cl \
+	cl/format/f32.cl \
+	cl/format/iq4_nl.cl \
+	cl/format/iq4_xs.cl \
+	cl/format/mxfp4.cl \
+	cl/format/q2_k.cl \
+	cl/format/q3_k.cl \
+	cl/format/q4_0.cl \
+	cl/format/q4_1.cl \
+	cl/format/q4_k.cl \
+	cl/format/q5_0.cl \
+	cl/format/q5_1.cl \
+	cl/format/q5_k.cl \
+	cl/format/q6_k.cl \
+	cl/format/q8_0.cl \
+	cl/kernel/panel.cl \
+	cl/kernel/simple.cl \
+	cl/kernel/stream.cl \
+	cl/kernel/team.cl \
+	cl/kernel/tile.cl \
+	cl/launch.h \
+	cl/main.cl \
+	cl/output.cl \
+	cl/prelude.cl \
+	cl/product.cl \
+	cl/quants.cl \
+	cl/reduce.cl \
+	cl/slice.cl \
+	cl/words.cl
+EXTRA_DIST += $(kernel_sources) src/embed.sh
+BUILT_SOURCES += src/op/sources.inc
+CLEANFILES += src/op/sources.inc
+src/op/sources.inc: src/embed.sh $(kernel_sources)
+	$(AM_V_GEN)$(MKDIR_P) src/op && (cd $(srcdir) && $(SHELL) src/embed.sh $(kernel_sources)) >$@.new
+	$(AM_V_at)mv $@.new $@

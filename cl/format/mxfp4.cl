@@ -1,0 +1,15 @@
+/* MXFP4: a byte of exponent, then 32 E2M1 floats. Doubled, those are whole numbers; the scale is
+ * halved to match. */
+
+#define QUANT_ZERO 128
+#define HAS_MINIMUM 0
+
+INLINE Slice decode(Row row, uint block, uint first)
+{
+    const int16 doubled = (int16)(0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12);
+    uint exponent = load_field(row, block) & 255;
+    Slice slice;
+    slice.bits = look_up(load_fields(row, block + 1, 4, 16, first), doubled);
+    slice.scale = as_float(exponent < 2 ? 0x00200000u << exponent : (exponent - 1) << 23);
+    return slice;
+}

@@ -1,0 +1,23 @@
+/* One lane computes one output, in index order. It needs no local memory and no neighbour, so any
+ * device can run it, and it alone can start and stop in the middle of a block. */
+
+typedef uchar Shared;
+
+INLINE void compute(const Product *p, local Shared *shared)
+{
+    uint j = get_local_id(0);
+    if (p->tile_column + j >= p->launch.n)
+        return;
+    Row w = w_row(p, p->tile_column + j);
+    global const uchar *x = x_row(p, p->tile_row);
+    uint begin = p->launch.skipped, end = begin + p->launch.k;
+
+    Sum sum = 0;
+    for (uint first = 0; first < end; first += SLICE) {
+        Slice slice = w_slice(p, w, first, QUANTIZED);
+        UNROLLED (uint i = 0; i < SLICE; i++)
+            if (first + i >= begin && first + i < end)
+                sum += (Sum)weight(slice, i) * x_value(p, x, first + i - begin);
+    }
+    store_output(p, 0, j, sum);
+}

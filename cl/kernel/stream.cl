@@ -1,0 +1,108 @@
+/* Matvec and small batches on a CPU. One work-item streams N_EACH rows of w through the vector
+ * unit, UNROLL rows at a time, with no barrier and no local memory. Weights leave their words in
+ * planes, so x is first put in the same order, DEPTH values at a time; all the rows share that
+ * cost. */
+
+typedef uchar Shared;
+
+#define SLICES (DEPTH / SLICE)
+
+typedef struct {
+    float8 planes[SLICES][M_EACH][PER_WORD];
+} Activations;
+
+INLINE void arrange_slice(const Product *p, global const uchar *row, uint first, bool whole,
+                          float8 *planes)
+{
+    float8 x[PER_WORD];
+    UNROLLED (uint i = 0; i < PER_WORD; i++)
+        x[i] = (float8)(x_quad(p, row, first + 8 * i, whole),
+                        x_quad(p, row, first + 8 * i + 4, whole));
+#if PER_WORD == 4
+    float16 low = (float16)(x[0], x[1]), high = (float16)(x[2], x[3]);
+    planes[0] = (float8)(low.s048c, high.s048c);
+    planes[1] = (float8)(low.s159d, high.s159d);
+    planes[2] = (float8)(low.s26ae, high.s26ae);
+    planes[3] = (float8)(low.s37bf, high.s37bf);
+#elif PER_WORD == 2
+    planes[0] = (float8)(x[0].even, x[1].even);
+    planes[1] = (float8)(x[0].odd, x[1].odd);
+#else
+    planes[0] = x[0];
+#endif
+}
+
+INLINE void arrange(const Product *p, uint first, uint depth, Activations *x)
+{
+    for (uint i = 0; i < M_EACH; i++) {
+        global const uchar *row = x_row(p, p->tile_row + i);
+        uint s = 0;
+        for (; s < depth / SLICE; s++)
+            arrange_slice(p, row, first + s * SLICE, true, x->planes[s][i]);
+        if (!QUANTIZED && depth % SLICE)
+            arrange_slice(p, row, first + s * SLICE, false, x->planes[s][i]);
+    }
+}
+
+typedef struct {
+    Row w[UNROLL];
+    float8 sums[UNROLL][M_EACH];
+} Rows;
+
+INLINE void add_slices(const Product *p, Rows *rows, uint first, bool whole,
+                       const float8 x[M_EACH][PER_WORD])
+{
+    UNROLLED (uint j = 0; j < UNROLL; j++) {
+        Slice slice = w_slice(p, rows->w[j], first, whole);
+        UNROLLED (uint i = 0; i < M_EACH; i++)
+            rows->sums[j][i] = add_plane_dots(rows->sums[j][i], slice, x[i]);
+    }
+}
+
+INLINE float add_up(float8 sums)
+{
+    float4 four = sums.lo + sums.hi;
+    return four.x + four.z + (four.y + four.w);
+}
+
+/* A block's slices are unrolled, so that they share its scales and their shifts are constants. */
+#define PER_BLOCK DIV_UP(BLOCK_VALUES, SLICE)
+
+INLINE void add_rows(const Product *p, uint first_row, uint first, uint depth, const Activations *x,
+                     float totals[][M_EACH])
+{
+    Rows rows;
+    UNROLLED (uint j = 0; j < UNROLL; j++) {
+        rows.w[j] = w_row(p, p->tile_column + first_row + j);
+        UNROLLED (uint i = 0; i < M_EACH; i++)
+            rows.sums[j][i] = 0.0f;
+    }
+    const uint block_size = PER_BLOCK * SLICE;
+    for (uint block = 0; block < depth / block_size; block++) {
+        uint at = (first / block_size + block) * block_size;
+        UNROLLED (uint s = 0; s < PER_BLOCK; s++)
+            add_slices(p, &rows, at + s * SLICE, true, x->planes[block * PER_BLOCK + s]);
+    }
+    if (!QUANTIZED && depth % SLICE)
+        add_slices(p, &rows, first + depth / SLICE * SLICE, false, x->planes[depth / SLICE]);
+
+    UNROLLED (uint j = 0; j < UNROLL; j++)
+        UNROLLED (uint i = 0; i < M_EACH; i++)
+            totals[first_row + j][i] += add_up(rows.sums[j][i]);
+}
+
+INLINE void compute(const Product *p, local Shared *shared)
+{
+    uint row_count = min((uint)N_EACH, p->launch.n - p->tile_column);
+    float totals[N_EACH][M_EACH] = {{0.0f}};
+    Activations x;
+    for (uint first = 0; first < p->launch.k; first += DEPTH) {
+        uint depth = min((uint)DEPTH, p->launch.k - first);
+        arrange(p, first, depth, &x);
+        for (uint j = 0; j < row_count; j += UNROLL)
+            add_rows(p, j, first, depth, &x, totals);
+    }
+    for (uint i = 0; i < M_EACH; i++)
+        for (uint j = 0; j < row_count; j++)
+            store_output(p, i, j, totals[j][i]);
+}

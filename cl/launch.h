@@ -1,0 +1,37 @@
+/* What the host tells a kernel about one launch. Both sides compile this file. */
+#ifndef CLN_LAUNCH_H
+#define CLN_LAUNCH_H
+
+/* A byte count in two halves, since a device need not have 64-bit integers. */
+typedef struct {
+    unsigned int low, high;
+} cln_wide;
+
+/* Where the launch's part of an operand lies in its buffer. All count bytes. */
+typedef struct {
+    cln_wide offset, batch_step;
+    unsigned int row_step, column_step;
+} cln_view;
+
+enum {
+    CLN_ENDS_SUM = 1 << 0, /* no later launch adds to these outputs */
+    CLN_HAS_BIAS = 1 << 1,
+    CLN_HAS_RESIDUAL = 1 << 2,
+    CLN_HAS_CONDITION = 1 << 3,
+    CLN_HAS_EXPERTS = 1 << 4
+};
+
+typedef struct {
+    unsigned int m, n, k;
+    unsigned int flags;
+    cln_view x, w, y, bias, residual;
+    unsigned int skipped; /* weights at the start of each row's first block that are not ours */
+    unsigned int first_row, first_column; /* of y, in the whole product */
+    unsigned int first_expert, expert_count;
+    unsigned int bias_type, residual_type;
+    float alpha, beta;
+    cln_wide condition_offset, experts_offset;
+    cln_wide ragged_offset; /* of the word in which w's buffer ends */
+} cln_launch;
+
+#endif

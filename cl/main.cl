@@ -1,0 +1,42 @@
+/* The entry point. A strategy defines `Shared`, its local memory, and `compute`. The grid is tiles
+ * down y, tiles across y, and the products of the batch. */
+
+INLINE size_t start_of(cln_view view, uint item)
+{
+    return widen(view.offset) + item * widen(view.batch_step);
+}
+
+kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void
+product(global const uchar *restrict x, global const uint *restrict w, global uchar *restrict y,
+        global const uchar *restrict bias, global const uchar *restrict residual,
+        global const uint *restrict condition, global const uint *restrict experts,
+        global const uint *restrict ragged_copy, const cln_launch launch)
+{
+    local Shared shared;
+
+    /* The host tries each new program with an empty launch. */
+    if (launch.m == 0)
+        return;
+    uint item = get_group_id(2), w_item = item;
+    if (launch.flags & CLN_HAS_CONDITION && condition[widen(launch.condition_offset) / 4] == 0)
+        return;
+    if (launch.flags & CLN_HAS_EXPERTS) {
+        w_item = experts[widen(launch.experts_offset) / 4 + item] - launch.first_expert;
+        if (w_item >= launch.expert_count)
+            return;
+    }
+
+    Product p;
+    p.launch = launch;
+    p.x = x + start_of(launch.x, item);
+    p.y = y + start_of(launch.y, item);
+    p.bias = bias + start_of(launch.bias, item);
+    p.residual = residual + start_of(launch.residual, item);
+    p.w.words = w + start_of(launch.w, w_item) / 4;
+    p.w.skew = W_ALIGN < 4 ? start_of(launch.w, w_item) % 4 : 0;
+    p.w.ragged = w + widen(launch.ragged_offset) / 4;
+    p.w.ragged_copy = W_RAGGED ? *ragged_copy : 0;
+    p.tile_row = get_group_id(0) * TILE_M;
+    p.tile_column = get_group_id(1) * TILE_N;
+    compute(&p, &shared);
+}

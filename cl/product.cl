@@ -1,0 +1,114 @@
+/* The operands of one product: how a kernel reads x and w, and writes y. */
+
+typedef struct {
+    cln_launch launch;
+    Row w;
+    global const uchar *x, *bias, *residual;
+    global uchar *y;
+    uint tile_row, tile_column; /* where this work-group's tile of y begins */
+} Product;
+
+enum { TYPE_F32 = 0, TYPE_F16 = 1, TYPE_BF16 = 30 };
+#define X_BYTES (X_TYPE == TYPE_F32 ? 4 : 2)
+
+INLINE float load_value(global const uchar *at, uint type)
+{
+    if (type == TYPE_F32)
+        return *(global const float *)at;
+    uint bits = *(global const ushort *)at;
+    return type == TYPE_F16 ? half_to_float(bits) : as_float(bits << 16);
+}
+
+/* ---- Weights --------------------------------------------------------------------------------- */
+
+INLINE Row move_w(const Product *p, uint count, uint step)
+{
+    Row row = p->w;
+    if (W_ALIGN < 4)
+        return move_row(row, (size_t)count * step);
+    row.words += (size_t)count * (step / 4);
+    return row;
+}
+
+/* A tile may hang over the edge of y. Its spare lanes redo the last row, and store nothing. */
+INLINE Row w_row(const Product *p, uint j)
+{
+    j = min(j, p->launch.n - 1);
+    return W_TRANSPOSED ? move_row(p->w, (size_t)j * BLOCK_BYTES)
+                        : move_w(p, j, p->launch.w.row_step);
+}
+
+/* A slice of a row of w. Unless the caller knows that it is `whole`, it has zeros from k on. */
+INLINE Slice w_slice(const Product *p, Row row, uint first, bool whole)
+{
+#if W_TRANSPOSED
+    return gather_slice(row, first, whole ? UINT_MAX : p->launch.k, p->launch.w.column_step);
+#else
+    return whole ? fetch_slice(row, first) : fetch_padded_slice(row, first, p->launch.k);
+#endif
+}
+
+/* A slice of column l of a transposed w; likewise with zeros outside the matrix. */
+INLINE Slice w_column_slice(const Product *p, uint l, uint first, bool whole)
+{
+    Row column = move_w(p, l, p->launch.w.column_step);
+    if (whole)
+        return fetch_slice(column, first);
+    return fetch_padded_slice(column, first, l < p->launch.k ? p->launch.n : 0);
+}
+
+/* ---- Activations ----------------------------------------------------------------------------- */
+
+INLINE global const uchar *x_row(const Product *p, uint i)
+{
+    return p->x + (size_t)min(i, p->launch.m - 1) * (X_TRANSPOSED ? X_BYTES : p->launch.x.row_step);
+}
+
+INLINE float x_value(const Product *p, global const uchar *row, uint l)
+{
+    return load_value(row + (size_t)l * (X_TRANSPOSED ? p->launch.x.column_step : X_BYTES), X_TYPE);
+}
+
+/* Four values `step` bytes apart, with zeros from `length` on. */
+INLINE float4 gather_quad(global const uchar *line, uint first, uint length, uint step)
+{
+    float quad[4];
+    UNROLLED (uint i = 0; i < 4; i++)
+        quad[i] = first + i < length ? load_value(line + (size_t)(first + i) * step, X_TYPE) : 0.0f;
+    return (float4)(quad[0], quad[1], quad[2], quad[3]);
+}
+
+INLINE float4 load_quad(global const uchar *line, uint first)
+{
+    if (X_TYPE != TYPE_F32)
+        return gather_quad(line + (size_t)first * X_BYTES, 0, 4, X_BYTES);
+    global const float *at = (global const float *)line + first;
+    return X_ALIGNED ? *(global const float4 *)at : vload4(0, at);
+}
+
+INLINE float4 load_padded_quad(global const uchar *line, uint first, uint length)
+{
+    return first + 4 <= length ? load_quad(line, first) : gather_quad(line, first, length, X_BYTES);
+}
+
+/* Four values of a row of x. Unless the caller knows that they are `whole`, zeros from k on. */
+INLINE float4 x_quad(const Product *p, global const uchar *row, uint first, bool whole)
+{
+    if (X_TRANSPOSED)
+        return gather_quad(row, first, whole ? UINT_MAX : p->launch.k, p->launch.x.column_step);
+    return whole ? load_quad(row, first) : load_padded_quad(row, first, p->launch.k);
+}
+
+/* Four values of column l of a transposed x; likewise with zeros outside the matrix. */
+INLINE float4 x_column_quad(const Product *p, uint l, uint first, bool whole)
+{
+    global const uchar *column = p->x + (size_t)l * p->launch.x.column_step;
+    if (whole)
+        return load_quad(column, first);
+    return load_padded_quad(column, first, l < p->launch.k ? p->launch.m : 0);
+}
+
+INLINE void spread(float4 quad, float *values)
+{
+    values[0] = quad.x, values[1] = quad.y, values[2] = quad.z, values[3] = quad.w;
+}

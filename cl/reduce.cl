@@ -1,0 +1,46 @@
+/* Adds up the parts of a tile's outputs that K_LANES lanes hold, in a fixed order, and stores them.
+ */
+
+#define OUTPUTS (TILE_M * TILE_N)
+
+/* Where lanes outnumber outputs, several helpers shorten each output's chain of additions. */
+#define HELPERS GREATER(1, LESSER(LESSER(K_LANES / 2, 16), LANES / OUTPUTS))
+
+typedef struct {
+    Sum parts[K_LANES][OUTPUTS + 1]; /* the odd pitch spreads k lanes over the memory banks */
+} Partials;
+
+INLINE void hand_in(const Product *p, local Partials *partials, uint k_lane, uint i, uint j,
+                    Sum sum)
+{
+    if (K_LANES == 1)
+        store_output(p, i, j, sum);
+    else
+        partials->parts[k_lane][i * TILE_N + j] = sum;
+}
+
+INLINE Sum add_parts(local Partials *partials, uint output, uint first, uint step, uint end)
+{
+    Sum sum = partials->parts[first][output];
+    UNROLLED (uint i = step; i < end; i += step)
+        if (end % step == 0 || first + i < end)
+            sum += partials->parts[first + i][output];
+    return sum;
+}
+
+INLINE void reduce_and_store(const Product *p, local Partials *partials)
+{
+    if (K_LANES == 1)
+        return;
+    uint lane = get_local_id(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (HELPERS > 1) {
+        uint output = lane % OUTPUTS, helper = lane / OUTPUTS;
+        if (helper < HELPERS)
+            partials->parts[helper][output] = add_parts(partials, output, helper, HELPERS, K_LANES);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+    for (uint output = lane; output < OUTPUTS; output += LANES)
+        store_output(p, output / TILE_N, output % TILE_N,
+                     add_parts(partials, output, 0, 1, HELPERS > 1 ? HELPERS : K_LANES));
+}

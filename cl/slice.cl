@@ -1,0 +1,136 @@
+/* Slices as kernels see them, whatever the format.
+ *
+ * A plane is the values at one place in each of a slice's words: plane p holds the weights p,
+ * p + PER_WORD, p + 2 PER_WORD and so on. It comes out of the words without a shuffle. */
+
+#if QUANTIZED
+
+INLINE Slice fetch_slice(Row row, uint first)
+{
+    return decode(row, first / BLOCK_VALUES * BLOCK_BYTES, first % BLOCK_VALUES);
+}
+
+/* Quants are whole blocks, so a slice is either wholly in the row or wholly past its end. */
+INLINE Slice fetch_padded_slice(Row row, uint first, uint length)
+{
+    Slice slice = fetch_slice(row, first < length ? first : 0);
+    if (first >= length)
+        slice.scale = slice.minimum = 0.0f;
+    return slice;
+}
+
+/* A byte set into the mantissa of a power of two counts up from it in ones. GPUs do that several
+ * times as fast as they convert an integer. */
+INLINE Floats unscaled_plane(Slice slice, uint place)
+{
+    Words bytes = slice.bits >> place / 2 * 16 & 255u << place % 2 * 8;
+    float power = place % 2 ? 0x1p15f : 0x1p23f;
+    return as_floats(bytes | as_uint(power)) - (power + QUANT_ZERO);
+}
+
+INLINE Floats for_each_word(float2 factor)
+{
+#if WORDS == 8
+    return factor.xxxxyyyy;
+#else
+    return factor.x;
+#endif
+}
+
+INLINE Floats plane(Slice slice, uint place)
+{
+    Floats scaled = for_each_word(slice.scale) * unscaled_plane(slice, place);
+    return HAS_MINIMUM ? scaled - for_each_word(slice.minimum) : scaled;
+}
+
+/* sum + slice . x, scaling once for sixteen weights. */
+INLINE float add_dot(float sum, Slice slice, const float *x)
+{
+    UNROLLED (uint first = 0; first < SLICE; first += 16) {
+        float quants = -0.0f, activations = -0.0f;
+        UNROLLED (uint i = first; i < first + LESSER(SLICE, 16); i++) {
+            FloatArray values = {unscaled_plane(slice, i % PER_WORD)};
+            quants += values.at[i / PER_WORD] * x[i];
+            activations += x[i];
+        }
+        sum += (first ? slice.scale.y : slice.scale.x) * quants;
+        if (HAS_MINIMUM)
+            sum -= (first ? slice.minimum.y : slice.minimum.x) * activations;
+    }
+    return sum;
+}
+
+/* The same with x in planes, and a sum for each word. */
+INLINE Floats add_plane_dots(Floats sums, Slice slice, const Floats *x)
+{
+    Floats quants = -0.0f, activations = -0.0f;
+    UNROLLED (uint place = 0; place < PER_WORD; place++) {
+        quants += unscaled_plane(slice, place) * x[place];
+        activations += x[place];
+    }
+    sums += for_each_word(slice.scale) * quants;
+    return HAS_MINIMUM ? sums - for_each_word(slice.minimum) * activations : sums;
+}
+
+#else
+
+/* A plain format defines `Floats decode(Words bits, uint place)`, which gives one plane. */
+typedef struct {
+    Words bits;
+} Slice;
+
+INLINE Slice fetch_slice(Row row, uint first)
+{
+    Slice slice = {load_words(row, first * BLOCK_BYTES, WORDS)};
+    return slice;
+}
+
+/* One weight at a time, `step` bytes apart, with zeros from `length` on. */
+INLINE Slice gather_slice(Row row, uint first, uint length, uint step)
+{
+    WordArray words = {(Words)0};
+    UNROLLED (uint i = 0; i < SLICE; i++) {
+        if (first + i < length) {
+            uint bits = load_field(move_row(row, (size_t)(first + i) * step), 0);
+            words.at[i / PER_WORD] |= PER_WORD == 1 ? bits : (bits & 0xffff) << i % 2 * 16;
+        }
+    }
+    Slice slice = {words.all};
+    return slice;
+}
+
+INLINE Slice fetch_padded_slice(Row row, uint first, uint length)
+{
+    if (first + SLICE <= length)
+        return fetch_slice(row, first);
+    return gather_slice(row, first, length, BLOCK_BYTES);
+}
+
+INLINE Floats plane(Slice slice, uint place)
+{
+    return decode(slice.bits, place);
+}
+
+INLINE float add_dot(float sum, Slice slice, const float *x)
+{
+    UNROLLED (uint i = 0; i < SLICE; i++) {
+        FloatArray values = {plane(slice, i % PER_WORD)};
+        sum += values.at[i / PER_WORD] * x[i];
+    }
+    return sum;
+}
+
+INLINE Floats add_plane_dots(Floats sums, Slice slice, const Floats *x)
+{
+    UNROLLED (uint place = 0; place < PER_WORD; place++)
+        sums += plane(slice, place) * x[place];
+    return sums;
+}
+
+#endif
+
+INLINE float weight(Slice slice, uint i)
+{
+    FloatArray values = {plane(slice, i % PER_WORD)};
+    return values.at[i / PER_WORD];
+}

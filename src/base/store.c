@@ -1,0 +1,85 @@
+#include "base/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *read_open_file(int file, size_t limit, size_t *size)
+{
+    struct stat status;
+    if (fstat(file, &status) != 0)
+        return NULL;
+    if ((uint64_t)status.st_size > limit) {
+        errno = EFBIG;
+        return NULL;
+    }
+    char *bytes = malloc((size_t)status.st_size + 1);
+    ssize_t count = bytes ? read(file, bytes, (size_t)status.st_size) : -1;
+    if (count < 0) {
+        free(bytes);
+        return NULL;
+    }
+    bytes[count] = '\0';
+    *size = (size_t)count;
+    return bytes;
+}
+
+char *cln_read_file(const char *path, size_t limit, size_t *size)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (file < 0)
+        return NULL;
+    char *bytes = read_open_file(file, limit, size);
+    close(file);
+    return bytes;
+}
+
+/* A failure here shows when the file is created. */
+static void make_parents(char *path)
+{
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mkdir(path, S_IRWXU);
+        *slash = '/';
+    }
+}
+
+static bool write_all(int file, const char *bytes, size_t size)
+{
+    for (ssize_t count; size > 0; bytes += count, size -= (size_t)count)
+        if ((count = write(file, bytes, size)) < 0)
+            return false;
+    return true;
+}
+
+bool cln_replace_file(const char *path, const void *bytes, size_t size)
+{
+    char temporary[PATH_MAX];
+    if (snprintf(temporary, sizeof temporary, "%s.XXXXXX", path) >= (int)sizeof temporary) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    make_parents(temporary);
+    int file = mkostemp(temporary, O_CLOEXEC);
+    if (file < 0)
+        return false;
+    bool written = write_all(file, bytes, size);
+    if (close(file) == 0 && written && rename(temporary, path) == 0)
+        return true;
+    int cause = errno;
+    unlink(temporary);
+    errno = cause;
+    return false;
+}
+
+uint64_t cln_hash(uint64_t hash, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
+    return hash;
+}

@@ -1,0 +1,100 @@
+#include "device/build.h"
+
+#include "base/store.h"
+#include "device/binaries.h"
+#include "device/driver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t key_of(const cln_programs *programs, const cln_source *source)
+{
+    uint64_t key = cln_hash(cln_device_fingerprint(programs->device), programs->options,
+                            strlen(programs->options) + 1);
+    for (cl_uint i = 0; i < source->part_count; i++)
+        key = cln_hash(key, source->parts[i], strlen(source->parts[i]));
+    return key;
+}
+
+/* The compiler's words on one line, from its first error on. */
+static clinear_status quote_compiler(cl_program program, cl_device_id id, clinear_error *error)
+{
+    size_t size = 0;
+    clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (!log)
+        return CLN_NO_MEMORY(error);
+    clGetProgramBuildInfo(program, id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    char *start = strstr(log, "error");
+    while (start && start > log && start[-1] != '\n')
+        start--;
+    start = start ? start : log;
+    for (char *at = start; (at = strpbrk(at, "\n\r\t"));)
+        *at = ' ';
+    cln_describe(error, CLINEAR_BUILD_FAILED, "the device's compiler says: %s", start);
+    free(log);
+    return CLINEAR_BUILD_FAILED;
+}
+
+/* Drivers finish compiling, and find out what a kernel needs, only when it is first launched. Doing
+ * that here leaves time to choose another kernel, and leaves nothing for a plan's first run to do.
+ */
+static cl_int try_launch(const cln_device *device, const cln_source *source, cl_program program)
+{
+    const size_t size[3] = {source->group_size, 1, 1};
+    cl_int code;
+    cl_kernel kernel = clCreateKernel(program, source->entry, &code);
+    if (code != CL_SUCCESS)
+        return code;
+    code = source->set_idle_arguments(kernel);
+    if (code == CL_SUCCESS)
+        code =
+            clEnqueueNDRangeKernel(device->side_queue, kernel, 3, NULL, size, size, 0, NULL, NULL);
+    if (code == CL_SUCCESS)
+        code = clFinish(device->side_queue);
+    clReleaseKernel(kernel);
+    return code;
+}
+
+/* Releases the program if it fails. */
+static clinear_status finish(const cln_programs *programs, const cln_source *source,
+                             cl_program program, clinear_error *error)
+{
+    cl_device_id id = programs->device->properties.info.id;
+    cl_int code = clBuildProgram(program, 1, &id, programs->options, NULL, NULL);
+    clinear_status status;
+    if (code == CL_BUILD_PROGRAM_FAILURE)
+        status = quote_compiler(program, id, error);
+    else if (code != CL_SUCCESS)
+        status = cln_driver(code, "build a kernel", error);
+    else
+        status =
+            cln_driver(try_launch(programs->device, source, program), "launch a kernel", error);
+    if (status == CLINEAR_OK)
+        return status;
+    clReleaseProgram(program);
+    /* Running out of memory says nothing about the program. */
+    return error->status = status == CLINEAR_OUT_OF_MEMORY ? status : CLINEAR_BUILD_FAILED;
+}
+
+clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_program *program,
+                         clinear_error *error)
+{
+    const cln_device *device = programs->device;
+    uint64_t key = key_of(programs, source);
+    *program = programs->folder ? cln_binary_load(device, programs->folder, key) : NULL;
+    if (*program && finish(programs, source, *program, error) == CLINEAR_OK) {
+        cln_log(&device->logger, CLINEAR_LOG_INFO, "loaded %s", source->title);
+        return CLINEAR_OK;
+    }
+
+    cl_int code;
+    *program = clCreateProgramWithSource(device->cl, source->part_count,
+                                         (const char **)source->parts, NULL, &code);
+    CLN_TRY(cln_driver(code, "create a program", error));
+    CLN_TRY(finish(programs, source, *program, error));
+    cln_log(&device->logger, CLINEAR_LOG_INFO, "built %s", source->title);
+    if (programs->folder && !programs->read_only)
+        programs->read_only = !cln_binary_save(device, programs->folder, key, *program);
+    return CLINEAR_OK;
+}

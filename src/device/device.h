@@ -1,0 +1,44 @@
+/* An open device: its OpenCL context, its queues and its buffers. */
+#ifndef CLN_DEVICE_H
+#define CLN_DEVICE_H
+
+#include "base/log.h"
+#include "device/properties.h"
+
+#include <stdbool.h>
+
+typedef struct cln_device {
+    cln_properties properties;
+    cl_device_id partition; /* a sub-device that we made, or NULL */
+    cl_context cl;
+    cl_command_queue queue; /* the caller's, or made for the caller */
+    cl_command_queue
+        side_queue; /* in order and ours alone, so waiting on it waits for no one else */
+    cln_logger logger;
+} cln_device;
+
+/* `device` starts zeroed. Close it even if this fails. */
+clinear_status cln_device_open(cln_device *device, const clinear_options *options,
+                               clinear_error *error);
+void cln_device_close(cln_device *device);
+
+/* Stands for the device and its driver in the names of cached files. */
+uint64_t cln_device_fingerprint(const cln_device *device);
+
+/* `host` is NULL, or memory that the device is to read in place. */
+clinear_status cln_buffer_create(const cln_device *device, cl_mem_flags flags, uint64_t size,
+                                 const void *host, cl_mem *buffer, clinear_error *error);
+
+typedef struct cln_buffer_facts {
+    uint64_t size;
+    cl_context context;
+    cl_mem_flags flags;
+    /* Where the bytes really are: `origin` bytes into the buffer `space`, or at the host address
+     * `origin` if `space` is NULL. Two buffers can be views of the same bytes. */
+    cl_mem space;
+    uint64_t origin;
+} cln_buffer_facts;
+
+clinear_status cln_buffer_inspect(cl_mem buffer, cln_buffer_facts *facts, clinear_error *error);
+
+#endif

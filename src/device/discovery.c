@@ -1,0 +1,117 @@
+/* The list of devices, and the choice among them. */
+#include "base/error.h"
+#include "base/sizes.h"
+#include "device/properties.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MAX_PLATFORMS = 32, MAX_DEVICES = 256 };
+
+struct clinear_devices {
+    size_t count;
+    cln_properties at[];
+};
+
+clinear_status clinear_devices_list(clinear_devices **devices, clinear_error *error)
+{
+    if (!devices)
+        return CLN_INVALID(error, "devices is NULL");
+    *devices = NULL;
+    cl_platform_id platforms[MAX_PLATFORMS];
+    cl_uint platform_count = 0;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS ||
+        platform_count == 0)
+        return CLN_FAIL(error, CLINEAR_NO_DEVICE,
+                        "there is no OpenCL platform: install your GPU's OpenCL driver, or PoCL "
+                        "(pocl-opencl-icd) to run on the CPU");
+
+    /* An empty or broken platform must not hide the others. */
+    cl_device_id ids[MAX_DEVICES];
+    cl_uint count = 0;
+    for (cl_uint i = 0; i < cln_min(platform_count, MAX_PLATFORMS) && count < MAX_DEVICES; i++) {
+        cl_uint found = 0;
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES - count, ids + count,
+                           &found) == CL_SUCCESS)
+            count = (cl_uint)cln_min(count + found, MAX_DEVICES);
+    }
+    if (count == 0)
+        return CLN_FAIL(
+            error, CLINEAR_NO_DEVICE,
+            "no OpenCL platform has a device: check the GPU's driver and your access to it; PoCL "
+            "needs a writable cache folder (POCL_CACHE_DIR), and Mesa needs RUSTICL_ENABLE");
+
+    clinear_devices *list = malloc(sizeof *list + count * sizeof list->at[0]);
+    if (!list)
+        return CLN_NO_MEMORY(error);
+    list->count = count;
+    for (cl_uint i = 0; i < count; i++)
+        cln_properties_read(ids[i], &list->at[i]);
+    *devices = list;
+    return CLINEAR_OK;
+}
+
+void clinear_devices_free(clinear_devices *devices)
+{
+    free(devices);
+}
+
+const clinear_device_info *clinear_devices_at(const clinear_devices *devices, size_t index)
+{
+    return devices && index < devices->count ? &devices->at[index].info : NULL;
+}
+
+/* One or two digits are an index. More are part of a name, such as "1080". */
+static bool is_index(const char *selector)
+{
+    size_t digits = strspn(selector, "0123456789");
+    return digits > 0 && digits <= 2 && selector[digits] == '\0';
+}
+
+static bool matches(const clinear_device_info *device, size_t index, const char *selector)
+{
+    if (is_index(selector))
+        return strtoul(selector, NULL, 10) == index;
+    if (strcasecmp(selector, "cpu") == 0)
+        return device->kind == CLINEAR_DEVICE_CPU;
+    if (strcasecmp(selector, "gpu") == 0)
+        return device->kind == CLINEAR_DEVICE_DISCRETE_GPU ||
+               device->kind == CLINEAR_DEVICE_INTEGRATED_GPU;
+    return strcasestr(device->name, selector) || strcasestr(device->vendor, selector) ||
+           strcasestr(device->platform, selector);
+}
+
+static int rank(const clinear_device_info *device)
+{
+    return device->unusable ? -1 : (int)device->kind;
+}
+
+clinear_status clinear_devices_choose(const clinear_devices *devices, const char *selector,
+                                      size_t *index, clinear_error *error)
+{
+    if (!devices || !index)
+        return CLN_INVALID(error, "%s is NULL", devices ? "index" : "devices");
+    const char *origin = "";
+    if (!selector || !*selector) {
+        selector = getenv("CLINEAR_DEVICE");
+        origin = " (from CLINEAR_DEVICE)";
+    }
+    const clinear_device_info *best = NULL;
+    for (size_t i = 0; i < devices->count; i++) {
+        const clinear_device_info *device = &devices->at[i].info;
+        if ((!selector || matches(device, i, selector)) && (!best || rank(device) > rank(best))) {
+            best = device;
+            *index = i;
+        }
+    }
+    if (!best)
+        return CLN_FAIL(error, CLINEAR_NO_DEVICE,
+                        "no device matches \"%s\"%s: `clinear devices` lists the %zu here",
+                        selector, origin, devices->count);
+    if (best->unusable)
+        return CLN_FAIL(error, CLINEAR_NO_DEVICE, "device %zu (%s) cannot be used: %s", *index,
+                        best->name, best->unusable);
+    return CLINEAR_OK;
+}

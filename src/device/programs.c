@@ -1,0 +1,106 @@
+#include "device/programs.h"
+
+#include "device/build.h"
+#include "device/driver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct cln_program {
+    cln_program *next;
+    cl_program cl;
+    clinear_error failure; /* CLINEAR_OK if it was built */
+    cln_loan *idle;
+    char identity[];
+};
+
+void cln_programs_init(cln_programs *programs, const cln_device *device)
+{
+    /* Some drivers print a compiler's warnings, and the library must not print. */
+    *programs =
+        (cln_programs){.device = device, .options = "-w", .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void cln_programs_free(cln_programs *programs)
+{
+    for (cln_program *program; (program = programs->built);) {
+        for (cln_loan *loan; (loan = program->idle);) {
+            program->idle = loan->next_idle;
+            clReleaseKernel(loan->kernel);
+            free(loan);
+        }
+        if (program->failure.status == CLINEAR_OK)
+            clReleaseProgram(program->cl);
+        programs->built = program->next;
+        free(program);
+    }
+    free(programs->folder);
+    pthread_mutex_destroy(&programs->lock);
+}
+
+static clinear_status add_program(cln_programs *programs, const cln_source *source,
+                                  cln_program **added, clinear_error *error)
+{
+    size_t identity_size = strlen(source->parts[0]) + 1;
+    cln_program *program = calloc(1, sizeof *program + identity_size);
+    if (!program)
+        return CLN_NO_MEMORY(error);
+    clinear_error failure;
+    clinear_status status = cln_build(programs, source, &program->cl, &failure);
+    if (status == CLINEAR_BUILD_FAILED) {
+        program->failure = failure;
+        cln_log(&programs->device->logger, CLINEAR_LOG_WARNING, "passing over %s: %s",
+                source->title, failure.message);
+    } else if (status != CLINEAR_OK) {
+        free(program);
+        return CLN_FAIL(error, status, "%s", failure.message);
+    }
+    memcpy(program->identity, source->parts[0], identity_size);
+    program->next = programs->built;
+    *added = programs->built = program;
+    return CLINEAR_OK;
+}
+
+static clinear_status borrow(cln_programs *programs, const cln_source *source, cln_loan **loan,
+                             clinear_error *error)
+{
+    cln_program *program = programs->built;
+    while (program && strcmp(program->identity, source->parts[0]) != 0)
+        program = program->next;
+    if (!program)
+        CLN_TRY(add_program(programs, source, &program, error));
+    if (program->failure.status != CLINEAR_OK)
+        return CLN_FAIL(error, CLINEAR_BUILD_FAILED, "%s", program->failure.message);
+    if (program->idle) {
+        *loan = program->idle;
+        program->idle = program->idle->next_idle;
+        return CLINEAR_OK;
+    }
+
+    cl_int code;
+    cl_kernel kernel = clCreateKernel(program->cl, source->entry, &code);
+    CLN_TRY(cln_driver(code, "create a kernel", error));
+    if (!(*loan = malloc(sizeof **loan))) {
+        clReleaseKernel(kernel);
+        return CLN_NO_MEMORY(error);
+    }
+    **loan = (cln_loan){.kernel = kernel, .program = program};
+    return CLINEAR_OK;
+}
+
+clinear_status cln_programs_borrow(cln_programs *programs, const cln_source *source,
+                                   cln_loan **loan, clinear_error *error)
+{
+    pthread_mutex_lock(&programs->lock);
+    clinear_status status = borrow(programs, source, loan, error);
+    pthread_mutex_unlock(&programs->lock);
+    return status;
+}
+
+void cln_programs_return(cln_programs *programs, cln_loan *loan)
+{
+    pthread_mutex_lock(&programs->lock);
+    loan->next_idle = loan->program->idle;
+    loan->program->idle = loan;
+    pthread_mutex_unlock(&programs->lock);
+}

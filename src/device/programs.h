@@ -1,0 +1,48 @@
+/* A context's programs. Each is built once, and lends out kernel objects. Thread-safe. */
+#ifndef CLN_PROGRAMS_H
+#define CLN_PROGRAMS_H
+
+#include "device/device.h"
+
+#include <pthread.h>
+
+enum { CLN_MAX_SOURCE_PARTS = 12 };
+
+typedef struct cln_source {
+    const char *title;                       /* for the log */
+    const char *parts[CLN_MAX_SOURCE_PARTS]; /* the first tells programs apart, and is copied */
+    cl_uint part_count;
+    const char *entry;
+    size_t group_size;
+    /* Gives a kernel arguments with which it does nothing, for a trial launch. */
+    cl_int (*set_idle_arguments)(cl_kernel kernel);
+} cln_source;
+
+typedef struct cln_program cln_program;
+
+typedef struct cln_programs {
+    const cln_device *device;
+    const char *options; /* for the compiler */
+    char *folder;        /* of binaries, owned; NULL for none */
+    bool read_only;      /* once saving has failed */
+    pthread_mutex_t lock;
+    cln_program *built;
+} cln_programs;
+
+/* A kernel object for one user alone, since setting its arguments is not thread-safe. */
+typedef struct cln_loan {
+    cl_kernel kernel;
+    cln_program *program;
+    struct cln_loan *next_idle;
+} cln_loan;
+
+void cln_programs_init(cln_programs *programs, const cln_device *device);
+void cln_programs_free(cln_programs *programs);
+
+/* A program that does not build or launch is CLINEAR_BUILD_FAILED, now and on every later request.
+ */
+clinear_status cln_programs_borrow(cln_programs *programs, const cln_source *source,
+                                   cln_loan **loan, clinear_error *error);
+void cln_programs_return(cln_programs *programs, cln_loan *loan);
+
+#endif

@@ -1,0 +1,109 @@
+#include "device/properties.h"
+
+#include "base/sizes.h"
+#include "base/text.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+typedef struct {
+    cl_device_id id;
+    bool failed;
+} inquiry;
+
+static void ask(inquiry *device, cl_device_info question, void *answer, size_t size)
+{
+    if (clGetDeviceInfo(device->id, question, size, answer, NULL) != CL_SUCCESS)
+        device->failed = true;
+}
+
+#define ASK(device, question, answer) ask(device, question, &(answer), sizeof(answer))
+
+/* Some drivers pad their strings with spaces. */
+static const char *keep_text(char *raw, char kept[CLN_NAME_SIZE])
+{
+    for (size_t length = strlen(raw); length > 0 && raw[length - 1] == ' '; length--)
+        raw[length - 1] = '\0';
+    cln_escape(kept, CLN_NAME_SIZE, raw + strspn(raw, " "));
+    return kept;
+}
+
+static const char *ask_text(inquiry *device, cl_device_info question, char kept[CLN_NAME_SIZE])
+{
+    char raw[4 * CLN_NAME_SIZE] = "";
+    ask(device, question, raw, sizeof raw - 1);
+    return keep_text(raw, kept);
+}
+
+static void read_names(inquiry *device, cln_properties *properties)
+{
+    clinear_device_info *info = &properties->info;
+    info->name = ask_text(device, CL_DEVICE_NAME, properties->name);
+    info->vendor = ask_text(device, CL_DEVICE_VENDOR, properties->vendor);
+    info->driver = ask_text(device, CL_DRIVER_VERSION, properties->driver);
+    info->version = ask_text(device, CL_DEVICE_VERSION, properties->version);
+
+    cl_platform_id platform = NULL;
+    char raw[4 * CLN_NAME_SIZE] = "";
+    ASK(device, CL_DEVICE_PLATFORM, platform);
+    if (!platform ||
+        clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof raw - 1, raw, NULL) != CL_SUCCESS)
+        device->failed = true;
+    info->platform = keep_text(raw, properties->platform);
+}
+
+static void read_limits(inquiry *device, cln_properties *properties)
+{
+    clinear_device_info *info = &properties->info;
+    size_t group_size = 0, sides[16] = {0};
+    cl_uint f64_width = 0;
+    ASK(device, CL_DEVICE_MAX_COMPUTE_UNITS, info->compute_units);
+    ASK(device, CL_DEVICE_GLOBAL_MEM_SIZE, info->memory_bytes);
+    ASK(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->max_allocation_bytes);
+    ASK(device, CL_DEVICE_LOCAL_MEM_SIZE, info->local_memory_bytes);
+    ASK(device, CL_DEVICE_LOCAL_MEM_TYPE, properties->local_memory_type);
+    ASK(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, group_size);
+    ASK(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sides);
+    ASK(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, properties->vector_width);
+    ASK(device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, f64_width);
+    info->max_group_size = cln_min(group_size, sides[0]);
+    info->has_f64 = f64_width > 0;
+}
+
+static void read_kind(inquiry *device, clinear_device_info *info)
+{
+    cl_device_type type = 0;
+    cl_bool unified = CL_FALSE;
+    ASK(device, CL_DEVICE_TYPE, type);
+    ASK(device, CL_DEVICE_HOST_UNIFIED_MEMORY, unified);
+    info->unified_memory = unified != CL_FALSE;
+    if (type & CL_DEVICE_TYPE_CPU)
+        info->kind = CLINEAR_DEVICE_CPU;
+    else if (type & CL_DEVICE_TYPE_GPU)
+        info->kind = unified ? CLINEAR_DEVICE_INTEGRATED_GPU : CLINEAR_DEVICE_DISCRETE_GPU;
+}
+
+static const char *why_unusable(inquiry *device, const clinear_device_info *info)
+{
+    cl_bool available = CL_FALSE, compiles = CL_FALSE, little_endian = CL_FALSE;
+    ASK(device, CL_DEVICE_AVAILABLE, available);
+    ASK(device, CL_DEVICE_COMPILER_AVAILABLE, compiles);
+    ASK(device, CL_DEVICE_ENDIAN_LITTLE, little_endian);
+    if (device->failed || info->compute_units == 0 || info->max_group_size == 0)
+        return "its driver does not report its limits";
+    if (!available)
+        return "its driver says that it is not available";
+    if (!compiles)
+        return "its driver has no compiler";
+    return little_endian ? NULL : "it is big-endian";
+}
+
+void cln_properties_read(cl_device_id id, cln_properties *properties)
+{
+    inquiry device = {.id = id};
+    *properties = (cln_properties){.info.id = id};
+    read_names(&device, properties);
+    read_limits(&device, properties);
+    read_kind(&device, &properties->info);
+    properties->info.unusable = why_unusable(&device, &properties->info);
+}

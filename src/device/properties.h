@@ -1,0 +1,21 @@
+/* What a driver says about a device. */
+#ifndef CLN_PROPERTIES_H
+#define CLN_PROPERTIES_H
+
+#include <clinear.h>
+
+enum { CLN_NAME_SIZE = 256 };
+
+/* `info` points into the struct, so it must not be moved. */
+typedef struct cln_properties {
+    clinear_device_info info;
+    cl_uint vector_width; /* floats in a SIMD register, on a CPU */
+    cl_device_local_mem_type local_memory_type;
+    char name[CLN_NAME_SIZE], vendor[CLN_NAME_SIZE], platform[CLN_NAME_SIZE];
+    char driver[CLN_NAME_SIZE], version[CLN_NAME_SIZE];
+} cln_properties;
+
+/* A device that does not answer is marked unusable. */
+void cln_properties_read(cl_device_id id, cln_properties *properties);
+
+#endif

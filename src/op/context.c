@@ -1,0 +1,113 @@
+#include "op/context.h"
+
+#include "base/descriptor.h"
+#include "select/choice.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+const char *clinear_version(void)
+{
+    return PACKAGE_VERSION;
+}
+
+/* The path of `name` in the cache folder, to be freed; NULL if the environment names no folder. */
+static clinear_status cache_path(const clinear_options *options, const char *name, char **path,
+                                 clinear_error *error)
+{
+    const struct {
+        const char *root, *rest;
+    } places[] = {
+        {options->cache_dir, ""},
+        {getenv("CLINEAR_CACHE_DIR"), ""},
+        {getenv("XDG_CACHE_HOME"), "/clinear"},
+        {getenv("HOME"), "/.cache/clinear"},
+    };
+    *path = NULL;
+    for (size_t i = 0; i < CLN_COUNT(places); i++) {
+        if (!places[i].root || !*places[i].root)
+            continue;
+        if (asprintf(path, "%s%s/%s", places[i].root, places[i].rest, name) >= 0)
+            break;
+        *path = NULL;
+        return CLN_NO_MEMORY(error);
+    }
+    return CLINEAR_OK;
+}
+
+static clinear_status set_up(clinear_context *context, const clinear_options *options,
+                             clinear_error *error)
+{
+    cln_device *device = &context->device;
+    CLN_TRY(cln_device_open(device, options, error));
+    const cln_properties *properties = &device->properties;
+    context->limits = cln_limits_of(&properties->info, properties->vector_width,
+                                    properties->local_memory_type == CL_LOCAL);
+    if (!(options->flags & CLINEAR_NO_PROGRAM_CACHE))
+        CLN_TRY(cache_path(options, "programs", &context->programs.folder, error));
+    if (options->flags & CLINEAR_NO_TUNING)
+        return CLINEAR_OK;
+
+    char name[32];
+    snprintf(name, sizeof name, "tuning-%016" PRIx64 ".txt", cln_device_fingerprint(device));
+    CLN_TRY(cache_path(options, name, &context->preferences.path, error));
+    cln_preferences_load(&context->preferences, &device->logger);
+    return CLINEAR_OK;
+}
+
+clinear_status clinear_open(const clinear_options *options, clinear_context **context,
+                            clinear_error *error)
+{
+    if (!context)
+        return CLN_INVALID(error, "context is NULL");
+    *context = NULL;
+    clinear_options wanted;
+    CLN_TRY(cln_read_descriptor(&wanted, sizeof wanted, options,
+                                CLN_SIZE_THROUGH(clinear_options, flags), error));
+    if (wanted.flags & ~(uint32_t)(CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING))
+        return CLN_INVALID(error, "the options have unknown flags: %#" PRIx32, wanted.flags);
+
+    clinear_context *opened = calloc(1, sizeof *opened);
+    if (!opened)
+        return CLN_NO_MEMORY(error);
+    pthread_mutex_init(&opened->stage_lock, NULL);
+    cln_programs_init(&opened->programs, &opened->device);
+    cln_preferences_init(&opened->preferences);
+    clinear_status status = set_up(opened, &wanted, error);
+    if (status == CLINEAR_OK)
+        *context = opened;
+    else
+        clinear_close(opened);
+    return status;
+}
+
+void clinear_close(clinear_context *context)
+{
+    if (!context)
+        return;
+    const cl_mem stages[] = {context->x.buffer, context->y.buffer, context->bias.buffer};
+    for (size_t i = 0; i < CLN_COUNT(stages); i++)
+        if (stages[i])
+            clReleaseMemObject(stages[i]);
+    pthread_mutex_destroy(&context->stage_lock);
+    cln_preferences_free(&context->preferences);
+    cln_programs_free(&context->programs);
+    cln_device_close(&context->device);
+    free(context);
+}
+
+const clinear_device_info *clinear_context_device(const clinear_context *context)
+{
+    return &context->device.properties.info;
+}
+
+cl_context clinear_context_cl(const clinear_context *context)
+{
+    return context->device.cl;
+}
+
+cl_command_queue clinear_context_queue(const clinear_context *context)
+{
+    return context->device.queue;
+}

@@ -1,0 +1,27 @@
+/* What a clinear_context holds. */
+#ifndef CLN_CONTEXT_H
+#define CLN_CONTEXT_H
+
+#include "device/programs.h"
+#include "select/preferences.h"
+
+#include <stdatomic.h>
+
+/* A device buffer that clinear_apply keeps between calls. */
+typedef struct cln_stage {
+    cl_mem buffer;
+    uint64_t size;
+} cln_stage;
+
+struct clinear_context {
+    cln_device device;
+    cln_limits limits;
+    cln_programs programs;
+    cln_preferences preferences;
+    _Atomic uint64_t loaded_bytes; /* of weights */
+
+    pthread_mutex_t stage_lock;
+    cln_stage x, y, bias;
+};
+
+#endif

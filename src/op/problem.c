@@ -1,0 +1,123 @@
+#include "op/problem.h"
+
+#include "base/descriptor.h"
+#include "base/sizes.h"
+#include "op/operand.h"
+#include "op/overlap.h"
+#include "select/kernel.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Kernels count the bytes of a row in 32 bits. */
+enum { MAX_SIDE = 1 << 28 };
+
+static clinear_status check_options(const cln_device *device, const clinear_plan_desc *desc,
+                                    clinear_error *error)
+{
+    if ((unsigned)desc->numerics > CLINEAR_F64_SUMS)
+        return CLN_INVALID(error, "numerics %d is unknown", (int)desc->numerics);
+    if ((unsigned)desc->activation > CLINEAR_SILU)
+        return CLN_INVALID(error, "activation %d is unknown", (int)desc->activation);
+    if (desc->numerics == CLINEAR_F64_SUMS && !device->properties.info.has_f64)
+        return CLN_UNSUPPORTED(error, "%s has no f64 arithmetic", device->properties.info.name);
+    if (desc->numerics == CLINEAR_EXACT && (desc->activation > CLINEAR_RELU || desc->expression))
+        return CLN_UNSUPPORTED(
+            error,
+            "exact numerics allow no GELU, SiLU or expression: their bits differ between devices");
+    if (!desc->experts != !desc->expert_count)
+        return CLN_INVALID(error, "experts and expert_count must be set together");
+    cln_kernel kernel;
+    return desc->kernel ? cln_kernel_parse(desc->kernel, &kernel, error) : CLINEAR_OK;
+}
+
+static bool is_given(const clinear_operand *operand)
+{
+    return operand->buffer || operand->chunks || operand->chunk_count;
+}
+
+static clinear_status read_operands(const cln_device *device, cln_problem *problem,
+                                    clinear_error *error)
+{
+    const clinear_plan_desc *desc = &problem->desc;
+    bool writes = !cln_is_empty(problem), sums = writes && desc->k > 0 && problem->alpha != 0;
+    /* The two control words are as wide as floats, which is all that matters here. */
+    const clinear_operand condition = {
+        .buffer = desc->condition, .offset = desc->condition_offset, .flags = CLINEAR_SHARED};
+    const clinear_operand experts = {.buffer = desc->experts, .offset = desc->experts_offset};
+    const struct {
+        cln_outline outline;
+        const clinear_operand *given;
+        bool used;
+    } roles[CLN_ROLES] = {
+        [CLN_X] = {{"x", CLN_BATCH, CLN_M, CLN_K}, &desc->x, sums},
+        [CLN_W] = {{"w", desc->experts ? CLN_EXPERT : CLN_BATCH, CLN_N, CLN_K}, &desc->w, sums},
+        [CLN_Y] = {{"y", CLN_BATCH, CLN_M, CLN_N}, &desc->y, writes},
+        [CLN_BIAS] = {{"bias", CLN_BATCH, CLN_ONE, CLN_N},
+                      &desc->bias,
+                      writes && is_given(&desc->bias)},
+        [CLN_RESIDUAL] = {{"residual", CLN_BATCH, CLN_M, CLN_N},
+                          &desc->residual,
+                          writes && is_given(&desc->residual)},
+        [CLN_CONDITION] = {{"condition", CLN_BATCH, CLN_ONE, CLN_ONE},
+                           &condition,
+                           writes && desc->condition},
+        [CLN_EXPERTS] = {{"experts", CLN_BATCH, CLN_ONE, CLN_ONE},
+                         &experts,
+                         writes && desc->experts},
+    };
+
+    for (cln_role role = 0; role < CLN_ROLES; role++) {
+        cln_operand *operand = &problem->operands[role];
+        const clinear_type_info *type = clinear_type_get(roles[role].given->type);
+        if (role != CLN_W && type && type->block_values > 1)
+            return CLN_UNSUPPORTED(error, "%s must be F32, F16 or BF16, not %s",
+                                   roles[role].outline.name, type->name);
+        CLN_TRY(cln_operand_lay_out(operand, &roles[role].outline, roles[role].given,
+                                    &problem->whole, error));
+    }
+    for (cln_axis axis = 0; axis < CLN_AXES; axis++)
+        if (problem->whole.end[axis] > MAX_SIDE)
+            return CLN_UNSUPPORTED(error, "m, n, k and the batch may each be at most %d", MAX_SIDE);
+    for (cln_role role = 0; role < CLN_ROLES; role++) {
+        cl_mem_flags forbidden = role == CLN_Y ? CL_MEM_READ_ONLY : 0;
+        if (role != CLN_Y || desc->beta != 0)
+            forbidden |= CL_MEM_WRITE_ONLY;
+        if (roles[role].used)
+            CLN_TRY(cln_operand_locate(&problem->operands[role], roles[role].given, &problem->whole,
+                                       device->cl, forbidden, error));
+    }
+    if (!sums)
+        problem->whole.end[CLN_K] = 0;
+    return writes ? cln_check_overlaps(problem, error) : CLINEAR_OK;
+}
+
+clinear_status cln_problem_read(const cln_device *device, const clinear_plan_desc *desc,
+                                cln_problem *problem, clinear_error *error)
+{
+    *problem = (cln_problem){0};
+    clinear_plan_desc *own = &problem->desc;
+    CLN_TRY(cln_read_descriptor(own, sizeof *own, desc, CLN_SIZE_THROUGH(clinear_plan_desc, kernel),
+                                error));
+    if (own->expression && !*own->expression)
+        own->expression = NULL;
+    if (own->kernel && !*own->kernel)
+        own->kernel = NULL;
+    CLN_TRY(check_options(device, own, error));
+    problem->alpha = own->alpha ? *own->alpha : 1;
+    problem->whole = (cln_box){.end = {
+                                   [CLN_BATCH] = cln_max(own->batch, 1),
+                                   [CLN_EXPERT] = cln_max(own->expert_count, 1),
+                                   [CLN_M] = own->m,
+                                   [CLN_N] = own->n,
+                                   [CLN_K] = own->k,
+                                   [CLN_ONE] = 1,
+                               }};
+    return read_operands(device, problem, error);
+}
+
+void cln_problem_free(cln_problem *problem)
+{
+    for (cln_role role = 0; role < CLN_ROLES; role++)
+        free(problem->operands[role].pieces);
+}

@@ -1,0 +1,73 @@
+/* A plan's description once it has been checked, with every default filled in. */
+#ifndef CLN_PROBLEM_H
+#define CLN_PROBLEM_H
+
+#include "device/device.h"
+#include "format/format.h"
+
+/* The work is a box with these sides. Each operand spans three; vectors and single words make
+ * up the number with CLN_ONE, whose length is 1. */
+typedef enum cln_axis { CLN_BATCH, CLN_EXPERT, CLN_M, CLN_N, CLN_K, CLN_ONE, CLN_AXES } cln_axis;
+
+typedef struct cln_box {
+    uint64_t begin[CLN_AXES], end[CLN_AXES];
+} cln_box;
+
+static inline uint64_t cln_extent(const cln_box *box, cln_axis axis)
+{
+    return box->end[axis] - box->begin[axis];
+}
+
+/* The used part of a chunk. Positions count an operand's bytes as if its chunks were joined. */
+typedef struct cln_piece {
+    cl_mem buffer;
+    cln_buffer_facts facts;
+    uint64_t offset;
+    uint64_t begin, end; /* positions */
+} cln_piece;
+
+typedef struct cln_operand {
+    const char *name;
+    const cln_format *format;
+    cln_axis stack_axis, line_axis, value_axis; /* from outermost to contiguous */
+    uint64_t step[CLN_AXES];                    /* in bytes; along value_axis, for a block */
+    uint64_t line_bytes;
+    cln_piece *pieces; /* none if the operand is absent or is not read */
+    size_t piece_count;
+} cln_operand;
+
+/* In the order of the kernel's arguments. */
+typedef enum cln_role {
+    CLN_X,
+    CLN_W,
+    CLN_Y,
+    CLN_BIAS,
+    CLN_RESIDUAL,
+    CLN_CONDITION,
+    CLN_EXPERTS,
+    CLN_ROLES
+} cln_role;
+
+typedef struct cln_problem {
+    clinear_plan_desc desc;
+    float alpha;
+    cln_box whole;
+    cln_operand operands[CLN_ROLES];
+} cln_problem;
+
+/* Free the problem even if this fails. */
+clinear_status cln_problem_read(const cln_device *device, const clinear_plan_desc *desc,
+                                cln_problem *problem, clinear_error *error);
+void cln_problem_free(cln_problem *problem);
+
+static inline bool cln_has(const cln_problem *problem, cln_role role)
+{
+    return problem->operands[role].piece_count > 0;
+}
+
+static inline bool cln_is_empty(const cln_problem *problem)
+{
+    return problem->desc.m == 0 || problem->desc.n == 0;
+}
+
+#endif

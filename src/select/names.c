@@ -1,0 +1,108 @@
+/* Kernels as text. Only numbers come out of a name, so none of it reaches a compiler. */
+#include "base/error.h"
+#include "select/kernel.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A setting is one number, or several joined by 'x'. Its limit keeps a kernel's arrays and its
+ * build time within reason, whoever wrote the name. */
+typedef struct {
+    const char *key;
+    size_t count, fields[3];
+    unsigned long limit;
+} setting;
+
+#define FIELD(name) offsetof(cln_parameters, name)
+
+static const setting settings[] = {
+    {"lanes=", 3, {FIELD(m_lanes), FIELD(n_lanes), FIELD(k_lanes)}, 1024},
+    {"each=", 2, {FIELD(m_each), FIELD(n_each)}, 1024},
+    {"slice=", 1, {FIELD(slice)}, 32},
+    {"depth=", 1, {FIELD(depth)}, 16384},
+    {"adjacent=", 1, {FIELD(adjacent)}, 1024},
+    {"unroll=", 1, {FIELD(unroll)}, 32},
+    {"buffers=", 1, {FIELD(buffers)}, 2},
+};
+
+static bool takes(const cln_strategy *strategy, const setting *wanted)
+{
+    return strstr(strategy->parameters, wanted->key) != NULL;
+}
+
+/* Returns where the setting ends, or NULL if it is malformed. */
+static const char *read_setting(const char *text, cln_kernel *kernel)
+{
+    const setting *found = NULL;
+    for (size_t i = 0; i < CLN_COUNT(settings); i++)
+        if (strncmp(text, settings[i].key, strlen(settings[i].key)) == 0)
+            found = &settings[i];
+    if (!found || !takes(kernel->strategy, found))
+        return NULL;
+    text += strlen(found->key);
+    for (size_t i = 0; i < found->count; i++) {
+        if ((i > 0 && *text++ != 'x') || *text < '1' || *text > '9')
+            return NULL;
+        char *end;
+        unsigned long number = strtoul(text, &end, 10);
+        if (number > found->limit)
+            return NULL;
+        *(uint32_t *)((char *)&kernel->is + found->fields[i]) = (uint32_t)number;
+        text = end;
+    }
+    return text;
+}
+
+static bool read_settings(const char *text, cln_kernel *kernel)
+{
+    while ((text = read_setting(text, kernel)) && *text == ',')
+        text++;
+    return text && !*text;
+}
+
+static clinear_status refuse_strategy(const char *name, clinear_error *error)
+{
+    char known[CLN_KERNEL_NAME_SIZE] = "";
+    for (size_t i = 0, used = 0; cln_strategy_at(i); i++)
+        used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "",
+                                 cln_strategy_at(i)->name);
+    return CLN_INVALID(error, "there is no kernel \"%.100s\": the strategies are %s", name, known);
+}
+
+clinear_status cln_kernel_parse(const char *name, cln_kernel *kernel, clinear_error *error)
+{
+    size_t length = strcspn(name, ":");
+    const cln_strategy *strategy;
+    for (size_t i = 0; (strategy = cln_strategy_at(i)); i++)
+        if (strlen(strategy->name) == length && strncmp(strategy->name, name, length) == 0)
+            break;
+    if (!strategy)
+        return refuse_strategy(name, error);
+
+    *kernel = (cln_kernel){strategy, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1}};
+    read_settings(strategy->parameters, kernel);
+    if (name[length] && !read_settings(name + length + 1, kernel))
+        return CLN_INVALID(
+            error,
+            "kernel \"%.100s\" has a parameter that is unknown or out of range: the form is %s:%s",
+            name, strategy->name, strategy->parameters);
+    return CLINEAR_OK;
+}
+
+void cln_kernel_name(const cln_kernel *kernel, char name[CLN_KERNEL_NAME_SIZE])
+{
+    char *end = stpcpy(name, kernel->strategy->name);
+    const char *separator = ":";
+    for (const setting *each = settings; each < settings + CLN_COUNT(settings); each++) {
+        if (!takes(kernel->strategy, each))
+            continue;
+        end = stpcpy(stpcpy(end, separator), each->key);
+        separator = ",";
+        for (size_t i = 0; i < each->count; i++) {
+            unsigned number = *(const uint32_t *)((const char *)&kernel->is + each->fields[i]);
+            end += snprintf(end, (size_t)(name + CLN_KERNEL_NAME_SIZE - end), i ? "x%u" : "%u",
+                            number);
+        }
+    }
+}

@@ -1,0 +1,103 @@
+#include "select/preferences.h"
+
+#include "base/store.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+void cln_preferences_init(cln_preferences *preferences)
+{
+    *preferences = (cln_preferences){.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void cln_preferences_free(cln_preferences *preferences)
+{
+    cln_tuning_free(&preferences->tuning);
+    pthread_mutex_destroy(&preferences->lock);
+    free(preferences->path);
+}
+
+/* No file is an empty one. */
+static clinear_status read_tuning(const char *path, cln_tuning *tuning, clinear_error *error)
+{
+    *tuning = (cln_tuning){0};
+    size_t size;
+    char *text = cln_read_file(path, CLN_TUNING_MAX_BYTES, &size);
+    if (!text)
+        return errno == ENOENT || errno == ENOTDIR
+                   ? CLINEAR_OK
+                   : CLN_FAIL(error, CLINEAR_FILE_ERROR, "%s", strerror(errno));
+    clinear_status status = cln_tuning_parse(text, size, tuning, error);
+    free(text);
+    return status;
+}
+
+void cln_preferences_load(cln_preferences *preferences, const cln_logger *logger)
+{
+    clinear_error cause;
+    if (preferences->path &&
+        read_tuning(preferences->path, &preferences->tuning, &cause) != CLINEAR_OK)
+        cln_log(logger, CLINEAR_LOG_WARNING, "ignoring %s: %s", preferences->path, cause.message);
+    for (size_t i = 0; i < preferences->tuning.count; i++) {
+        cln_kernel kernel;
+        if (cln_kernel_parse(preferences->tuning.entries[i].kernel, &kernel, &cause) != CLINEAR_OK)
+            cln_log(logger, CLINEAR_LOG_WARNING, "ignoring a line of %s: %s", preferences->path,
+                    cause.message);
+    }
+}
+
+const char *cln_preferences_find(cln_preferences *preferences, const cln_job *job,
+                                 char kernel[CLN_KERNEL_NAME_SIZE])
+{
+    pthread_mutex_lock(&preferences->lock);
+    const char *found = cln_tuning_find(&preferences->tuning, job);
+    if (found)
+        snprintf(kernel, CLN_KERNEL_NAME_SIZE, "%s", found);
+    pthread_mutex_unlock(&preferences->lock);
+    return found ? kernel : NULL;
+}
+
+static clinear_status write_tuning(const char *path, const cln_tuning *tuning,
+                                   const clinear_device_info *device, clinear_error *error)
+{
+    char *text = cln_tuning_print(tuning, device);
+    if (!text)
+        return CLN_NO_MEMORY(error);
+    clinear_status status = CLINEAR_OK;
+    if (strlen(text) > CLN_TUNING_MAX_BYTES)
+        status = CLN_FAIL(error, CLINEAR_FILE_ERROR, "%s is full: remove it, or some lines", path);
+    else if (!cln_replace_file(path, text, strlen(text)))
+        status = CLN_FAIL(error, CLINEAR_FILE_ERROR, "cannot write %s: %s; set CLINEAR_CACHE_DIR",
+                          path, strerror(errno));
+    free(text);
+    return status;
+}
+
+static clinear_status keep(cln_preferences *preferences, const clinear_device_info *device,
+                           const cln_job *job, const char *kernel, clinear_error *error)
+{
+    cln_tuning tuning;
+    clinear_error cause;
+    clinear_status status = read_tuning(preferences->path, &tuning, &cause);
+    if (status != CLINEAR_OK)
+        return CLN_FAIL(error, status, "cannot add to %s: %s; mend or remove it", preferences->path,
+                        cause.message);
+    cln_tuning_free(&preferences->tuning);
+    preferences->tuning = tuning;
+    CLN_TRY(cln_tuning_set(&preferences->tuning, job, kernel, error));
+    return write_tuning(preferences->path, &preferences->tuning, device, error);
+}
+
+clinear_status cln_preferences_keep(cln_preferences *preferences, const clinear_device_info *device,
+                                    const cln_job *job, const char *kernel, clinear_error *error)
+{
+    if (!preferences->path)
+        return CLN_INVALID(error, "this context has no tuning file: it has CLINEAR_NO_TUNING, or "
+                                  "neither CLINEAR_CACHE_DIR nor HOME is set");
+    pthread_mutex_lock(&preferences->lock);
+    clinear_status status = keep(preferences, device, job, kernel, error);
+    pthread_mutex_unlock(&preferences->lock);
+    return status;
+}

@@ -1,0 +1,153 @@
+#include "select/tuning.h"
+
+#include "base/error.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define MAGIC "clinear-tuning"
+#define FORMAT_VERSION "1"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static const char *const numerics_names[] = {
+    [CLINEAR_FAST] = "fast", [CLINEAR_EXACT] = "exact", [CLINEAR_F64_SUMS] = "f64"};
+
+static clinear_status append(cln_tuning *tuning, const cln_tuned *entry, clinear_error *error)
+{
+    if (tuning->count == tuning->capacity) {
+        size_t capacity = 2 * tuning->capacity + 16;
+        cln_tuned *entries = realloc(tuning->entries, capacity * sizeof *entries);
+        if (!entries)
+            return CLN_NO_MEMORY(error);
+        tuning->entries = entries;
+        tuning->capacity = capacity;
+    }
+    tuning->entries[tuning->count++] = *entry;
+    return CLINEAR_OK;
+}
+
+void cln_tuning_free(cln_tuning *tuning)
+{
+    free(tuning->entries);
+    *tuning = (cln_tuning){0};
+}
+
+/* ---- Text ------------------------------------------------------------------------------------ */
+
+static clinear_status parse_header(const char *line, clinear_error *error)
+{
+    char version[16], extra;
+    if (sscanf(line, MAGIC " %15s %c", version, &extra) != 1)
+        return CLN_FAIL(error, CLINEAR_FILE_ERROR,
+                        "it does not begin with \"" MAGIC " " FORMAT_VERSION "\"");
+    if (strcmp(version, FORMAT_VERSION) != 0)
+        return CLN_FAIL(error, CLINEAR_FILE_ERROR,
+                        "it has version %s, and this release reads version " FORMAT_VERSION,
+                        version);
+    return CLINEAR_OK;
+}
+
+static clinear_status parse_entry(const char *line, size_t number, cln_tuning *tuning,
+                                  clinear_error *error)
+{
+    cln_tuned entry;
+    char m[12], n[12], k[12], extra;
+    if (sscanf(line, "%15s %15s %11[0-9]x%11[0-9]x%11[0-9] %127s %c", entry.type, entry.numerics, m,
+               n, k, entry.kernel, &extra) != 6)
+        return CLN_FAIL(error, CLINEAR_FILE_ERROR, "line %zu is not \"TYPE NUMERICS MxNxK KERNEL\"",
+                        number);
+    entry.m = strtoull(m, NULL, 10);
+    entry.n = strtoull(n, NULL, 10);
+    entry.k = strtoull(k, NULL, 10);
+    return append(tuning, &entry, error);
+}
+
+static clinear_status parse_lines(char *text, cln_tuning *tuning, clinear_error *error)
+{
+    bool has_header = false;
+    size_t number = 0;
+    for (char *line; (line = strsep(&text, "\n"));) {
+        number++;
+        line[strcspn(line, "#")] = '\0';
+        line += strspn(line, " \t\r");
+        if (!*line)
+            continue;
+        CLN_TRY(has_header ? parse_entry(line, number, tuning, error) : parse_header(line, error));
+        has_header = true;
+    }
+    return CLINEAR_OK;
+}
+
+clinear_status cln_tuning_parse(char *text, size_t size, cln_tuning *tuning, clinear_error *error)
+{
+    *tuning = (cln_tuning){0};
+    if (strlen(text) != size)
+        return CLN_FAIL(error, CLINEAR_FILE_ERROR, "it is not ASCII or UTF-8 text");
+    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+        text += strlen(BYTE_ORDER_MARK);
+    clinear_status status = parse_lines(text, tuning, error);
+    if (status != CLINEAR_OK)
+        cln_tuning_free(tuning);
+    return status;
+}
+
+char *cln_tuning_print(const cln_tuning *tuning, const clinear_device_info *device)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return NULL;
+    fprintf(out, MAGIC " " FORMAT_VERSION "\n# device: %s\n# driver: %s\n", device->name,
+            device->driver);
+    for (size_t i = 0; i < tuning->count; i++) {
+        const cln_tuned *entry = &tuning->entries[i];
+        fprintf(out, "%s %s %" PRIu64 "x%" PRIu64 "x%" PRIu64 " %s\n", entry->type, entry->numerics,
+                entry->m, entry->n, entry->k, entry->kernel);
+    }
+    bool failed = ferror(out);
+    if (fclose(out) == 0 && !failed)
+        return text;
+    free(text);
+    return NULL;
+}
+
+/* ---- Looking up ------------------------------------------------------------------------------ */
+
+/* Prompts come in every length, so an entry also serves smaller m, down to just over half. */
+static cln_tuned *nearest(const cln_tuning *tuning, const cln_job *job)
+{
+    cln_tuned *best = NULL;
+    for (size_t i = 0; i < tuning->count; i++) {
+        cln_tuned *entry = &tuning->entries[i];
+        if (entry->n == job->n && entry->k == job->k && job->m <= entry->m &&
+            job->m > entry->m / 2 && strcasecmp(entry->type, job->format->info.name) == 0 &&
+            strcasecmp(entry->numerics, numerics_names[job->numerics]) == 0 &&
+            (!best || entry->m <= best->m))
+            best = entry;
+    }
+    return best;
+}
+
+const char *cln_tuning_find(const cln_tuning *tuning, const cln_job *job)
+{
+    const cln_tuned *entry = nearest(tuning, job);
+    return entry ? entry->kernel : NULL;
+}
+
+clinear_status cln_tuning_set(cln_tuning *tuning, const cln_job *job, const char *kernel,
+                              clinear_error *error)
+{
+    cln_tuned entry = {.m = job->m, .n = job->n, .k = job->k};
+    snprintf(entry.type, sizeof entry.type, "%s", job->format->info.name);
+    snprintf(entry.numerics, sizeof entry.numerics, "%s", numerics_names[job->numerics]);
+    snprintf(entry.kernel, sizeof entry.kernel, "%s", kernel);
+    cln_tuned *earlier = nearest(tuning, job);
+    if (!earlier || earlier->m != job->m)
+        return append(tuning, &entry, error);
+    *earlier = entry;
+    return CLINEAR_OK;
+}
