@@ -17,4 +17,5 @@ check_LTLIBRARIES =
 check_PROGRAMS =
 
 include src/local.mk
+include src/cli/local.mk
 include tests/local.mk

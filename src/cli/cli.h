@@ -1,0 +1,18 @@
+/* The commands, and what they share. */
+#ifndef CLI_H
+#define CLI_H
+
+#include "cli/arguments.h"
+#include "cli/failure.h"
+#include "cli/print.h"
+
+/* A command returns its failure, and main.c turns that into one line and exit status 1. */
+typedef clinear_status cli_command(const cli_arguments *arguments, clinear_error *error);
+
+cli_command cli_devices, cli_inspect;
+
+/* Opens the device that --device names, with the library's log on stderr. */
+clinear_status cli_open_context(const cli_arguments *arguments, clinear_context **context,
+                                clinear_error *error);
+
+#endif

@@ -1,0 +1,86 @@
+#include "cli/syntax.h"
+
+const cli_option cli_options[CLI_OPTION_COUNT] = {
+    [CLI_INPUT] = {"input", 'x', "X.npy", "activations: [m,k] or [k], in f16, f32 or f64"},
+    [CLI_OUTPUT] = {"output", 'o', "Y.npy", "where the f32 result goes, whole or not at all"},
+    [CLI_BIAS] = {"bias", 0, "B.npy", "n values to add before the activation"},
+    [CLI_ACTIVATION] = {"activation", 0, "NAME", "none, relu, gelu, gelu_tanh or silu"},
+    [CLI_SECONDS] = {"seconds", 0, "N", "stop after about so long"},
+    [CLI_TYPE] = {"type", 0, "TYPE", "a weight type, such as q8_0, q4_k or f32"},
+    [CLI_SHAPE] = {"shape", 0, "MxNxK", "M rows of activations, N outputs, K inputs"},
+    [CLI_EXACT] = {"exact", 0, NULL, "sum in index order: the same bits on every device"},
+    [CLI_KERNEL] = {"kernel", 0, "NAME", "use this kernel instead of the one clinear chooses"},
+    [CLI_ALL] = {"all", 0, NULL, "cover every format with every kernel; takes longer"},
+    [CLI_JSON] = {"json", 0, NULL, "print one JSON object instead of a table"},
+    [CLI_DEVICE] = {"device", 'd', "DEVICE", "an index, cpu, gpu or part of a name"},
+    [CLI_VERBOSE] = {"verbose", 'v', NULL, "say on stderr which programs are built and loaded"},
+    [CLI_HELP] = {"help", 'h', NULL, "print this help"},
+    [CLI_VERSION] = {"version", 0, NULL, "print the release"},
+};
+
+const cli_syntax cli_devices_syntax = {
+    .name = "devices",
+    .usage = "",
+    .summary = "list the OpenCL devices, their limits, and which is the default",
+    .details = "Lists the OpenCL devices and their limits, and marks the one that the other\n"
+               "commands would use: the one that --device or CLINEAR_DEVICE names, or else\n"
+               "a discrete GPU, an integrated GPU or a CPU, in that order.\n",
+    .options = CLI_OPTION(CLI_JSON),
+};
+
+const cli_syntax cli_inspect_syntax = {
+    .name = "inspect",
+    .usage = " MODEL.gguf",
+    .summary = "list a model's tensors, types and shapes, and which are supported",
+    .details = "Lists a model's tensors. Shapes are in NumPy's order: a layer of k inputs and\n"
+               "n outputs is [n, k]. Any part of a split model stands for all of it.\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = CLI_OPTION(CLI_JSON),
+};
+
+const cli_syntax cli_apply_syntax = {
+    .name = "apply",
+    .usage = " WEIGHTS [TENSOR] -x X.npy -o Y.npy",
+    .summary = "run one linear layer on a NumPy array",
+    .details = "Computes Y = activation(X W^T + bias). WEIGHTS is a GGUF file, followed by a\n"
+               "tensor's name, or a .npy file of shape [n,k]. Y is [m,n], or [n] if X is [k].\n"
+               "A stack of experts gives one result for each, as [count,m,n] or [count,n];\n"
+               "'TENSOR[3]' picks one expert, counting from 0.\n",
+    .least_operands = 1,
+    .most_operands = 2,
+    .options = CLI_OPTION(CLI_INPUT) | CLI_OPTION(CLI_OUTPUT) | CLI_OPTION(CLI_BIAS) |
+               CLI_OPTION(CLI_ACTIVATION) | CLI_OPTION(CLI_EXACT) | CLI_OPTION(CLI_KERNEL),
+    .required = CLI_OPTION(CLI_INPUT) | CLI_OPTION(CLI_OUTPUT),
+};
+
+const cli_syntax cli_bench_syntax = {
+    .name = "bench",
+    .usage = " [MODEL.gguf]",
+    .summary = "time the operations, or a model's layers, against the device's limits",
+    .details = "Times the operations on built-in data, or a model's linear layers, beside the\n"
+               "device's measured limit for the same work. A wrong result fails the run.\n"
+               "--type, --shape and --kernel may be repeated.\n",
+    .most_operands = 1,
+    .options = CLI_OPTION(CLI_TYPE) | CLI_OPTION(CLI_SHAPE) | CLI_OPTION(CLI_EXACT) |
+               CLI_OPTION(CLI_KERNEL) | CLI_OPTION(CLI_JSON),
+};
+
+const cli_syntax cli_check_syntax = {
+    .name = "check",
+    .usage = "",
+    .summary = "find out whether this device and its driver compute correctly",
+    .details = "Compares the kernels' results on the device with those of their CPU twins, and\n"
+               "ends in a verdict and a report to paste into a bug report.\n",
+    .options = CLI_OPTION(CLI_ALL),
+};
+
+const cli_syntax cli_tune_syntax = {
+    .name = "tune",
+    .usage = " [MODEL.gguf]",
+    .summary = "find and remember the fastest kernels for this device",
+    .details = "Tries kernels on common shapes, or on a model's, and keeps the fastest correct\n"
+               "ones in the cache folder for later runs. --type and --shape may be repeated.\n",
+    .most_operands = 1,
+    .options = CLI_OPTION(CLI_SECONDS) | CLI_OPTION(CLI_TYPE) | CLI_OPTION(CLI_SHAPE),
+};
