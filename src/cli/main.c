@@ -15,6 +15,7 @@ typedef struct command {
 static const command commands[] = {
     {&cli_devices_syntax, cli_devices},
     {&cli_inspect_syntax, cli_inspect},
+    {&cli_apply_syntax, cli_apply},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 

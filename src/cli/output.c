@@ -1,0 +1,173 @@
+#include "cli/output.h"
+
+#include "cli/failure.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Functions here that return bool leave the cause of a failure in errno. */
+
+static clinear_status cannot_write(const char *path, clinear_error *error)
+{
+    return CLI_FAIL(error, "cannot write %.400s: %s", path, strerror(errno));
+}
+
+/* ---- Where the bytes go ---------------------------------------------------------------------- */
+
+static bool is_standard_output(const char *path)
+{
+    struct stat file, output;
+    return stat(path, &file) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
+           file.st_dev == output.st_dev && file.st_ino == output.st_ino;
+}
+
+/* A file with no links is a deleted one, reached through /dev/fd. */
+static bool is_written_directly(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 &&
+           (!S_ISREG(file.st_mode) || file.st_nlink == 0 || is_standard_output(path));
+}
+
+/* Writes the path of `name` as seen from the folder that holds `file`. */
+static bool path_beside(const char *file, const char *name, char out[PATH_MAX])
+{
+    const char *slash = strrchr(file, '/');
+    size_t folder = slash && name[0] != '/' ? (size_t)(slash + 1 - file) : 0;
+    if (folder + strlen(name) >= PATH_MAX) {
+        errno = ENAMETOOLONG;
+        return false;
+    }
+    memmove(out, file, folder);
+    memcpy(out + folder, name, strlen(name) + 1);
+    return true;
+}
+
+/* Unlike realpath, this accepts a link to a file that does not exist yet. */
+static bool follow_links(const char *path, char target[PATH_MAX])
+{
+    enum { MAX_LINKS = 40 };
+    if (!path_beside("", path, target))
+        return false;
+    for (int i = 0; i < MAX_LINKS; i++) {
+        char link[PATH_MAX] = "";
+        if (readlink(target, link, sizeof link - 1) < 0)
+            return errno == EINVAL || (errno == ENOENT && *target);
+        if (!path_beside(target, link, target))
+            return false;
+    }
+    errno = ELOOP;
+    return false;
+}
+
+static bool is_writable(const char *path)
+{
+    struct stat file;
+    char target[PATH_MAX], folder[PATH_MAX];
+    if (stat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
+        errno = EISDIR;
+        return false;
+    }
+    if (is_written_directly(path))
+        return true;
+    return follow_links(path, target) && (access(target, W_OK) == 0 || errno == ENOENT) &&
+           path_beside(target, ".", folder) && access(folder, W_OK) == 0;
+}
+
+clinear_status cli_output_check(const char *path, clinear_error *error)
+{
+    return is_writable(path) ? CLINEAR_OK : cannot_write(path, error);
+}
+
+/* ---- The temporary file ---------------------------------------------------------------------- */
+
+/* Static, for the signal handler. */
+static char temporary[PATH_MAX];
+
+static void remove_temporary(void)
+{
+    int cause = errno;
+    unlink(temporary);
+    errno = cause;
+}
+
+static void remove_and_die(int number)
+{
+    unlink(temporary);
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* Blocking the signals instead would only hand them to one of the driver's threads. */
+static void guard_temporary(void)
+{
+    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
+        if (signal(endings[i], remove_and_die) == SIG_IGN)
+            signal(endings[i], SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN); /* a size limit then fails the write, as a full disk does */
+}
+
+/* The permissions that writing to `target` directly would leave it with. */
+static mode_t permissions_for(const char *target)
+{
+    struct stat earlier;
+    if (stat(target, &earlier) == 0)
+        return earlier.st_mode & 0777;
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}
+
+static FILE *open_temporary(const char *target)
+{
+    if (!path_beside(target, ".clinear-XXXXXX", temporary))
+        return NULL;
+    guard_temporary();
+    int descriptor = mkstemp(temporary);
+    if (descriptor < 0)
+        return NULL;
+    fchmod(descriptor, permissions_for(target)); /* some file systems have none */
+    FILE *stream = fdopen(descriptor, "wb");
+    if (!stream) {
+        close(descriptor);
+        remove_temporary();
+    }
+    return stream;
+}
+
+/* ---- Opening and closing --------------------------------------------------------------------- */
+
+clinear_status cli_output_open(const char *path, cli_output *output, clinear_error *error)
+{
+    *output = (cli_output){.path = path};
+    if (is_standard_output(path)) /* opening it again would undo the shell's >> */
+        output->stream = fdopen(dup(STDOUT_FILENO), "wb");
+    else if (is_written_directly(path))
+        output->stream = fopen(path, "wb");
+    else if (follow_links(path, output->target))
+        output->stream = open_temporary(output->target);
+    return output->stream ? CLINEAR_OK : cannot_write(path, error);
+}
+
+static bool close_stream(FILE *stream, bool sync)
+{
+    bool written = !ferror(stream) && fflush(stream) == 0 && (!sync || fsync(fileno(stream)) == 0);
+    return fclose(stream) == 0 && written;
+}
+
+clinear_status cli_output_close(cli_output *output, clinear_error *error)
+{
+    bool renames = output->target[0] != '\0';
+    if (close_stream(output->stream, renames) &&
+        (!renames || rename(temporary, output->target) == 0))
+        return CLINEAR_OK;
+    if (renames)
+        remove_temporary();
+    return cannot_write(output->path, error);
+}
