@@ -1,0 +1,35 @@
+check_LTLIBRARIES += tests/files/libfiles.la
+tests_files_libfiles_la_SOURCES = \
+	tests/files/scratch.c tests/files/scratch.h \
+	tests/files/writers.c tests/files/writers.h \
+	src/cli/arguments.c src/cli/syntax.c src/cli/print.c \
+	src/cli/npy.c src/cli/npy_header.c src/cli/output.c
+files_ldadd = tests/files/libfiles.la $(LDADD)
+
+files_tests = \
+	tests/files/test_apply \
+	tests/files/test_decode \
+	tests/files/test_gguf \
+	tests/files/test_gguf_refusals \
+	tests/files/test_npy \
+	tests/files/test_output
+files_scripts = \
+	tests/files/test_apply_files.sh \
+	tests/files/test_devices.sh \
+	tests/files/test_inspect.sh \
+	tests/files/test_usage.sh
+
+TESTS += $(files_tests) $(files_scripts)
+check_PROGRAMS += $(files_tests) tests/files/make_model
+tests_files_make_model_LDADD = $(files_ldadd)
+tests_files_test_apply_LDADD = $(files_ldadd)
+tests_files_test_gguf_LDADD = $(files_ldadd)
+tests_files_test_gguf_refusals_LDADD = $(files_ldadd)
+tests_files_test_npy_LDADD = $(files_ldadd)
+tests_files_test_output_LDADD = $(files_ldadd)
+
+EXTRA_DIST += $(files_scripts) tests/files/commands.sh \
+	tests/files/decode_fixture.gguf tests/files/make_decode_fixture.py
+
+include tests/fuzz/local.mk
+include tests/model/local.mk
