@@ -14,20 +14,19 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
 {
     local Shared shared;
 
-    /* The host tries each new program with an empty launch. */
-    if (launch.m == 0)
-        return;
     uint item = get_group_id(2), w_item = item;
-    if (launch.flags & CLN_HAS_CONDITION && condition[widen(launch.condition_offset) / 4] == 0)
-        return;
+    bool idle = launch.flags & CLN_HAS_CONDITION && condition[widen(launch.condition_offset) / 4] == 0;
     if (launch.flags & CLN_HAS_EXPERTS) {
         w_item = experts[widen(launch.experts_offset) / 4 + item] - launch.first_expert;
-        if (w_item >= launch.expert_count)
-            return;
+        idle |= w_item >= launch.expert_count;
     }
 
+    /* An idle group runs an empty product. Returning here would put the barriers under a condition,
+     * which PoCL miscompiles. */
     Product p;
     p.launch = launch;
+    p.launch.m = idle ? 0 : launch.m;
+    p.launch.k = idle ? 0 : launch.k;
     p.x = x + start_of(launch.x, item);
     p.y = y + start_of(launch.y, item);
     p.bias = bias + start_of(launch.bias, item);
@@ -35,7 +34,7 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
     p.w.words = w + start_of(launch.w, w_item) / 4;
     p.w.skew = W_ALIGN < 4 ? start_of(launch.w, w_item) % 4 : 0;
     p.w.ragged = w + widen(launch.ragged_offset) / 4;
-    p.w.ragged_copy = W_RAGGED ? *ragged_copy : 0;
+    p.w.ragged_copy = W_RAGGED && launch.k ? *ragged_copy : 0;
     p.tile_row = get_group_id(0) * TILE_M;
     p.tile_column = get_group_id(1) * TILE_N;
     compute(&p, &shared);

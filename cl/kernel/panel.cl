@@ -98,7 +98,7 @@ INLINE void multiply(const Activations *x, const Panel *panel, uint depth, bool 
 
 INLINE void compute(const Product *p, local Shared *shared)
 {
-    uint rows = min((uint)M_EACH, p->launch.m - p->tile_row);
+    uint rows = min((uint)M_EACH, sub_sat(p->launch.m, p->tile_row));
     uint columns = min((uint)N_EACH, p->launch.n - p->tile_column);
     uint panel_count = DIV_UP(columns, 16);
     Panel panels[PANELS];

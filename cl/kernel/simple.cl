@@ -10,7 +10,7 @@ INLINE void compute(const Product *p, local Shared *shared)
         return;
     Row w = w_row(p, p->tile_column + j);
     global const uchar *x = x_row(p, p->tile_row);
-    uint begin = p->launch.skipped, end = begin + p->launch.k;
+    uint begin = p->launch.skipped, end = p->launch.k ? begin + p->launch.k : 0;
 
     Sum sum = 0;
     for (uint first = 0; first < end; first += SLICE) {

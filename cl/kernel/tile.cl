@@ -169,9 +169,11 @@ INLINE void compute(const Product *p, local Shared *shared)
         UNROLLED (uint j = 0; j < N_EACH; j++)
             lane.sums[i][j] = 0;
 
-    InFlight opening;
-    fetch(p, &opening, 0, false);
-    stage(&opening, &shared->steps[0]);
+    if (p->launch.k > 0) {
+        InFlight opening;
+        fetch(p, &opening, 0, false);
+        stage(&opening, &shared->steps[0]);
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
 
     /* Columns of a transposed operand are whole only away from the edge of y. */
