@@ -24,9 +24,10 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
     /* An idle group runs an empty product. Returning here would put the barriers under a condition,
      * which PoCL miscompiles. */
     Product p;
-    p.launch = launch;
-    p.launch.m = idle ? 0 : launch.m;
-    p.launch.k = idle ? 0 : launch.k;
+    p.launch = &launch;
+    p.m = idle ? 0 : launch.m;
+    p.n = launch.n;
+    p.k = idle ? 0 : launch.k;
     p.x = x + start_of(launch.x, item);
     p.y = y + start_of(launch.y, item);
     p.bias = bias + start_of(launch.bias, item);

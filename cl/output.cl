@@ -26,7 +26,7 @@ INLINE size_t offset_of(cln_view view, uint i, uint j)
 /* A sum that is cut across launches waits in y: the host gives the later ones a beta of 1. */
 INLINE float apply_epilogue(const Product *p, uint i, uint j, Sum sum)
 {
-    const cln_launch *launch = &p->launch;
+    const cln_launch *launch = p->launch;
     sum *= launch->alpha;
     if (launch->beta != 0.0f)
         sum += (Sum)launch->beta * load_value(p->y + offset_of(launch->y, i, j), Y_TYPE);
@@ -63,10 +63,10 @@ INLINE void store_output(const Product *p, uint i, uint j, Sum sum)
 {
     i += p->tile_row;
     j += p->tile_column;
-    if (i >= p->launch.m || j >= p->launch.n)
+    if (i >= p->m || j >= p->n)
         return;
     float value = EPILOGUE ? apply_epilogue(p, i, j, sum) : (float)sum;
-    global uchar *at = p->y + offset_of(p->launch.y, i, j);
+    global uchar *at = p->y + offset_of(p->launch->y, i, j);
     if (Y_TYPE == TYPE_F32)
         *(global float *)at = value;
     else

@@ -1,7 +1,8 @@
 /* The operands of one product: how a kernel reads x and w, and writes y. */
 
 typedef struct {
-    cln_launch launch;
+    const cln_launch *launch;
+    uint m, n, k;
     Row w;
     global const uchar *x, *bias, *residual;
     global uchar *y;
@@ -21,52 +22,50 @@ INLINE float load_value(global const uchar *at, uint type)
 
 /* ---- Weights --------------------------------------------------------------------------------- */
 
-INLINE Row move_w(const Product *p, uint count, uint step)
-{
-    Row row = p->w;
-    if (W_ALIGN < 4)
-        return move_row(row, (size_t)count * step);
-    row.words += (size_t)count * (step / 4);
-    return row;
-}
-
 /* A tile may hang over the edge of y. Its spare lanes redo the last row, and store nothing. */
 INLINE Row w_row(const Product *p, uint j)
 {
-    j = min(j, p->launch.n - 1);
-    return W_TRANSPOSED ? move_row(p->w, (size_t)j * BLOCK_BYTES)
-                        : move_w(p, j, p->launch.w.row_step);
+    size_t row = min(j, p->n - 1);
+    if (W_TRANSPOSED)
+        return move_row(p->w, row * BLOCK_BYTES, BLOCK_BYTES);
+    return move_row(p->w, row * p->launch->w.row_step, W_ALIGN);
+}
+
+/* The same row from `count` weights further on, which are whole blocks and whole slices. */
+INLINE Row w_advance(const Product *p, Row row, uint count)
+{
+    if (W_TRANSPOSED)
+        return move_row(row, (size_t)count * p->launch->w.column_step, W_ALIGN);
+    return move_row(row, count / BLOCK_VALUES * BLOCK_BYTES, QUANTIZED ? BLOCK_ALIGN : 4);
 }
 
 /* A slice of a row of w. Unless the caller knows that it is `whole`, it has zeros from k on. */
-INLINE Slice w_slice(const Product *p, Row row, uint first, bool whole)
+INLINE Fetched w_slice(const Product *p, Row row, uint first, bool whole)
 {
 #if W_TRANSPOSED
-    return gather_slice(row, first, whole ? UINT_MAX : p->launch.k, p->launch.w.column_step);
+    return gather_slice(row, first, whole ? UINT_MAX : p->k, p->launch->w.column_step);
 #else
-    return whole ? fetch_slice(row, first) : fetch_padded_slice(row, first, p->launch.k);
+    return whole ? fetch_slice(row, first) : fetch_padded_slice(row, first, p->k);
 #endif
 }
 
 /* A slice of column l of a transposed w; likewise with zeros outside the matrix. */
-INLINE Slice w_column_slice(const Product *p, uint l, uint first, bool whole)
+INLINE Fetched w_column_slice(const Product *p, uint l, uint first, bool whole)
 {
-    Row column = move_w(p, l, p->launch.w.column_step);
-    if (whole)
-        return fetch_slice(column, first);
-    return fetch_padded_slice(column, first, l < p->launch.k ? p->launch.n : 0);
+    Row column = w_advance(p, p->w, l);
+    return whole ? fetch_slice(column, first) : fetch_padded_slice(column, first, l < p->k ? p->n : 0);
 }
 
 /* ---- Activations ----------------------------------------------------------------------------- */
 
 INLINE global const uchar *x_row(const Product *p, uint i)
 {
-    return p->x + (size_t)min(i, p->launch.m - 1) * (X_TRANSPOSED ? X_BYTES : p->launch.x.row_step);
+    return p->x + (size_t)min(i, p->m - 1) * (X_TRANSPOSED ? X_BYTES : p->launch->x.row_step);
 }
 
-INLINE float x_value(const Product *p, global const uchar *row, uint l)
+INLINE global const uchar *x_advance(const Product *p, global const uchar *row, uint count)
 {
-    return load_value(row + (size_t)l * (X_TRANSPOSED ? p->launch.x.column_step : X_BYTES), X_TYPE);
+    return row + (size_t)count * (X_TRANSPOSED ? p->launch->x.column_step : X_BYTES);
 }
 
 /* Four values `step` bytes apart, with zeros from `length` on. */
@@ -95,17 +94,17 @@ INLINE float4 load_padded_quad(global const uchar *line, uint first, uint length
 INLINE float4 x_quad(const Product *p, global const uchar *row, uint first, bool whole)
 {
     if (X_TRANSPOSED)
-        return gather_quad(row, first, whole ? UINT_MAX : p->launch.k, p->launch.x.column_step);
-    return whole ? load_quad(row, first) : load_padded_quad(row, first, p->launch.k);
+        return gather_quad(row, first, whole ? UINT_MAX : p->k, p->launch->x.column_step);
+    return whole ? load_quad(row, first) : load_padded_quad(row, first, p->k);
 }
 
 /* Four values of column l of a transposed x; likewise with zeros outside the matrix. */
 INLINE float4 x_column_quad(const Product *p, uint l, uint first, bool whole)
 {
-    global const uchar *column = p->x + (size_t)l * p->launch.x.column_step;
+    global const uchar *column = p->x + (size_t)l * p->launch->x.column_step;
     if (whole)
         return load_quad(column, first);
-    return load_padded_quad(column, first, l < p->launch.k ? p->launch.m : 0);
+    return load_padded_quad(column, first, l < p->k ? p->m : 0);
 }
 
 INLINE void spread(float4 quad, float *values)

@@ -2,7 +2,9 @@
  *
  *     QUANT_ZERO     the quant that stands for zero
  *     HAS_MINIMUM    whether blocks subtract a minimum
- *     Slice decode(Row row, uint block, uint first)
+ *     Packed         the words that hold one slice and its scales
+ *     Packed fetch(Row row, uint block, uint first)
+ *     Slice decode(Packed packed, uint first)
  *
  * `block` is the block's address in the row, and `first` is the index in the block of the slice's
  * first weight, a multiple of SLICE. A weight is scale * (quant - QUANT_ZERO) - minimum. */
@@ -14,33 +16,55 @@ typedef struct {
 
 #define EACH_BYTE(value) ((value)*0x01010101u)
 
-/* A slice of an array of `bits`-wide fields, one to a byte. GGUF packs the lowest bits of `span`
- * bytes in turn, then the next bits of the same bytes, and so on before the next `span` bytes. */
-INLINE Words load_fields(Row row, uint at, uint bits, uint span, uint first)
+/* A slice of an array of `width`-bit quants. GGUF packs the lowest bits of `span` bytes in turn,
+ * then the next bits of the same bytes, and so on before the next `span` bytes. */
+typedef struct {
+    Run run;
+    uint shift, width, span;
+} Quants;
+
+INLINE Quants read_quants(Row row, uint at, uint width, uint span, uint first)
 {
-    uint per_span = span * 8 / bits;
-    uint address = at + first / per_span * span + first % span;
-    Words shift = first % per_span / span * bits + WORD_INDEX * 4 / span * bits;
-    return load_words(row, address, LESSER(WORDS, span / 4)) >> shift & EACH_BYTE((1u << bits) - 1);
+    uint per_span = span * 8 / width;
+    Run run = read_run(row, at + first / per_span * span + first % span, LESSER(WORDS, span / 4));
+    Quants quants = {run, first % per_span / span * width, width, span};
+    return quants;
 }
 
-/* 32 fifth bits, then 32 nibbles. The product moves four neighbouring bits to bit 4 of each byte.
- */
-INLINE Words load_five_bits(Row row, uint at, uint first)
+INLINE Words bytes_of(Quants quants)
 {
-    Words fifths = (Words)load_word(row, at) >> (first + WORD_INDEX * 4) & 15;
-    return fifths * 0x02040810u & EACH_BYTE(16) | load_fields(row, at + 4, 4, 16, first);
+    Words shift = quants.shift + WORD_INDEX * 4 / quants.span * quants.width;
+    return words_of(quants.run) >> shift & EACH_BYTE((1u << quants.width) - 1);
 }
 
-/* The scale and the minimum of a group of 32, from the 16 bytes that open Q4_K and Q5_K: two f16,
- * four 6-bit scales, four 6-bit minimums, and four more of each in nibbles and the spare bits. */
-INLINE float2 load_group_factors(Row row, uint block, uint group)
+/* From a word with a bit for each of 32 quants, the slice's bits as bit 4 of each byte. */
+INLINE Words fifth_bits_of(Run run, uint first)
 {
-    uint4 head = load_four_words(row, block);
-    uint3 bytes = head.yzw >> group % 4 * 8;
-    uint2 late = (uint2)(bytes.z, bytes.z >> 4) & 15 | bytes.xy >> 2 & 48;
-    uint2 factors = group < 4 ? bytes.xy & 63 : late;
-    return (float2)(half_to_float(head.x), half_to_float(head.x >> 16)) * convert_float2(factors);
+    return (words_of(run) >> (first + WORD_INDEX * 4) & 15) * 0x02040810u & EACH_BYTE(16);
+}
+
+/* The 16 bytes that open Q4_K and Q5_K. */
+typedef struct {
+    uint4 low;
+    uint last, shift;
+} Head;
+
+INLINE Head read_head(Row row, uint block)
+{
+    uint last = BLOCK_ALIGN >= 4 ? 0 : read_field(row, block + 15).word;
+    Head head = {read_four_words(row, block), last, bits_before(row, block)};
+    return head;
+}
+
+/* The scale and the minimum of a group of 32. A head is two f16, four 6-bit scales, four 6-bit
+ * minimums, and four more of each, made of nibbles and of the first four's spare bits. */
+INLINE float2 factors_of(Head head, uint group)
+{
+    uint4 words = head.shift ? head.low >> 16 | (uint4)(head.low.yzw, head.last) << 16 : head.low;
+    uint4 bytes = words >> group % 4 * 8;
+    uint2 late = (uint2)(bytes.w, bytes.w >> 4) & 15 | bytes.yz >> 2 & 48;
+    uint2 factors = group < 4 ? bytes.yz & 63 : late;
+    return (float2)(half_to_float(words.x), half_to_float(words.x >> 16)) * convert_float2(factors);
 }
 
 /* Replaces each byte, 0 to 15, by one of 16 levels from -128 to 127, plus 128. A tree of selections

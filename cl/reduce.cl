@@ -40,7 +40,11 @@ INLINE void reduce_and_store(const Product *p, local Partials *partials)
             partials->parts[helper][output] = add_parts(partials, output, helper, HELPERS, K_LANES);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
-    for (uint output = lane; output < OUTPUTS; output += LANES)
-        store_output(p, output / TILE_N, output % TILE_N,
+    UNROLL_BY(1)
+    for (uint first = 0; first < OUTPUTS; first += LANES) {
+        uint output = first + lane;
+        if (output < OUTPUTS)
+            store_output(p, output / TILE_N, output % TILE_N,
                      add_parts(partials, output, 0, 1, HELPERS > 1 ? HELPERS : K_LANES));
+    }
 }

@@ -5,27 +5,44 @@
 
 #if QUANTIZED
 
-INLINE Slice fetch_slice(Row row, uint first)
+typedef struct {
+    Packed packed;
+    uint first;
+    bool absent;
+} Fetched;
+
+INLINE Fetched fetch_slice(Row row, uint first)
 {
-    return decode(row, first / BLOCK_VALUES * BLOCK_BYTES, first % BLOCK_VALUES);
+    uint block = first / BLOCK_VALUES * BLOCK_BYTES, within = first % BLOCK_VALUES;
+    Fetched fetched = {fetch(row, block, within), within, false};
+    return fetched;
 }
 
-/* Quants are whole blocks, so a slice is either wholly in the row or wholly past its end. */
-INLINE Slice fetch_padded_slice(Row row, uint first, uint length)
+/* Rows are whole blocks, so a slice is either wholly in the row or wholly past its end. */
+INLINE Fetched fetch_padded_slice(Row row, uint first, uint length)
 {
-    Slice slice = fetch_slice(row, first < length ? first : 0);
-    if (first >= length)
+    Fetched fetched = fetch_slice(row, first < length ? first : 0);
+    fetched.absent = first >= length;
+    return fetched;
+}
+
+INLINE Slice unpack(Fetched fetched)
+{
+    Slice slice = decode(fetched.packed, fetched.first);
+    if (fetched.absent)
         slice.scale = slice.minimum = 0.0f;
     return slice;
 }
 
 /* A byte set into the mantissa of a power of two counts up from it in ones. GPUs do that several
- * times as fast as they convert an integer. */
+ * times as fast as they convert an integer. The global offset is zero, but no compiler knows: the
+ * power then stays in a register, and NVIDIA's masks and merges in one instruction, not two. */
 INLINE Floats unscaled_plane(Slice slice, uint place)
 {
-    Words bytes = slice.bits >> place / 2 * 16 & 255u << place % 2 * 8;
     float power = place % 2 ? 0x1p15f : 0x1p23f;
-    return as_floats(bytes | as_uint(power)) - (power + QUANT_ZERO);
+    uint power_bits = as_uint(power) + (SIMD ? 0 : (uint)get_global_offset(0));
+    Words bytes = slice.bits >> place / 2 * 16 & 255u << place % 2 * 8;
+    return as_floats(bytes | power_bits) - (power + QUANT_ZERO);
 }
 
 INLINE Floats for_each_word(float2 factor)
@@ -79,31 +96,38 @@ typedef struct {
     Words bits;
 } Slice;
 
-INLINE Slice fetch_slice(Row row, uint first)
+typedef Slice Fetched;
+
+INLINE Fetched fetch_slice(Row row, uint first)
 {
-    Slice slice = {load_words(row, first * BLOCK_BYTES, WORDS)};
-    return slice;
+    Fetched fetched = {words_of(read_run(row, first * BLOCK_BYTES, WORDS))};
+    return fetched;
 }
 
 /* One weight at a time, `step` bytes apart, with zeros from `length` on. */
-INLINE Slice gather_slice(Row row, uint first, uint length, uint step)
+INLINE Fetched gather_slice(Row row, uint first, uint length, uint step)
 {
     WordArray words = {(Words)0};
     UNROLLED (uint i = 0; i < SLICE; i++) {
         if (first + i < length) {
-            uint bits = load_field(move_row(row, (size_t)(first + i) * step), 0);
+            uint bits = bits_of(read_field(move_row(row, (size_t)(first + i) * step, BLOCK_BYTES), 0));
             words.at[i / PER_WORD] |= PER_WORD == 1 ? bits : (bits & 0xffff) << i % 2 * 16;
         }
     }
-    Slice slice = {words.all};
-    return slice;
+    Fetched fetched = {words.all};
+    return fetched;
 }
 
-INLINE Slice fetch_padded_slice(Row row, uint first, uint length)
+INLINE Fetched fetch_padded_slice(Row row, uint first, uint length)
 {
     if (first + SLICE <= length)
         return fetch_slice(row, first);
     return gather_slice(row, first, length, BLOCK_BYTES);
+}
+
+INLINE Slice unpack(Fetched fetched)
+{
+    return fetched;
 }
 
 INLINE Floats plane(Slice slice, uint place)

@@ -1,8 +1,11 @@
 /* Reads weights at any byte address, through aligned words alone. No word is read unless it holds
- * a byte that was asked for. */
+ * a byte that was asked for.
+ *
+ * Reading and unpacking are apart: a read_ function does nothing with what it loads, so a kernel
+ * can get on with other work while the words are on their way. */
 
-/* A row's first word, and how many of that word's bytes come before the row. A buffer may end
- * inside a word, which then cannot be read: the host supplies a copy of that ragged word. */
+/* A place in a row: a word, and how many of its bytes to pass over. A buffer may end inside a
+ * word, which then cannot be read: the host supplies a copy of that ragged word. */
 typedef struct {
     global const uint *words;
     uint skew;
@@ -13,10 +16,12 @@ typedef struct {
 /* What a block's address, and so a run of quants in it, is known to be a multiple of. */
 #define BLOCK_ALIGN (QUANTIZED ? LESSER(W_ALIGN, BLOCK_BYTES & -BLOCK_BYTES) : W_ALIGN)
 
-INLINE Row move_row(Row row, size_t bytes)
+/* `align` is what the caller knows `bytes` to be a multiple of. */
+INLINE Row move_row(Row row, size_t bytes, uint align)
 {
-    row.words += (row.skew + bytes) / 4;
-    row.skew = (row.skew + bytes) % 4;
+    uint skew = align >= 4 ? row.skew : row.skew + (uint)bytes % 4;
+    row.words += bytes / 4 + (align >= 4 || bytes % 4 == 0 ? 0 : skew / 4);
+    row.skew = align >= 4 || bytes % 4 == 0 ? row.skew : skew % 4;
     return row;
 }
 
@@ -35,86 +40,100 @@ INLINE uint read_word(Row row, global const uint *word)
     return W_RAGGED && word == row.ragged ? row.ragged_copy : *word;
 }
 
-/* The byte at `at`, and above it whatever follows in the same word. */
-INLINE uint load_field(Row row, uint at)
+/* ---- Fields: a byte, or an aligned pair of them ---------------------------------------------- */
+
+typedef struct {
+    uint word, shift;
+} Field;
+
+INLINE Field read_field(Row row, uint at)
 {
-    return read_word(row, word_holding(row, at)) >> bits_before(row, at);
+    Field field = {read_word(row, word_holding(row, at)), bits_before(row, at)};
+    return field;
 }
 
-INLINE float load_half(Row row, uint at)
+/* Above the field is whatever follows it in the same word. */
+INLINE uint bits_of(Field field)
 {
-    return half_to_float(load_field(row, at));
+    return field.word >> field.shift;
 }
 
-/* The 32 bits that start `shift` bits into `low`. */
-INLINE uint straddle(uint low, uint high, uint shift)
+INLINE float half_of(Field field)
 {
-    return rotate(bitselect(high, low, ~0u << shift), 32 - shift);
+    return half_to_float(bits_of(field));
 }
 
-/* Word i of a run of `count` words that starts at `at`. */
-INLINE uint load_word_of(Row row, uint at, uint i, uint count)
+/* ---- Runs: whole words' worth of bytes, from any address ------------------------------------- */
+
+/* Each wanted word starts `shift` bits into one of `low`, and ends in that of `high`. */
+typedef struct {
+    Words low, high;
+    uint shift;
+} Run;
+
+/* `at` is as well aligned as its block. */
+INLINE uint4 read_four_words(Row row, uint at)
 {
     global const uint *first = word_holding(row, at);
-    if (BLOCK_ALIGN >= 4)
-        return read_word(row, first + i);
-    global const uint *next = i + 1 < count ? first + i + 1 : word_holding(row, at + 3) + i;
-    return straddle(read_word(row, first + i), read_word(row, next), bits_before(row, at));
-}
-
-INLINE uint load_word(Row row, uint at)
-{
-    return load_word_of(row, at, 0, 1);
-}
-
-INLINE uint4 load_four_words(Row row, uint at)
-{
     if (BLOCK_ALIGN >= 16 && !W_RAGGED)
-        return *(global const uint4 *)word_holding(row, at);
-    return (uint4)(load_word_of(row, at, 0, 4), load_word_of(row, at, 1, 4),
-                   load_word_of(row, at, 2, 4), load_word_of(row, at, 3, 4));
+        return *(global const uint4 *)first;
+    return (uint4)(read_word(row, first), read_word(row, first + 1), read_word(row, first + 2), read_word(row, first + 3));
 }
 
 #if SIMD && !W_RAGGED
 
 INLINE uint8 read_vector(global const uint *first, uint count)
 {
-    return count == 8 ? vload8(0, first) : (uint8)(vload4(0, first), vload4(0, first));
+    return count == 8 ? vload8(0, first) : count == 4 ? vload4(0, first).xyzwxyzw : (uint8)*first;
 }
 
-/* `count` words, repeated to fill the vector. A vector unit would rather load twice than shuffle.
- */
-INLINE Words load_words(Row row, uint at, uint count)
+/* `count` words, repeated to fill the vector. A vector unit would rather load twice than shuffle. */
+INLINE Run read_run(Row row, uint at, uint count)
 {
-    Words low = read_vector(word_holding(row, at), count);
-    if (BLOCK_ALIGN >= 4)
-        return low;
-    uint shift = bits_before(row, at);
-    return low >> shift | read_vector(word_holding(row, at + 3), count) << (32 - shift);
+    Run run = {read_vector(word_holding(row, at), count), read_vector(word_holding(row, at + 3), count), bits_before(row, at)};
+    return run;
+}
+
+/* With no shift, `high` was read from the same place as `low`. */
+INLINE Words words_of(Run run)
+{
+    return BLOCK_ALIGN >= 4 ? run.low : run.low >> run.shift | run.high << (32 - run.shift);
 }
 
 #else
 
-/* `count` words, repeated to fill the vector, in the widest loads that the address allows. */
-INLINE Words load_words(Row row, uint at, uint count)
+/* Word i of `count`, by the widest load that the address allows. */
+INLINE uint read_word_of(Row row, uint at, uint i, uint count)
 {
-    WordArray run;
-    UNROLLED (uint i = 0; i < WORDS; i++) {
-        uint word = i % count;
-        if (BLOCK_ALIGN >= 16 && count >= 4) {
-            uint4 four = load_four_words(row, at + word / 4 * 16);
-            run.at[i] = word % 4 == 0   ? four.x
-                        : word % 4 == 1 ? four.y
-                        : word % 4 == 2 ? four.z
-                                        : four.w;
-        } else if (BLOCK_ALIGN >= 8 && count >= 2 && !W_RAGGED) {
-            uint2 two = ((global const uint2 *)word_holding(row, at))[word / 2];
-            run.at[i] = word % 2 == 0 ? two.x : two.y;
-        } else {
-            run.at[i] = load_word_of(row, at, word, count);
-        }
+    if (BLOCK_ALIGN >= 16 && count >= 4) {
+        uint4 four = read_four_words(row, at + i / 4 * 16);
+        return i % 4 == 0 ? four.x : i % 4 == 1 ? four.y : i % 4 == 2 ? four.z : four.w;
     }
-    return run.all;
+    if (BLOCK_ALIGN >= 8 && count >= 2 && !W_RAGGED) {
+        uint2 two = ((global const uint2 *)word_holding(row, at))[i / 2];
+        return i % 2 == 0 ? two.x : two.y;
+    }
+    return read_word(row, word_holding(row, at) + i);
+}
+
+/* `count` words, repeated to fill the vector. */
+INLINE Run read_run(Row row, uint at, uint count)
+{
+    uint last = BLOCK_ALIGN >= 4 ? 0 : read_word(row, word_holding(row, at + 3) + (count - 1));
+    WordArray low, high;
+    UNROLLED (uint i = 0; i < WORDS; i++)
+        low.at[i] = read_word_of(row, at, i % count, count);
+    UNROLLED (uint i = 0; i < WORDS; i++)
+        high.at[i] = (i + 1) % count ? low.at[(i + 1) % WORDS] : last;
+    Run run = {low.all, high.all, bits_before(row, at)};
+    return run;
+}
+
+INLINE Words words_of(Run run)
+{
+    if (BLOCK_ALIGN >= 4)
+        return run.low;
+    return rotate(bitselect(run.high, run.low, (Words)(~0u << run.shift)), (Words)(32 - run.shift));
 }
 
 #endif

@@ -4,13 +4,29 @@
 #define QUANT_ZERO 128
 #define HAS_MINIMUM 0
 
-INLINE Slice decode(Row row, uint block, uint first)
+typedef struct {
+    Field scale;
+    Field groups_high;
+    Field groups_low;
+    Quants quants;
+} Packed;
+
+INLINE Packed fetch(Row row, uint block, uint first)
 {
-    uint group = first / 32;
-    uint high = load_field(row, block + 2) >> group * 2 & 3;
-    uint low = load_word(row, block + 4) >> group * 4 & 15;
+    Packed packed;
+    packed.scale = read_field(row, block);
+    packed.groups_high = read_field(row, block + 2);
+    packed.groups_low = read_field(row, block + 4 + first / 64);
+    packed.quants = read_quants(row, block + 8, 4, 16, first);
+    return packed;
+}
+
+INLINE Slice decode(Packed packed, uint first)
+{
+    uint high = bits_of(packed.groups_high) >> first / 32 * 2 & 3;
+    uint low = bits_of(packed.groups_low) >> first / 32 % 2 * 4 & 15;
     Slice slice;
-    slice.bits = look_up(load_fields(row, block + 8, 4, 16, first), IQ4_LEVELS);
-    slice.scale = load_half(row, block) * (float)((int)(high << 4 | low) - 32);
+    slice.bits = look_up(bytes_of(packed.quants), IQ4_LEVELS);
+    slice.scale = half_of(packed.scale) * (float)((int)(high << 4 | low) - 32);
     return slice;
 }

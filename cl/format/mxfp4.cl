@@ -4,12 +4,25 @@
 #define QUANT_ZERO 128
 #define HAS_MINIMUM 0
 
-INLINE Slice decode(Row row, uint block, uint first)
+typedef struct {
+    Field exponent;
+    Quants quants;
+} Packed;
+
+INLINE Packed fetch(Row row, uint block, uint first)
+{
+    Packed packed;
+    packed.exponent = read_field(row, block);
+    packed.quants = read_quants(row, block + 1, 4, 16, first);
+    return packed;
+}
+
+INLINE Slice decode(Packed packed, uint first)
 {
     const int16 doubled = (int16)(0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12);
-    uint exponent = load_field(row, block) & 255;
+    uint exponent = bits_of(packed.exponent) & 255;
     Slice slice;
-    slice.bits = look_up(load_fields(row, block + 1, 4, 16, first), doubled);
+    slice.bits = look_up(bytes_of(packed.quants), doubled);
     slice.scale = as_float(exponent < 2 ? 0x00200000u << exponent : (exponent - 1) << 23);
     return slice;
 }

@@ -4,13 +4,29 @@
 #define QUANT_ZERO 0
 #define HAS_MINIMUM 1
 
-INLINE Slice decode(Row row, uint block, uint first)
+typedef struct {
+    Field groups;
+    Quants quants;
+    Field scale;
+    Field minimum;
+} Packed;
+
+INLINE Packed fetch(Row row, uint block, uint first)
 {
-    uint bytes = load_field(row, block + first / 16);
-    uint2 groups = (uint2)(bytes, bytes >> 8);
+    Packed packed;
+    packed.groups = read_field(row, block + first / 16);
+    packed.quants = read_quants(row, block + 16, 2, 32, first);
+    packed.scale = read_field(row, block + 80);
+    packed.minimum = read_field(row, block + 82);
+    return packed;
+}
+
+INLINE Slice decode(Packed packed, uint first)
+{
+    uint2 groups = (uint2)(bits_of(packed.groups), bits_of(packed.groups) >> 8);
     Slice slice;
-    slice.bits = load_fields(row, block + 16, 2, 32, first);
-    slice.scale = load_half(row, block + 80) * convert_float2(groups & 15);
-    slice.minimum = load_half(row, block + 82) * convert_float2(groups >> 4 & 15);
+    slice.bits = bytes_of(packed.quants);
+    slice.scale = half_of(packed.scale) * convert_float2(groups & 15);
+    slice.minimum = half_of(packed.minimum) * convert_float2(groups >> 4 & 15);
     return slice;
 }

@@ -4,16 +4,32 @@
 #define QUANT_ZERO 4
 #define HAS_MINIMUM 0
 
-INLINE Slice decode(Row row, uint block, uint first)
+typedef struct {
+    Quants high;
+    Quants low;
+    Field groups_low;
+    Field groups_high;
+    Field scale;
+} Packed;
+
+INLINE Packed fetch(Row row, uint block, uint first)
 {
-    uint group = first / 16;
-    uint low = load_field(row, block + 96 + group % 8) >> group / 8 * 4;
-    uint high = load_field(row, block + 104 + group % 4) >> group / 4 * 2;
-    uint bytes = low & EACH_BYTE(15) | high << 4 & EACH_BYTE(48);
-    int2 groups = (int2)(bytes & 63, bytes >> 8 & 63) - 32;
+    Packed packed;
+    packed.high = read_quants(row, block, 1, 32, first);
+    packed.low = read_quants(row, block + 32, 2, 32, first);
+    packed.groups_low = read_field(row, block + 96 + first / 16 % 8);
+    packed.groups_high = read_field(row, block + 104 + first / 16 % 4);
+    packed.scale = read_field(row, block + 108);
+    return packed;
+}
+
+INLINE Slice decode(Packed packed, uint first)
+{
+    uint low = bits_of(packed.groups_low) >> first / 128 * 4 & EACH_BYTE(15);
+    uint high = bits_of(packed.groups_high) >> first / 64 * 2 & EACH_BYTE(3);
+    uint groups = high << 4 | low;
     Slice slice;
-    slice.bits =
-        load_fields(row, block, 1, 32, first) << 2 | load_fields(row, block + 32, 2, 32, first);
-    slice.scale = load_half(row, block + 108) * convert_float2(groups);
+    slice.bits = bytes_of(packed.high) << 2 | bytes_of(packed.low);
+    slice.scale = half_of(packed.scale) * convert_float2((int2)(groups & 63, groups >> 8 & 63) - 32);
     return slice;
 }

@@ -3,10 +3,23 @@
 #define QUANT_ZERO 8
 #define HAS_MINIMUM 0
 
-INLINE Slice decode(Row row, uint block, uint first)
+typedef struct {
+    Field scale;
+    Quants quants;
+} Packed;
+
+INLINE Packed fetch(Row row, uint block, uint first)
+{
+    Packed packed;
+    packed.scale = read_field(row, block);
+    packed.quants = read_quants(row, block + 2, 4, 16, first);
+    return packed;
+}
+
+INLINE Slice decode(Packed packed, uint first)
 {
     Slice slice;
-    slice.bits = load_fields(row, block + 2, 4, 16, first);
-    slice.scale = load_half(row, block);
+    slice.bits = bytes_of(packed.quants);
+    slice.scale = half_of(packed.scale);
     return slice;
 }

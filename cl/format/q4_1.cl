@@ -3,11 +3,26 @@
 #define QUANT_ZERO 0
 #define HAS_MINIMUM 1
 
-INLINE Slice decode(Row row, uint block, uint first)
+typedef struct {
+    Field scale;
+    Field least;
+    Quants quants;
+} Packed;
+
+INLINE Packed fetch(Row row, uint block, uint first)
+{
+    Packed packed;
+    packed.scale = read_field(row, block);
+    packed.least = read_field(row, block + 2);
+    packed.quants = read_quants(row, block + 4, 4, 16, first);
+    return packed;
+}
+
+INLINE Slice decode(Packed packed, uint first)
 {
     Slice slice;
-    slice.bits = load_fields(row, block + 4, 4, 16, first);
-    slice.scale = load_half(row, block);
-    slice.minimum = -load_half(row, block + 2);
+    slice.bits = bytes_of(packed.quants);
+    slice.scale = half_of(packed.scale);
+    slice.minimum = -half_of(packed.least);
     return slice;
 }

@@ -3,11 +3,24 @@
 #define QUANT_ZERO 0
 #define HAS_MINIMUM 1
 
-INLINE Slice decode(Row row, uint block, uint first)
+typedef struct {
+    Head head;
+    Quants quants;
+} Packed;
+
+INLINE Packed fetch(Row row, uint block, uint first)
 {
-    float2 factors = load_group_factors(row, block, first / 32);
+    Packed packed;
+    packed.head = read_head(row, block);
+    packed.quants = read_quants(row, block + 16, 4, 32, first);
+    return packed;
+}
+
+INLINE Slice decode(Packed packed, uint first)
+{
+    float2 factors = factors_of(packed.head, first / 32);
     Slice slice;
-    slice.bits = load_fields(row, block + 16, 4, 32, first);
+    slice.bits = bytes_of(packed.quants);
     slice.scale = factors.x;
     slice.minimum = factors.y;
     return slice;

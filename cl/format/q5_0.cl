@@ -3,10 +3,25 @@
 #define QUANT_ZERO 16
 #define HAS_MINIMUM 0
 
-INLINE Slice decode(Row row, uint block, uint first)
+typedef struct {
+    Field scale;
+    Run high;
+    Quants low;
+} Packed;
+
+INLINE Packed fetch(Row row, uint block, uint first)
+{
+    Packed packed;
+    packed.scale = read_field(row, block);
+    packed.high = read_run(row, block + 2, 1);
+    packed.low = read_quants(row, block + 6, 4, 16, first);
+    return packed;
+}
+
+INLINE Slice decode(Packed packed, uint first)
 {
     Slice slice;
-    slice.bits = load_five_bits(row, block + 2, first);
-    slice.scale = load_half(row, block);
+    slice.bits = fifth_bits_of(packed.high, first) | bytes_of(packed.low);
+    slice.scale = half_of(packed.scale);
     return slice;
 }

@@ -3,11 +3,28 @@
 #define QUANT_ZERO 0
 #define HAS_MINIMUM 1
 
-INLINE Slice decode(Row row, uint block, uint first)
+typedef struct {
+    Field scale;
+    Field least;
+    Run high;
+    Quants low;
+} Packed;
+
+INLINE Packed fetch(Row row, uint block, uint first)
+{
+    Packed packed;
+    packed.scale = read_field(row, block);
+    packed.least = read_field(row, block + 2);
+    packed.high = read_run(row, block + 4, 1);
+    packed.low = read_quants(row, block + 8, 4, 16, first);
+    return packed;
+}
+
+INLINE Slice decode(Packed packed, uint first)
 {
     Slice slice;
-    slice.bits = load_five_bits(row, block + 4, first);
-    slice.scale = load_half(row, block);
-    slice.minimum = -load_half(row, block + 2);
+    slice.bits = fifth_bits_of(packed.high, first) | bytes_of(packed.low);
+    slice.scale = half_of(packed.scale);
+    slice.minimum = -half_of(packed.least);
     return slice;
 }

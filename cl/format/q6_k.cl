@@ -4,13 +4,28 @@
 #define QUANT_ZERO 32
 #define HAS_MINIMUM 0
 
-INLINE Slice decode(Row row, uint block, uint first)
+typedef struct {
+    Quants low;
+    Quants high;
+    Field groups;
+    Field scale;
+} Packed;
+
+INLINE Packed fetch(Row row, uint block, uint first)
 {
-    uint bytes = load_field(row, block + 192 + first / 16);
-    int2 groups = (int2)(bytes << 24, bytes << 16) >> 24;
+    Packed packed;
+    packed.low = read_quants(row, block, 4, 64, first);
+    packed.high = read_quants(row, block + 128, 2, 32, first);
+    packed.groups = read_field(row, block + 192 + first / 16);
+    packed.scale = read_field(row, block + 208);
+    return packed;
+}
+
+INLINE Slice decode(Packed packed, uint first)
+{
+    int2 groups = (int2)(bits_of(packed.groups) << 24, bits_of(packed.groups) << 16) >> 24;
     Slice slice;
-    slice.bits =
-        load_fields(row, block + 128, 2, 32, first) << 4 | load_fields(row, block, 4, 64, first);
-    slice.scale = load_half(row, block + 208) * convert_float2(groups);
+    slice.bits = bytes_of(packed.high) << 4 | bytes_of(packed.low);
+    slice.scale = half_of(packed.scale) * convert_float2(groups);
     return slice;
 }

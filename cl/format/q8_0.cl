@@ -3,10 +3,23 @@
 #define QUANT_ZERO 128
 #define HAS_MINIMUM 0
 
-INLINE Slice decode(Row row, uint block, uint first)
+typedef struct {
+    Field scale;
+    Run quants;
+} Packed;
+
+INLINE Packed fetch(Row row, uint block, uint first)
+{
+    Packed packed;
+    packed.scale = read_field(row, block);
+    packed.quants = read_run(row, block + 2 + first, WORDS);
+    return packed;
+}
+
+INLINE Slice decode(Packed packed, uint first)
 {
     Slice slice;
-    slice.bits = load_words(row, block + 2 + first, WORDS) ^ EACH_BYTE(128);
-    slice.scale = load_half(row, block);
+    slice.bits = words_of(packed.quants) ^ EACH_BYTE(128);
+    slice.scale = half_of(packed.scale);
     return slice;
 }

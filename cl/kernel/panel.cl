@@ -49,7 +49,7 @@ INLINE void pack_strip(const Product *p, uint first_row, uint first, uint depth,
 #else
         float8 squares[PER_WORD][8];
         UNROLLED (uint j = 0; j < 8; j++) {
-            Slice slice = w_slice(p, w_row(p, first_row + j), first + l, QUANTIZED);
+            Slice slice = unpack(w_slice(p, w_row(p, first_row + j), first + l, QUANTIZED));
             UNROLLED (uint place = 0; place < PER_WORD; place++)
                 squares[place][j] = plane(slice, place);
         }
@@ -98,15 +98,15 @@ INLINE void multiply(const Activations *x, const Panel *panel, uint depth, bool 
 
 INLINE void compute(const Product *p, local Shared *shared)
 {
-    uint rows = min((uint)M_EACH, sub_sat(p->launch.m, p->tile_row));
-    uint columns = min((uint)N_EACH, p->launch.n - p->tile_column);
+    uint rows = min((uint)M_EACH, sub_sat(p->m, p->tile_row));
+    uint columns = min((uint)N_EACH, p->n - p->tile_column);
     uint panel_count = DIV_UP(columns, 16);
     Panel panels[PANELS];
     Patch patches[DIV_UP(M_EACH, UNROLL)][PANELS];
     Activations x;
 
-    for (uint first = 0; first < p->launch.k; first += DEPTH) {
-        uint depth = min((uint)DEPTH, p->launch.k - first);
+    for (uint first = 0; first < p->k; first += DEPTH) {
+        uint depth = min((uint)DEPTH, p->k - first);
         for (uint strip = 0; strip < 2 * panel_count; strip++)
             pack_strip(p, p->tile_column + 8 * strip, first, depth, &panels[strip / 2], strip % 2);
         for (uint i = 0; i < rows; i += UNROLL) {

@@ -6,18 +6,18 @@ typedef uchar Shared;
 INLINE void compute(const Product *p, local Shared *shared)
 {
     uint j = get_local_id(0);
-    if (p->tile_column + j >= p->launch.n)
+    if (p->tile_column + j >= p->n)
         return;
     Row w = w_row(p, p->tile_column + j);
     global const uchar *x = x_row(p, p->tile_row);
-    uint begin = p->launch.skipped, end = p->launch.k ? begin + p->launch.k : 0;
+    uint begin = p->launch->skipped, end = p->k ? begin + p->k : 0;
 
     Sum sum = 0;
     for (uint first = 0; first < end; first += SLICE) {
-        Slice slice = w_slice(p, w, first, QUANTIZED);
+        Slice slice = unpack(w_slice(p, w, first, QUANTIZED));
         UNROLLED (uint i = 0; i < SLICE; i++)
             if (first + i >= begin && first + i < end)
-                sum += (Sum)weight(slice, i) * x_value(p, x, first + i - begin);
+                sum += (Sum)weight(slice, i) * load_value(x_advance(p, x, first + i - begin), X_TYPE);
     }
     store_output(p, 0, j, sum);
 }

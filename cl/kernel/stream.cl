@@ -53,7 +53,7 @@ INLINE void add_slices(const Product *p, Rows *rows, uint first, bool whole,
                        const float8 x[M_EACH][PER_WORD])
 {
     UNROLLED (uint j = 0; j < UNROLL; j++) {
-        Slice slice = w_slice(p, rows->w[j], first, whole);
+        Slice slice = unpack(w_slice(p, rows->w[j], first, whole));
         UNROLLED (uint i = 0; i < M_EACH; i++)
             rows->sums[j][i] = add_plane_dots(rows->sums[j][i], slice, x[i]);
     }
@@ -93,11 +93,11 @@ INLINE void add_rows(const Product *p, uint first_row, uint first, uint depth, c
 
 INLINE void compute(const Product *p, local Shared *shared)
 {
-    uint row_count = min((uint)N_EACH, p->launch.n - p->tile_column);
+    uint row_count = min((uint)N_EACH, p->n - p->tile_column);
     float totals[N_EACH][M_EACH] = {{0.0f}};
     Activations x;
-    for (uint first = 0; first < p->launch.k; first += DEPTH) {
-        uint depth = min((uint)DEPTH, p->launch.k - first);
+    for (uint first = 0; first < p->k; first += DEPTH) {
+        uint depth = min((uint)DEPTH, p->k - first);
         arrange(p, first, depth, &x);
         for (uint j = 0; j < row_count; j += UNROLL)
             add_rows(p, j, first, depth, &x, totals);

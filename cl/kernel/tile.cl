@@ -35,7 +35,7 @@ typedef union {
 
 typedef struct {
     float4 x[X_TURNS];
-    Slice w[W_TURNS];
+    Fetched w[W_TURNS];
 } InFlight;
 
 typedef struct {
@@ -50,7 +50,7 @@ INLINE Place place_of(uint part, uint part_size, uint rows, bool transposed)
     return place;
 }
 
-INLINE void fetch(const Product *p, InFlight *next, uint first, bool whole)
+INLINE void fetch_parts(const Product *p, InFlight *next, uint first, bool whole)
 {
     UNROLLED (uint turn = 0; turn < W_TURNS; turn++) {
         uint part = turn * LANES + get_local_id(0);
@@ -66,6 +66,15 @@ INLINE void fetch(const Product *p, InFlight *next, uint first, bool whole)
         next->x[turn] =
             X_TRANSPOSED ? x_column_quad(p, l, i, whole) : x_quad(p, x_row(p, i), l, whole);
     }
+}
+
+/* Columns of a transposed operand are whole only away from the edge of y. */
+INLINE void fetch_step(const Product *p, InFlight *next, uint first)
+{
+    if (first + DEPTH <= p->k && (!X_TRANSPOSED || p->tile_row + TILE_M <= p->m) && (!W_TRANSPOSED || p->tile_column + TILE_N <= p->n))
+        fetch_parts(p, next, first, true);
+    else if (first < p->k)
+        fetch_parts(p, next, first, false);
 }
 
 INLINE void stage_quad(local float *at, float4 quad, uint pitch, bool transposed)
@@ -89,7 +98,7 @@ INLINE void stage(const InFlight *next, local Step *step)
         uint part = turn * LANES + get_local_id(0);
         Place at = place_of(part, SLICE, TILE_N, W_TRANSPOSED);
         local float *w = (local float *)step->w + W_AT(at.l, at.row);
-        Slice slice = next->w[turn];
+        Slice slice = unpack(next->w[turn]);
         if (W_PARTS % LANES == 0 || part < W_PARTS)
             UNROLLED (uint c = 0; c < SLICE; c += 4) {
                 float4 quad = (float4)(weight(slice, c), weight(slice, c + 1), weight(slice, c + 2),
@@ -141,22 +150,6 @@ INLINE void multiply(Lane *lane, local const Step *step)
     }
 }
 
-/* Multiplies the step in `current` while the one from `first` on is fetched; returns where that is.
- */
-INLINE uint advance(const Product *p, Lane *lane, local Shared *shared, uint current, uint first,
-                    bool whole)
-{
-    InFlight next;
-    fetch(p, &next, first, whole);
-    multiply(lane, &shared->steps[current]);
-    if (BUFFERS == 1)
-        barrier(CLK_LOCAL_MEM_FENCE);
-    current = (current + 1) % BUFFERS;
-    stage(&next, &shared->steps[current]);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    return current;
-}
-
 INLINE void compute(const Product *p, local Shared *shared)
 {
     /* ADJACENT lanes side by side, so that a GPU's unit of 32 or 64 covers a squarish patch. */
@@ -169,23 +162,21 @@ INLINE void compute(const Product *p, local Shared *shared)
         UNROLLED (uint j = 0; j < N_EACH; j++)
             lane.sums[i][j] = 0;
 
-    if (p->launch.k > 0) {
-        InFlight opening;
-        fetch(p, &opening, 0, false);
-        stage(&opening, &shared->steps[0]);
+    /* The next step's loads start before the barrier, where no compiler can put them off. */
+    InFlight next;
+    fetch_step(p, &next, 0);
+    UNROLL_BY(1)
+    for (uint first = 0; first < p->k; first += DEPTH) {
+        local Step *step = &shared->steps[first / DEPTH % BUFFERS];
+        stage(&next, step);
+        fetch_step(p, &next, first + DEPTH);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        multiply(&lane, step);
+        if (BUFFERS == 1)
+            barrier(CLK_LOCAL_MEM_FENCE);
     }
-    barrier(CLK_LOCAL_MEM_FENCE);
-
-    /* Columns of a transposed operand are whole only away from the edge of y. */
-    bool inner = (!X_TRANSPOSED || p->tile_row + TILE_M <= p->launch.m) &&
-                 (!W_TRANSPOSED || p->tile_column + TILE_N <= p->launch.n);
-    uint whole_end = inner ? p->launch.k : 0;
-    uint current = 0, first = DEPTH;
-    for (; first + DEPTH <= whole_end; first += DEPTH)
-        current = advance(p, &lane, shared, current, first, true);
-    /* The last turn fetches only zeros: that costs less than a third copy of the multiplication. */
-    for (; first < p->launch.k + DEPTH; first += DEPTH)
-        current = advance(p, &lane, shared, current, first, false);
+    if (BUFFERS > 1 && K_LANES > 1)
+        barrier(CLK_LOCAL_MEM_FENCE);
 
     local Partials *partials = (local Partials *)shared;
     UNROLLED (uint i = 0; i < M_EACH; i++)
