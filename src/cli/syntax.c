@@ -46,7 +46,8 @@ const cli_syntax cli_apply_syntax = {
     .details = "Computes Y = activation(X W^T + bias). WEIGHTS is a GGUF file, followed by a\n"
                "tensor's name, or a .npy file of shape [n,k]. Y is [m,n], or [n] if X is [k].\n"
                "A stack of experts gives one result for each, as [count,m,n] or [count,n];\n"
-               "'TENSOR[3]' picks one expert, counting from 0.\n",
+               "'TENSOR[3]' picks one expert, counting from 0. With --exact, the activation\n"
+               "must be none or relu.\n",
     .least_operands = 1,
     .most_operands = 2,
     .options = CLI_OPTION(CLI_INPUT) | CLI_OPTION(CLI_OUTPUT) | CLI_OPTION(CLI_BIAS) |

@@ -40,11 +40,13 @@ static void save_inputs(void)
     save_random("b.npy", (npy_shape){{N}, 1}, bias);
 }
 
-/* Runs the command, and reads a result that must have this shape, as NumPy spells it. */
+/* Runs the command, and reads a result that must have this shape, as NumPy spells it. The kernels
+ * have their own tests, so this takes the one that builds fastest. */
 static void apply(const char *arguments, const char *shape, float *y, size_t count)
 {
     char command[256], header[256];
-    snprintf(command, sizeof command, "\"$CLINEAR\" apply %s -x x.npy -o y.npy 2>log", arguments);
+    snprintf(command, sizeof command,
+             "\"$CLINEAR\" apply %s --kernel simple -x x.npy -o y.npy 2>log", arguments);
     int status = system(command);
     ck_assert_msg(status == 0, "%s", read_text("log"));
     ck_assert_str_eq(read_text("log"), "");
