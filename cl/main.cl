@@ -15,7 +15,8 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
     local Shared shared;
 
     uint item = get_group_id(2), w_item = item;
-    bool idle = launch.flags & CLN_HAS_CONDITION && condition[widen(launch.condition_offset) / 4] == 0;
+    bool idle =
+        launch.flags & CLN_HAS_CONDITION && condition[widen(launch.condition_offset) / 4] == 0;
     if (launch.flags & CLN_HAS_EXPERTS) {
         w_item = experts[widen(launch.experts_offset) / 4 + item] - launch.first_expert;
         idle |= w_item >= launch.expert_count;
@@ -34,9 +35,13 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
     p.residual = residual + start_of(launch.residual, item);
     p.w.words = w + start_of(launch.w, w_item) / 4;
     p.w.skew = W_ALIGN < 4 ? start_of(launch.w, w_item) % 4 : 0;
+#if W_RAGGED
     p.w.ragged = w + widen(launch.ragged_offset) / 4;
-    p.w.ragged_copy = W_RAGGED && launch.k ? *ragged_copy : 0;
+    p.w.ragged_copy = launch.k ? *ragged_copy : 0;
+#endif
     p.tile_row = get_group_id(0) * TILE_M;
-    p.tile_column = get_group_id(1) * TILE_N;
+    p.own_column = get_group_id(1) * TILE_N;
+    /* Rows at a built-in step cannot be clamped, so the last tile moves back inside instead. */
+    p.tile_column = W_STEP ? min(p.own_column, p.n - TILE_N) : p.own_column;
     compute(&p, &shared);
 }

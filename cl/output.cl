@@ -63,7 +63,7 @@ INLINE void store_output(const Product *p, uint i, uint j, Sum sum)
 {
     i += p->tile_row;
     j += p->tile_column;
-    if (i >= p->m || j >= p->n)
+    if (i >= p->m || j >= p->n || j < p->own_column)
         return;
     float value = EPILOGUE ? apply_epilogue(p, i, j, sum) : (float)sum;
     global uchar *at = p->y + offset_of(p->launch->y, i, j);

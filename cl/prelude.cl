@@ -30,32 +30,33 @@ typedef float Sum;
 #define QUANTIZED (BLOCK_VALUES > 1)
 #define PER_WORD (SLICE / WORDS)
 
+/* OpenCL C has no vectors of one, and cannot subscript the others. */
 #if WORDS == 1
 #define WIDE(name) name
-#define WORD_INDEX 0u
+#define FOR_WORDS(f) f(0)
+#define PICK(v, i) (v)
 #else
 #define WIDE(name) JOIN(name, WORDS)
-#define WORD_INDEX JOIN(INDEX_, WORDS)
-#define INDEX_2 (uint2)(0, 1)
-#define INDEX_4 (uint4)(0, 1, 2, 3)
-#define INDEX_8 (uint8)(0, 1, 2, 3, 4, 5, 6, 7)
+#define FOR_WORDS(f) (Words)(JOIN(LIST_, WORDS)(f))
+#define PICK(v, i) JOIN(PICK_, WORDS)(v, i)
 #endif
+#define LIST_2(f) f(0), f(1)
+#define LIST_4(f) LIST_2(f), f(2), f(3)
+#define LIST_8(f) LIST_4(f), f(4), f(5), f(6), f(7)
+#define PICK_2(v, i) ((i)&1 ? (v).hi : (v).lo)
+#define PICK_4(v, i) ((i)&2 ? PICK_2((v).hi, i) : PICK_2((v).lo, i))
+#define PICK_8(v, i) ((i)&4 ? PICK_4((v).hi, i) : PICK_4((v).lo, i))
+#define WORD_INDEX FOR_WORDS((uint))
 
 typedef WIDE(uint) Words;
 typedef WIDE(float) Floats;
 #define as_words WIDE(as_uint)
 #define as_floats WIDE(as_float)
 
-/* OpenCL C cannot subscript a vector. */
-typedef union {
-    Words all;
-    uint at[WORDS];
-} WordArray;
-
-typedef union {
-    Floats all;
-    float at[WORDS];
-} FloatArray;
+INLINE float float_at(Floats floats, uint i)
+{
+    return PICK(floats, i);
+}
 
 INLINE size_t widen(cln_wide count)
 {
@@ -75,6 +76,5 @@ INLINE Floats halves_to_floats(Words bits)
 
 INLINE float half_to_float(uint bits)
 {
-    FloatArray decoded = {halves_to_floats((Words)bits)};
-    return decoded.at[0];
+    return float_at(halves_to_floats((Words)bits), 0);
 }

@@ -7,6 +7,7 @@ typedef struct {
     global const uchar *x, *bias, *residual;
     global uchar *y;
     uint tile_row, tile_column; /* where this work-group's tile of y begins */
+    uint own_column;            /* the columns before this are another group's to store */
 } Product;
 
 enum { TYPE_F32 = 0, TYPE_F16 = 1, TYPE_BF16 = 30 };
@@ -25,10 +26,10 @@ INLINE float load_value(global const uchar *at, uint type)
 /* A tile may hang over the edge of y. Its spare lanes redo the last row, and store nothing. */
 INLINE Row w_row(const Product *p, uint j)
 {
-    size_t row = min(j, p->n - 1);
+    size_t row = W_STEP ? j : min(j, p->n - 1);
     if (W_TRANSPOSED)
         return move_row(p->w, row * BLOCK_BYTES, BLOCK_BYTES);
-    return move_row(p->w, row * p->launch->w.row_step, W_ALIGN);
+    return move_row(p->w, row * (W_STEP ? W_STEP : p->launch->w.row_step), W_ALIGN);
 }
 
 /* The same row from `count` weights further on, which are whole blocks and whole slices. */
@@ -49,11 +50,20 @@ INLINE Fetched w_slice(const Product *p, Row row, uint first, bool whole)
 #endif
 }
 
+#if !QUANTIZED
+INLINE float w_value(const Product *p, Row row, uint l)
+{
+    uint step = W_TRANSPOSED ? p->launch->w.column_step : BLOCK_BYTES;
+    return float_at(decode((Words)gather_weight(row, l, p->k, step), 0), 0);
+}
+#endif
+
 /* A slice of column l of a transposed w; likewise with zeros outside the matrix. */
 INLINE Fetched w_column_slice(const Product *p, uint l, uint first, bool whole)
 {
     Row column = w_advance(p, p->w, l);
-    return whole ? fetch_slice(column, first) : fetch_padded_slice(column, first, l < p->k ? p->n : 0);
+    return whole ? fetch_slice(column, first)
+                 : fetch_padded_slice(column, first, l < p->k ? p->n : 0);
 }
 
 /* ---- Activations ----------------------------------------------------------------------------- */
@@ -71,10 +81,8 @@ INLINE global const uchar *x_advance(const Product *p, global const uchar *row, 
 /* Four values `step` bytes apart, with zeros from `length` on. */
 INLINE float4 gather_quad(global const uchar *line, uint first, uint length, uint step)
 {
-    float quad[4];
-    UNROLLED (uint i = 0; i < 4; i++)
-        quad[i] = first + i < length ? load_value(line + (size_t)(first + i) * step, X_TYPE) : 0.0f;
-    return (float4)(quad[0], quad[1], quad[2], quad[3]);
+#define VALUE(i) first + i < length ? load_value(line + (size_t)(first + i) * step, X_TYPE) : 0.0f
+    return (float4)(LIST_4(VALUE));
 }
 
 INLINE float4 load_quad(global const uchar *line, uint first)

@@ -71,14 +71,11 @@ INLINE float2 factors_of(Head head, uint group)
  * serves four bytes at once and touches no memory. */
 INLINE Words look_up(Words nibbles, int16 levels)
 {
-    union {
-        int8 all;
-        int at[8];
-    } even = {levels.even}, odd = {levels.odd};
     Words choices[8];
-    UNROLLED (uint i = 0; i < 8; i++)
-        choices[i] = EACH_BYTE((uint)(even.at[i] + 128)) +
-                     (nibbles & EACH_BYTE(1)) * (uint)(odd.at[i] - even.at[i]);
+    UNROLLED (uint i = 0; i < 8; i++) {
+        uint even = PICK_8(levels.even, i) + 128, odd = PICK_8(levels.odd, i) + 128;
+        choices[i] = EACH_BYTE(even) + (nibbles & EACH_BYTE(1)) * (odd - even);
+    }
     UNROLLED (uint bit = 1; bit < 4; bit++) {
         Words mask = (nibbles >> bit & EACH_BYTE(1)) * 255;
         UNROLLED (uint i = 0; i < 4; i++)

@@ -45,6 +45,6 @@ INLINE void reduce_and_store(const Product *p, local Partials *partials)
         uint output = first + lane;
         if (output < OUTPUTS)
             store_output(p, output / TILE_N, output % TILE_N,
-                     add_parts(partials, output, 0, 1, HELPERS > 1 ? HELPERS : K_LANES));
+                         add_parts(partials, output, 0, 1, HELPERS > 1 ? HELPERS : K_LANES));
     }
 }

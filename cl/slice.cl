@@ -8,7 +8,7 @@
 typedef struct {
     Packed packed;
     uint first;
-    bool absent;
+    uint absent;
 } Fetched;
 
 INLINE Fetched fetch_slice(Row row, uint first)
@@ -66,8 +66,7 @@ INLINE float add_dot(float sum, Slice slice, const float *x)
     UNROLLED (uint first = 0; first < SLICE; first += 16) {
         float quants = -0.0f, activations = -0.0f;
         UNROLLED (uint i = first; i < first + LESSER(SLICE, 16); i++) {
-            FloatArray values = {unscaled_plane(slice, i % PER_WORD)};
-            quants += values.at[i / PER_WORD] * x[i];
+            quants += float_at(unscaled_plane(slice, i % PER_WORD), i / PER_WORD) * x[i];
             activations += x[i];
         }
         sum += (first ? slice.scale.y : slice.scale.x) * quants;
@@ -104,17 +103,25 @@ INLINE Fetched fetch_slice(Row row, uint first)
     return fetched;
 }
 
-/* One weight at a time, `step` bytes apart, with zeros from `length` on. */
+/* The bits of weight l, in a row whose weights are `step` bytes apart; zero from `length` on. */
+INLINE uint gather_weight(Row row, uint l, uint length, uint step)
+{
+    if (l >= length)
+        return 0;
+    uint bits = bits_of(read_field(move_row(row, (size_t)l * step, BLOCK_BYTES), 0));
+    return PER_WORD == 1 ? bits : bits & 0xffff;
+}
+
+INLINE uint gather_word(Row row, uint l, uint length, uint step)
+{
+    uint low = gather_weight(row, l, length, step);
+    return PER_WORD == 1 ? low : low | gather_weight(row, l + 1, length, step) << 16;
+}
+
 INLINE Fetched gather_slice(Row row, uint first, uint length, uint step)
 {
-    WordArray words = {(Words)0};
-    UNROLLED (uint i = 0; i < SLICE; i++) {
-        if (first + i < length) {
-            uint bits = bits_of(read_field(move_row(row, (size_t)(first + i) * step, BLOCK_BYTES), 0));
-            words.at[i / PER_WORD] |= PER_WORD == 1 ? bits : (bits & 0xffff) << i % 2 * 16;
-        }
-    }
-    Fetched fetched = {words.all};
+#define GATHERED(i) gather_word(row, first + i * PER_WORD, length, step)
+    Fetched fetched = {FOR_WORDS(GATHERED)};
     return fetched;
 }
 
@@ -137,10 +144,8 @@ INLINE Floats plane(Slice slice, uint place)
 
 INLINE float add_dot(float sum, Slice slice, const float *x)
 {
-    UNROLLED (uint i = 0; i < SLICE; i++) {
-        FloatArray values = {plane(slice, i % PER_WORD)};
-        sum += values.at[i / PER_WORD] * x[i];
-    }
+    UNROLLED (uint i = 0; i < SLICE; i++)
+        sum += float_at(plane(slice, i % PER_WORD), i / PER_WORD) * x[i];
     return sum;
 }
 
@@ -155,6 +160,5 @@ INLINE Floats add_plane_dots(Floats sums, Slice slice, const Floats *x)
 
 INLINE float weight(Slice slice, uint i)
 {
-    FloatArray values = {plane(slice, i % PER_WORD)};
-    return values.at[i / PER_WORD];
+    return float_at(plane(slice, i % PER_WORD), i / PER_WORD);
 }

@@ -5,12 +5,15 @@
  * can get on with other work while the words are on their way. */
 
 /* A place in a row: a word, and how many of its bytes to pass over. A buffer may end inside a
- * word, which then cannot be read: the host supplies a copy of that ragged word. */
+ * word, which then cannot be read: the host supplies a copy of that ragged word. The struct has no
+ * padding, because NVIDIA's compiler keeps padded ones in memory. */
 typedef struct {
     global const uint *words;
-    uint skew;
+    size_t skew;
+#if W_RAGGED
     global const uint *ragged;
-    uint ragged_copy;
+    size_t ragged_copy;
+#endif
 } Row;
 
 /* What a block's address, and so a run of quants in it, is known to be a multiple of. */
@@ -19,25 +22,31 @@ typedef struct {
 /* `align` is what the caller knows `bytes` to be a multiple of. */
 INLINE Row move_row(Row row, size_t bytes, uint align)
 {
-    uint skew = align >= 4 ? row.skew : row.skew + (uint)bytes % 4;
-    row.words += bytes / 4 + (align >= 4 || bytes % 4 == 0 ? 0 : skew / 4);
-    row.skew = align >= 4 || bytes % 4 == 0 ? row.skew : skew % 4;
+    row.words += bytes / 4;
+    if (align < 4 && bytes % 4 != 0) {
+        row.words += (row.skew + bytes % 4) / 4;
+        row.skew = (row.skew + bytes) % 4;
+    }
     return row;
 }
 
 INLINE global const uint *word_holding(Row row, uint at)
 {
-    return row.words + (row.skew + at) / 4;
+    return row.words + ((uint)row.skew + at) / 4;
 }
 
 INLINE uint bits_before(Row row, uint at)
 {
-    return (row.skew + at) % 4 * 8;
+    return ((uint)row.skew + at) % 4 * 8;
 }
 
 INLINE uint read_word(Row row, global const uint *word)
 {
-    return W_RAGGED && word == row.ragged ? row.ragged_copy : *word;
+#if W_RAGGED
+    if (word == row.ragged)
+        return row.ragged_copy;
+#endif
+    return *word;
 }
 
 /* ---- Fields: a byte, or an aligned pair of them ---------------------------------------------- */
@@ -77,7 +86,8 @@ INLINE uint4 read_four_words(Row row, uint at)
     global const uint *first = word_holding(row, at);
     if (BLOCK_ALIGN >= 16 && !W_RAGGED)
         return *(global const uint4 *)first;
-    return (uint4)(read_word(row, first), read_word(row, first + 1), read_word(row, first + 2), read_word(row, first + 3));
+    return (uint4)(read_word(row, first), read_word(row, first + 1), read_word(row, first + 2),
+                   read_word(row, first + 3));
 }
 
 #if SIMD && !W_RAGGED
@@ -87,10 +97,12 @@ INLINE uint8 read_vector(global const uint *first, uint count)
     return count == 8 ? vload8(0, first) : count == 4 ? vload4(0, first).xyzwxyzw : (uint8)*first;
 }
 
-/* `count` words, repeated to fill the vector. A vector unit would rather load twice than shuffle. */
+/* `count` words, repeated to fill the vector. A vector unit would rather load twice than shuffle.
+ */
 INLINE Run read_run(Row row, uint at, uint count)
 {
-    Run run = {read_vector(word_holding(row, at), count), read_vector(word_holding(row, at + 3), count), bits_before(row, at)};
+    Run run = {read_vector(word_holding(row, at), count),
+               read_vector(word_holding(row, at + 3), count), bits_before(row, at)};
     return run;
 }
 
@@ -107,11 +119,11 @@ INLINE uint read_word_of(Row row, uint at, uint i, uint count)
 {
     if (BLOCK_ALIGN >= 16 && count >= 4) {
         uint4 four = read_four_words(row, at + i / 4 * 16);
-        return i % 4 == 0 ? four.x : i % 4 == 1 ? four.y : i % 4 == 2 ? four.z : four.w;
+        return PICK_4(four, i);
     }
     if (BLOCK_ALIGN >= 8 && count >= 2 && !W_RAGGED) {
         uint2 two = ((global const uint2 *)word_holding(row, at))[i / 2];
-        return i % 2 == 0 ? two.x : two.y;
+        return PICK_2(two, i);
     }
     return read_word(row, word_holding(row, at) + i);
 }
@@ -120,12 +132,10 @@ INLINE uint read_word_of(Row row, uint at, uint i, uint count)
 INLINE Run read_run(Row row, uint at, uint count)
 {
     uint last = BLOCK_ALIGN >= 4 ? 0 : read_word(row, word_holding(row, at + 3) + (count - 1));
-    WordArray low, high;
-    UNROLLED (uint i = 0; i < WORDS; i++)
-        low.at[i] = read_word_of(row, at, i % count, count);
-    UNROLLED (uint i = 0; i < WORDS; i++)
-        high.at[i] = (i + 1) % count ? low.at[(i + 1) % WORDS] : last;
-    Run run = {low.all, high.all, bits_before(row, at)};
+#define LOW(i) read_word_of(row, at, i % count, count)
+#define HIGH(i) ((i + 1) % count ? PICK(low, i + 1) : last)
+    Words low = FOR_WORDS(LOW);
+    Run run = {low, FOR_WORDS(HIGH), bits_before(row, at)};
     return run;
 }
 

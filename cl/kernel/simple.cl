@@ -17,7 +17,8 @@ INLINE void compute(const Product *p, local Shared *shared)
         Slice slice = unpack(w_slice(p, w, first, QUANTIZED));
         UNROLLED (uint i = 0; i < SLICE; i++)
             if (first + i >= begin && first + i < end)
-                sum += (Sum)weight(slice, i) * load_value(x_advance(p, x, first + i - begin), X_TYPE);
+                sum +=
+                    (Sum)weight(slice, i) * load_value(x_advance(p, x, first + i - begin), X_TYPE);
     }
     store_output(p, 0, j, sum);
 }

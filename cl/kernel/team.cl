@@ -7,114 +7,132 @@
 
 typedef Partials Shared;
 
+#define QUADS (SLICE / 4)
 #define STRIDE (K_LANES * SLICE)
 
 /* With so few rows of x, they are fetched ahead too, and scaling each dot product is cheaper than
  * scaling each weight. */
 #define BY_DOTS (M_EACH <= 2 && !F64_SUMS)
 
+/* A lane's rows. Those of w move along as it goes. */
 typedef struct {
-    Row w[N_EACH];
+    Row w[W_STEP ? 1 : N_EACH];
     global const uchar *x[M_EACH];
-} Cursor;
+} Rows;
 
 typedef struct {
     Fetched w[N_EACH];
-    float4 x[M_EACH][SLICE / 4];
+    float4 x[M_EACH][QUADS];
 } Step;
 
-INLINE void move_cursor(const Product *p, Cursor *at, uint w_count, uint x_count)
+/* With the row step built in, one address serves all of a lane's rows. */
+INLINE Row w_of(const Rows *rows, uint j)
 {
-    UNROLLED (uint j = 0; j < N_EACH; j++)
-        at->w[j] = w_advance(p, at->w[j], w_count);
-    UNROLLED (uint i = 0; i < M_EACH; i++)
-        at->x[i] = x_advance(p, at->x[i], x_count);
+    return move_row(rows->w[W_STEP ? 0 : j], (size_t)j * N_LANES * W_STEP, W_ALIGN);
 }
 
-INLINE void fetch_x(const Product *p, const Cursor *at, uint first, bool whole, Step *step)
+INLINE void move_w(const Product *p, Rows *rows, uint count)
 {
-    UNROLLED (uint quad = 0; quad < SLICE / 4; quad++)
+    UNROLLED (uint j = 0; j < (W_STEP ? 1 : N_EACH); j++)
+        rows->w[j] = w_advance(p, rows->w[j], count);
+}
+
+/* The x of slices of 32 lies 128 bytes apart, all in the same cache banks. So each lane reads its
+ * quads in an order of its own, and puts them right in registers. */
+INLINE uint quad_order(void)
+{
+    return BY_DOTS && SLICE == 32 ? get_local_id(0) % QUADS : 0;
+}
+
+INLINE void fetch_x(const Product *p, const Rows *rows, uint first, Step *step)
+{
+    UNROLLED (uint quad = 0; quad < QUADS; quad++)
         UNROLLED (uint i = 0; i < M_EACH; i++)
-#if BUFFERS == 2
-            step->x[i][quad] = x_quad(p, at->x[i], first + 4 * (quad ^ get_local_id(0) / (32 / SLICE) % (SLICE / 4)), whole);
-#else
-            step->x[i][quad] = x_quad(p, at->x[i], first + 4 * quad, whole);
-#endif
+            step->x[i][quad] =
+                x_quad(p, x_advance(p, rows->x[i], first), 4 * (quad ^ quad_order()), true);
 }
 
-INLINE void fetch_w(const Product *p, const Cursor *at, uint ahead, uint first, bool whole, Step *step)
+INLINE void put_in_order(float4 *quads, uint bit)
+{
+    UNROLLED (uint low = 0; low < QUADS; low++) {
+        if (bit < QUADS && !(low & bit)) {
+            float4 a = quads[low], b = quads[low | bit];
+            quads[low] = quad_order() & bit ? b : a;
+            quads[low | bit] = quad_order() & bit ? a : b;
+        }
+    }
+}
+
+/* The step `ahead` strides on. `first` is where the lane now is in k. */
+INLINE void fetch_step(const Product *p, const Rows *rows, uint first, uint within, uint ahead,
+                       Step *step)
 {
     UNROLLED (uint j = 0; j < N_EACH; j++)
-        step->w[j] = w_slice(p, w_advance(p, at->w[j], ahead), first, whole);
+        step->w[j] = w_slice(p, w_advance(p, w_of(rows, j), ahead * STRIDE), within, true);
+    if (BY_DOTS)
+        fetch_x(p, rows, first + ahead * STRIDE, step);
 }
 
 INLINE void multiply(Step *step, Sum sums[M_EACH][N_EACH])
 {
-    Slice slices[N_EACH];
-    UNROLLED (uint j = 0; j < N_EACH; j++)
-        slices[j] = unpack(step->w[j]);
-#if BUFFERS == 2
-    UNROLLED (uint bit = 1; bit < SLICE / 4; bit *= 2)
-      UNROLLED (uint q = 0; q < SLICE / 4; q++)
-        if (!(q & bit)) UNROLLED (uint i = 0; i < M_EACH; i++) { bool sw = get_local_id(0) / (32 / SLICE) & bit; float4 a = step->x[i][q], b = step->x[i][q | bit]; step->x[i][q] = sw ? b : a; step->x[i][q | bit] = sw ? a : b; }
-#endif
 #if BY_DOTS
     UNROLLED (uint i = 0; i < M_EACH; i++) {
+        put_in_order(step->x[i], 1);
+        put_in_order(step->x[i], 2);
+        put_in_order(step->x[i], 4);
         float x[SLICE];
-        UNROLLED (uint quad = 0; quad < SLICE / 4; quad++)
+        UNROLLED (uint quad = 0; quad < QUADS; quad++)
             spread(step->x[i][quad], x + 4 * quad);
         UNROLLED (uint j = 0; j < N_EACH; j++)
-            sums[i][j] = add_dot(sums[i][j], slices[j], x);
+            sums[i][j] = add_dot(sums[i][j], unpack(step->w[j]), x);
     }
 #else
-    UNROLLED (uint quad = 0; quad < SLICE / 4; quad++) {
-        float w[N_EACH][4], x[4];
-        UNROLLED (uint j = 0; j < N_EACH; j++)
-            UNROLLED (uint c = 0; c < 4; c++)
-                w[j][c] = weight(slices[j], 4 * quad + c);
-        UNROLLED (uint i = 0; i < M_EACH; i++) {
-            spread(step->x[i][quad], x);
-            UNROLLED (uint c = 0; c < 4; c++)
-                UNROLLED (uint j = 0; j < N_EACH; j++)
-                    sums[i][j] += (Sum)w[j][c] * x[c];
+    UNROLLED (uint l = 0; l < SLICE; l++) {
+        UNROLLED (uint j = 0; j < N_EACH; j++) {
+            Sum w = weight(unpack(step->w[j]), l);
+            UNROLLED (uint i = 0; i < M_EACH; i++)
+                sums[i][j] += w * PICK_4(step->x[i][l / 4], l);
         }
     }
 #endif
 }
 
-#define X_AHEAD (DEPTH == 1)
-
 /* UNROLL steps are in flight at once. Each is fetched under a condition of its own, and that keeps
  * a compiler from putting the loads off until they are needed. */
-INLINE void walk(const Product *p, Cursor at, uint start, Sum sums[M_EACH][N_EACH])
+INLINE void walk(const Product *p, Rows *rows, uint first, Sum sums[M_EACH][N_EACH])
 {
-    uint within = start % BLOCK_VALUES;
-    move_cursor(p, &at, start - within, start);
+    const uint within = first % BLOCK_VALUES, end = p->k / SLICE * SLICE;
+    move_w(p, rows, first - within);
     Step steps[UNROLL];
-    int left = (p->k / SLICE * SLICE + STRIDE - 1 - start) / STRIDE;
-    UNROLLED (int s = 0; s < UNROLL; s++) {
-        if (s < left) {
-            fetch_w(p, &at, s * STRIDE, within, true, &steps[s]);
-            if (X_AHEAD)
-                fetch_x(p, &at, s * STRIDE, true, &steps[s]);
-        }
-    }
+    UNROLLED (uint s = 0; s < UNROLL; s++)
+        if (first + s * STRIDE < end)
+            fetch_step(p, rows, first, within, s, &steps[s]);
     UNROLL_BY(1)
-    for (; left > 0; left -= UNROLL) {
-        UNROLLED (int s = 0; s < UNROLL; s++) {
-            if (s < left) {
-                if (!X_AHEAD)
-                    fetch_x(p, &at, s * STRIDE, true, &steps[s]);
+    for (; first < end; first += UNROLL * STRIDE) {
+        UNROLLED (uint s = 0; s < UNROLL; s++) {
+            if (first + s * STRIDE < end) {
+                if (!BY_DOTS)
+                    fetch_x(p, rows, first + s * STRIDE, &steps[s]);
                 multiply(&steps[s], sums);
             }
-            if (s + UNROLL < left) {
-                fetch_w(p, &at, (s + UNROLL) * STRIDE, within, true, &steps[s]);
-                if (X_AHEAD)
-                    fetch_x(p, &at, (s + UNROLL) * STRIDE, true, &steps[s]);
-            }
+            if (first + (s + UNROLL) * STRIDE < end)
+                fetch_step(p, rows, first, within, s + UNROLL, &steps[s]);
         }
-        move_cursor(p, &at, UNROLL * STRIDE, UNROLL * STRIDE);
+        move_w(p, rows, UNROLL * STRIDE);
     }
+}
+
+/* A plain format's row need not be whole slices. */
+INLINE void add_tail(const Product *p, const Rows *rows, uint k_lane, Sum sums[M_EACH][N_EACH])
+{
+#if !QUANTIZED
+    UNROLL_BY(1)
+    for (uint l = p->k / SLICE * SLICE + k_lane; l < p->k; l += K_LANES)
+        UNROLLED (uint j = 0; j < N_EACH; j++)
+            UNROLLED (uint i = 0; i < M_EACH; i++)
+                sums[i][j] += (Sum)w_value(p, w_of(rows, j), l) *
+                              load_value(x_advance(p, rows->x[i], l), X_TYPE);
+#endif
 }
 
 INLINE void compute(const Product *p, local Shared *shared)
@@ -124,23 +142,17 @@ INLINE void compute(const Product *p, local Shared *shared)
     uint m_lane = run / N_LANES % M_LANES;
     uint k_lane = run / (N_LANES * M_LANES) * ADJACENT + id % ADJACENT;
 
-    Cursor rows;
+    Rows rows;
     Sum sums[M_EACH][N_EACH];
-    UNROLLED (uint j = 0; j < N_EACH; j++)
+    UNROLLED (uint j = 0; j < (W_STEP ? 1 : N_EACH); j++)
         rows.w[j] = w_row(p, p->tile_column + j * N_LANES + n_lane);
     UNROLLED (uint i = 0; i < M_EACH; i++) {
         rows.x[i] = x_row(p, p->tile_row + i * M_LANES + m_lane);
         UNROLLED (uint j = 0; j < N_EACH; j++)
             sums[i][j] = 0;
     }
-
-    if (!QUANTIZED && p->k % SLICE && k_lane == K_LANES - 1) {
-        Step tail;
-        fetch_w(p, &rows, 0, p->k / SLICE * SLICE, false, &tail);
-        fetch_x(p, &rows, p->k / SLICE * SLICE, false, &tail);
-        multiply(&tail, sums);
-    }
-    walk(p, rows, k_lane * SLICE, sums);
+    add_tail(p, &rows, k_lane, sums);
+    walk(p, &rows, k_lane * SLICE, sums);
 
     UNROLLED (uint i = 0; i < M_EACH; i++)
         UNROLLED (uint j = 0; j < N_EACH; j++)

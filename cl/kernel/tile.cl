@@ -71,7 +71,8 @@ INLINE void fetch_parts(const Product *p, InFlight *next, uint first, bool whole
 /* Columns of a transposed operand are whole only away from the edge of y. */
 INLINE void fetch_step(const Product *p, InFlight *next, uint first)
 {
-    if (first + DEPTH <= p->k && (!X_TRANSPOSED || p->tile_row + TILE_M <= p->m) && (!W_TRANSPOSED || p->tile_column + TILE_N <= p->n))
+    if (first + DEPTH <= p->k && (!X_TRANSPOSED || p->tile_row + TILE_M <= p->m) &&
+        (!W_TRANSPOSED || p->tile_column + TILE_N <= p->n))
         fetch_parts(p, next, first, true);
     else if (first < p->k)
         fetch_parts(p, next, first, false);
@@ -145,8 +146,10 @@ INLINE void multiply(Lane *lane, local const Step *step)
         read_owned(x_lines + X_AT(l, 0), lane->m, M_LANES, M_EACH, x);
         read_owned(w_lines + W_AT(l, 0), lane->n, N_LANES, N_EACH, w);
         UNROLLED (uint i = 0; i < M_EACH; i++)
-            UNROLLED (uint j = 0; j < N_EACH; j++)
+            UNROLLED (uint c = 0; c < N_EACH; c++) {
+                uint j = i % 2 ? N_EACH - 1 - c : c; /* to and fro: each step keeps an operand */
                 lane->sums[i][j] += (Sum)w[j] * x[i];
+            }
     }
 }
 

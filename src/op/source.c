@@ -57,6 +57,7 @@ static void print_constants(FILE *out, const cln_variant *variant)
         {"BLOCK_VALUES", variant->format->info.block_values},
         {"BLOCK_BYTES", variant->format->info.block_bytes},
         {"W_ALIGN", variant->w_align},
+        {"W_STEP", variant->w_step},
         {"W_RAGGED", variant->w_ragged},
         {"W_TRANSPOSED", variant->w_transposed},
         {"X_TYPE", variant->x_type},

@@ -17,6 +17,7 @@ typedef struct cln_variant {
     bool x_transposed, w_transposed;
     bool x_aligned;   /* every row to 16 bytes */
     uint32_t w_align; /* what every row's address is a multiple of */
+    uint32_t w_step;  /* from row to row, if it is built in; else 0 */
     bool w_ragged;    /* the launch reads a word in which the buffer ends */
 } cln_variant;
 

@@ -71,6 +71,10 @@ static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
         .w_transposed = w->value_axis != CLN_K,
         .x_aligned = places[CLN_X].alignment == WIDEST_LOAD,
         .w_align = useful_alignment(w->format, places[CLN_W].alignment),
+        .w_step = kernel->is.fixed && w->value_axis == CLN_K &&
+                          cln_extent(box, CLN_N) >= cln_tile_n(kernel)
+                      ? (uint32_t)w->step[CLN_N]
+                      : 0,
         .w_ragged = is_ragged(&places[CLN_W]),
     };
 }

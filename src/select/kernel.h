@@ -30,12 +30,14 @@ typedef struct cln_job {
     bool x_transposed, w_transposed;
 } cln_job;
 
-/* The kernels see these as M_LANES, N_LANES and so on. A strategy leaves those it lacks at 1. */
+/* The kernels see these as M_LANES, N_LANES and so on. A strategy leaves the counts it lacks at 1.
+ */
 typedef struct cln_parameters {
     uint32_t m_lanes, n_lanes, k_lanes; /* the work-group */
     uint32_t m_each, n_each;            /* the outputs that one lane works on */
     uint32_t slice;                     /* weights decoded at once, at most */
     uint32_t depth, adjacent, unroll, buffers;
+    uint32_t fixed; /* build the row step of w into the program: one more program for each k */
 } cln_parameters;
 
 typedef struct cln_kernel cln_kernel;

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A setting is one number, or several joined by 'x'. Its limit keeps a kernel's arrays and its
- * build time within reason, whoever wrote the name. */
+/* A setting is one number, or several joined by 'x'; only a switch may be 0. Its limit keeps a
+ * kernel's arrays and its build time within reason, whoever wrote the name. */
 typedef struct {
     const char *key;
     size_t count, fields[3];
@@ -24,6 +24,7 @@ static const setting settings[] = {
     {"adjacent=", 1, {FIELD(adjacent)}, 1024},
     {"unroll=", 1, {FIELD(unroll)}, 32},
     {"buffers=", 1, {FIELD(buffers)}, 2},
+    {"fixed=", 1, {FIELD(fixed)}, 1},
 };
 
 static bool takes(const cln_strategy *strategy, const setting *wanted)
@@ -42,11 +43,11 @@ static const char *read_setting(const char *text, cln_kernel *kernel)
         return NULL;
     text += strlen(found->key);
     for (size_t i = 0; i < found->count; i++) {
-        if ((i > 0 && *text++ != 'x') || *text < '1' || *text > '9')
+        if ((i > 0 && *text++ != 'x') || *text < '0' || *text > '9')
             return NULL;
         char *end;
         unsigned long number = strtoul(text, &end, 10);
-        if (number > found->limit)
+        if (number > found->limit || (number == 0 && found->limit > 1))
             return NULL;
         *(uint32_t *)((char *)&kernel->is + found->fields[i]) = (uint32_t)number;
         text = end;
@@ -80,7 +81,7 @@ clinear_status cln_kernel_parse(const char *name, cln_kernel *kernel, clinear_er
     if (!strategy)
         return refuse_strategy(name, error);
 
-    *kernel = (cln_kernel){strategy, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1}};
+    *kernel = (cln_kernel){strategy, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0}};
     read_settings(strategy->parameters, kernel);
     if (name[length] && !read_settings(name + length + 1, kernel))
         return CLN_INVALID(

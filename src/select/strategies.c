@@ -56,7 +56,8 @@ static const char *simple_objection(const cln_kernel *kernel, const cln_job *job
 static const char *team_objection(const cln_kernel *kernel, const cln_job *job)
 {
     const cln_parameters *is = &kernel->is;
-    if (!has_sound_slice(is) || is->k_lanes % is->adjacent != 0 || is->k_lanes * is->slice % job->format->info.block_values != 0)
+    if (!has_sound_slice(is) || is->k_lanes % is->adjacent != 0 ||
+        is->k_lanes * is->slice % job->format->info.block_values != 0)
         return unsound;
     if (is->m_each * is->n_each > MAX_SUMS_IN_REGISTERS ||
         is->n_each * is->unroll > MAX_SLICES_UNROLLED)
@@ -147,7 +148,7 @@ static uint64_t panel_loop_turns(const cln_kernel *kernel, const cln_job *job)
 
 static const cln_strategy strategies[] = {
     {"simple", "lanes=1x1x1,slice=8", false, 16, simple_objection, no_local_bytes, slices_per_lane},
-    {"team", "lanes=1x1x64,each=1x4,slice=16,depth=1,adjacent=1,unroll=1,buffers=1", false, 2, team_objection,
+    {"team", "lanes=1x1x64,each=1x4,slice=16,adjacent=1,unroll=1,fixed=0", false, 2, team_objection,
      partials_bytes, slices_per_lane},
     {"tile", "lanes=8x8x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=16,buffers=1", false, 1,
      tile_objection, tile_local_bytes, tile_loop_turns},
