@@ -76,5 +76,9 @@ INLINE Floats halves_to_floats(Words bits)
 
 INLINE float half_to_float(uint bits)
 {
+    /* With a scale in every slice, a CPU is better off keeping the usual case out of its vector
+     * unit. */
+    if (SIMD && BLOCK_VALUES == SLICE && (bits + 0x400) & 0x7800)
+        return as_float(((short)bits * 0x2000 & 0x8fffe000u) + (112u << 23));
     return float_at(halves_to_floats((Words)bits), 0);
 }

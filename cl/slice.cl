@@ -34,16 +34,27 @@ INLINE Slice unpack(Fetched fetched)
     return slice;
 }
 
+#if SIMD
+
+INLINE Floats unscaled_plane(Slice slice, uint place)
+{
+    uint8 signed_bytes = slice.bits + EACH_BYTE(128 - QUANT_ZERO) ^ EACH_BYTE(128);
+    return convert_float8(as_int8(signed_bytes << 24 - 8 * place) >> 24);
+}
+
+#else
+
 /* A byte set into the mantissa of a power of two counts up from it in ones. GPUs do that several
  * times as fast as they convert an integer. The global offset is zero, but no compiler knows: the
  * power then stays in a register, and NVIDIA's masks and merges in one instruction, not two. */
 INLINE Floats unscaled_plane(Slice slice, uint place)
 {
     float power = place % 2 ? 0x1p15f : 0x1p23f;
-    uint power_bits = as_uint(power) + (SIMD ? 0 : (uint)get_global_offset(0));
     Words bytes = slice.bits >> place / 2 * 16 & 255u << place % 2 * 8;
-    return as_floats(bytes | power_bits) - (power + QUANT_ZERO);
+    return as_floats(bytes | as_uint(power) + (uint)get_global_offset(0)) - (power + QUANT_ZERO);
 }
+
+#endif
 
 INLINE Floats for_each_word(float2 factor)
 {

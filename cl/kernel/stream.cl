@@ -44,18 +44,13 @@ INLINE void arrange(const Product *p, uint first, uint depth, Activations *x)
     }
 }
 
-typedef struct {
-    Row w[UNROLL];
-    float8 sums[UNROLL][M_EACH];
-} Rows;
-
-INLINE void add_slices(const Product *p, Rows *rows, uint first, bool whole,
-                       const float8 x[M_EACH][PER_WORD])
+INLINE void add_slices(const Product *p, const Row *rows, uint first, bool whole,
+                       const float8 x[M_EACH][PER_WORD], float8 sums[UNROLL][M_EACH])
 {
     UNROLLED (uint j = 0; j < UNROLL; j++) {
-        Slice slice = unpack(w_slice(p, rows->w[j], first, whole));
+        Slice slice = unpack(w_slice(p, rows[j], first, whole));
         UNROLLED (uint i = 0; i < M_EACH; i++)
-            rows->sums[j][i] = add_plane_dots(rows->sums[j][i], slice, x[i]);
+            sums[j][i] = add_plane_dots(sums[j][i], slice, x[i]);
     }
 }
 
@@ -65,42 +60,49 @@ INLINE float add_up(float8 sums)
     return four.x + four.z + (four.y + four.w);
 }
 
-/* A block's slices are unrolled, so that they share its scales and their shifts are constants. */
-#define PER_BLOCK DIV_UP(BLOCK_VALUES, SLICE)
+/* A span is whole blocks and whole words. Unrolled, its slices share their block's scales, and
+ * every shift and offset in it is a constant. */
+#define SPAN (QUANTIZED ? BLOCK_VALUES * 4 / LESSER(4, BLOCK_BYTES & -BLOCK_BYTES) : 2 * SLICE)
 
-INLINE void add_rows(const Product *p, uint first_row, uint first, uint depth, const Activations *x,
-                     float totals[][M_EACH])
+INLINE void add_rows(const Product *p, uint first_row, uint apart, uint first, uint depth,
+                     const Activations *x, float totals[][M_EACH])
 {
-    Rows rows;
+    Row rows[UNROLL], at[UNROLL];
+    float8 sums[UNROLL][M_EACH];
     UNROLLED (uint j = 0; j < UNROLL; j++) {
-        rows.w[j] = w_row(p, p->tile_column + first_row + j);
+        rows[j] = w_row(p, p->tile_column + first_row + j * apart);
+        at[j] = w_advance(p, rows[j], first / SPAN * SPAN);
         UNROLLED (uint i = 0; i < M_EACH; i++)
-            rows.sums[j][i] = 0.0f;
+            sums[j][i] = 0.0f;
     }
-    const uint block_size = PER_BLOCK * SLICE;
-    for (uint block = 0; block < depth / block_size; block++) {
-        uint at = (first / block_size + block) * block_size;
-        UNROLLED (uint s = 0; s < PER_BLOCK; s++)
-            add_slices(p, &rows, at + s * SLICE, true, x->planes[block * PER_BLOCK + s]);
+
+    for (size_t span = 0; span < depth / SPAN; span++) {
+        UNROLLED (uint s = 0; s < SPAN / SLICE; s++)
+            add_slices(p, at, s * SLICE, true, x->planes[span * (SPAN / SLICE) + s], sums);
+        UNROLLED (uint j = 0; j < UNROLL; j++)
+            at[j] = w_advance(p, at[j], SPAN);
     }
-    if (!QUANTIZED && depth % SLICE)
-        add_slices(p, &rows, first + depth / SLICE * SLICE, false, x->planes[depth / SLICE]);
+    if (SPAN > BLOCK_VALUES)
+        for (uint l = depth / SPAN * SPAN; l < depth; l += SLICE)
+            add_slices(p, rows, first + l, QUANTIZED, x->planes[l / SLICE], sums);
 
     UNROLLED (uint j = 0; j < UNROLL; j++)
         UNROLLED (uint i = 0; i < M_EACH; i++)
-            totals[first_row + j][i] += add_up(rows.sums[j][i]);
+            totals[first_row + j * apart][i] += add_up(sums[j][i]);
 }
 
 INLINE void compute(const Product *p, local Shared *shared)
 {
     uint row_count = min((uint)N_EACH, p->n - p->tile_column);
+    /* Rows read together lie far apart, so that each is followed by the next in memory. */
+    uint apart = DIV_UP(row_count, UNROLL);
     float totals[N_EACH][M_EACH] = {{0.0f}};
     Activations x;
     for (uint first = 0; first < p->k; first += DEPTH) {
         uint depth = min((uint)DEPTH, p->k - first);
         arrange(p, first, depth, &x);
-        for (uint j = 0; j < row_count; j += UNROLL)
-            add_rows(p, j, first, depth, &x, totals);
+        for (uint j = 0; j < apart; j++)
+            add_rows(p, j, apart, first, depth, &x, totals);
     }
     for (uint i = 0; i < M_EACH; i++)
         for (uint j = 0; j < row_count; j++)

@@ -71,7 +71,7 @@ static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
         .w_transposed = w->value_axis != CLN_K,
         .x_aligned = places[CLN_X].alignment == WIDEST_LOAD,
         .w_align = useful_alignment(w->format, places[CLN_W].alignment),
-        .w_step = kernel->is.fixed && w->value_axis == CLN_K &&
+        .w_step = kernel->is.fixed && cln_is_quantized(w->format) &&
                           cln_extent(box, CLN_N) >= cln_tile_n(kernel)
                       ? (uint32_t)w->step[CLN_N]
                       : 0,

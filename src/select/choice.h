@@ -15,8 +15,8 @@ typedef struct cln_choice {
     const char *tuned;  /* NULL, or a kernel to offer before the rules' */
 
     /* These start at zero. */
-    size_t offered;
-    bool spent;
+    uint64_t rules_done; /* a bit for each */
+    bool begun, ended;
     const char *objection; /* to the last kernel passed over */
 } cln_choice;
 

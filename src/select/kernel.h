@@ -16,7 +16,7 @@ typedef enum cln_device_class {
 typedef struct cln_limits {
     cln_device_class class;
     uint64_t compute_units;
-    uint64_t group_size, local_bytes;
+    uint64_t group_size, local_bytes, private_bytes;
     uint64_t groups;     /* along each side of a grid */
     uint64_t work;       /* multiply-adds in one launch */
     uint64_t loop_turns; /* that one work-item may take, nested loops added up */
@@ -37,10 +37,15 @@ typedef struct cln_parameters {
     uint32_t m_each, n_each;            /* the outputs that one lane works on */
     uint32_t slice;                     /* weights decoded at once, at most */
     uint32_t depth, adjacent, unroll, buffers;
-    uint32_t fixed; /* build the row step of w into the program: one more program for each k */
+    uint32_t fixed; /* build a quantized w's row step in: one more program for each k */
 } cln_parameters;
 
 typedef struct cln_kernel cln_kernel;
+
+/* What a kernel asks of a device, to be held against cln_limits. */
+typedef struct cln_needs {
+    uint64_t local_bytes, private_bytes, loop_turns;
+} cln_needs;
 
 /* Its source is cl/kernel/NAME.cl. */
 typedef struct cln_strategy {
@@ -50,8 +55,7 @@ typedef struct cln_strategy {
     uint32_t slowness;      /* per multiply-add, roughly, which shortens its launches */
     /* NULL, or why these parameters are unsound or cannot do this job. */
     const char *(*objection)(const cln_kernel *kernel, const cln_job *job);
-    uint64_t (*local_bytes)(const cln_kernel *kernel, const cln_job *job);
-    uint64_t (*loop_turns)(const cln_kernel *kernel, const cln_job *job);
+    cln_needs (*needs)(const cln_kernel *kernel, const cln_job *job);
 } cln_strategy;
 
 struct cln_kernel {

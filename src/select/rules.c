@@ -6,11 +6,77 @@
 #define ANY_GPU (CLN_SMALL_GPU | CLN_LARGE_GPU)
 #define ANY_DEVICE (ANY_CPU | ANY_GPU)
 
+#define TYPE(name) CLN_TYPE_BIT(CLINEAR_##name)
+#define PLAIN (TYPE(F32) | TYPE(F16) | TYPE(BF16))
+#define QUANTIZED (~PLAIN)
+
+/* A rule whose kernel cannot do a job is passed over: exact numerics, say, fall through the teams
+ * and streams to the tiles and panels below them. */
+/* clang-format off */
 static const cln_rule rules[] = {
-    {ANY_CPU, .max_m = 1, .kernel = "stream"},  {ANY_CPU, .kernel = "panel"},
-    {ANY_GPU, .max_m = 1, .kernel = "team"},    {ANY_GPU, .kernel = "tile"},
-    {ANY_GPU, .kernel = "simple:lanes=1x64x1"}, {ANY_DEVICE, .kernel = "simple:lanes=1x1x1"},
+    /* CPUs: stream w while memory is the limit, and pack it once arithmetic is. */
+    {"panel:each=1x64,depth=256,unroll=1", ANY_CPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
+    {"stream:each=1x64,depth=16384,unroll=1", ANY_CPU, QUANTIZED, .max_m = 1},
+    {"stream:each=1x64,depth=16384,unroll=2", ANY_CPU, .max_m = 1},
+    {"stream:each=2x64,depth=4096,unroll=2", ANY_CPU, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
+    {"stream:each=4x64,depth=4096,unroll=2", CLN_WIDE_CPU, .max_m = 8, .layouts = CLN_UNTRANSPOSED},
+    {"panel:each=1x32,depth=256,unroll=1", ANY_CPU, .max_m = 1},
+    {"panel:each=258x128,depth=512,unroll=6", CLN_WIDE_CPU, .min_fill = 800},
+    {"panel:each=258x32,depth=512,unroll=6", CLN_WIDE_CPU},
+    {"panel:each=258x64,depth=256,unroll=3", CLN_NARROW_CPU},
+
+    /* Large GPUs, one row of x: the team's size follows k, and its rows follow n. */
+    {"team:lanes=1x32x8,each=1x1,slice=4,adjacent=1,unroll=2", ANY_GPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED, .min_fill = 200},
+    {"team:lanes=1x16x16,each=1x1,slice=4,adjacent=1,unroll=4", ANY_GPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
+    {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=1", CLN_LARGE_GPU, PLAIN, .max_m = 1, .max_k = 1024},
+    {"team:lanes=1x1x256,each=1x1,slice=8,adjacent=32,unroll=2", CLN_LARGE_GPU, TYPE(F32), .max_m = 1},
+    {"team:lanes=1x1x256,each=1x2,slice=8,adjacent=32,unroll=2", CLN_LARGE_GPU, PLAIN, .max_m = 1},
+    {"team:lanes=1x1x64,each=1x4,slice=16,adjacent=32,unroll=1", CLN_LARGE_GPU, .max_m = 1, .max_k = 1024},
+    {"team:lanes=1x1x256,each=1x1,slice=16,adjacent=32,unroll=4", CLN_LARGE_GPU, .max_m = 1, .max_n = 256},
+    {"team:lanes=1x1x128,each=1x8,slice=32,adjacent=32,unroll=1,fixed=1", CLN_LARGE_GPU, TYPE(Q4_0), .max_m = 1, .min_fill = 700},
+    {"team:lanes=1x1x128,each=1x8,slice=16,adjacent=32,unroll=1,fixed=1", CLN_LARGE_GPU, TYPE(Q4_0) | TYPE(Q4_1) | TYPE(Q2_K) | TYPE(Q4_K), .max_m = 1, .min_fill = 300},
+    {"team:lanes=1x1x128,each=1x4,slice=32,adjacent=32,unroll=1,fixed=1", CLN_LARGE_GPU, TYPE(Q5_0), .max_m = 1},
+    {"team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=1,fixed=1", CLN_LARGE_GPU, .max_m = 1},
+
+    /* Large GPUs, a few rows. */
+    {"team:lanes=1x1x128,each=2x2,slice=8,adjacent=32,unroll=2", CLN_LARGE_GPU, PLAIN, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
+    {"team:lanes=1x1x128,each=2x8,slice=16,adjacent=32,unroll=1,fixed=1", CLN_LARGE_GPU, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
+    {"team:lanes=1x1x128,each=4x8,slice=16,adjacent=32,unroll=1,fixed=1", CLN_LARGE_GPU, .max_m = 4, .layouts = CLN_UNTRANSPOSED},
+
+    /* Small GPUs: few registers, small groups, and few programs to build. */
+    {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=2", CLN_SMALL_GPU, PLAIN, .max_m = 1},
+    {"team:lanes=1x2x32,each=1x4,slice=16,adjacent=32,unroll=1", CLN_SMALL_GPU, .max_m = 1},
+    {"team:lanes=1x2x32,each=4x4,slice=8,adjacent=32,unroll=1", CLN_SMALL_GPU, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
+
+    /* Sums in index order for a few rows: a lane for each output, with its neighbours' help to load. */
+    {"tile:lanes=1x32x1,each=1x1,slice=16,depth=64,adjacent=32,unroll=32,buffers=2", CLN_LARGE_GPU, .max_m = 1, .min_fill = 250},
+    {"tile:lanes=4x32x1,each=1x1,slice=16,depth=128,adjacent=32,unroll=32,buffers=1", CLN_LARGE_GPU, .max_m = 4},
+    {"tile:lanes=4x16x1,each=1x1,slice=8,depth=32,adjacent=16,unroll=16,buffers=1", CLN_SMALL_GPU, .max_m = 16},
+
+    /* Large GPUs, any batch. A last round that is half empty can double the time, so these compete. */
+    {"team:lanes=1x1x128,each=8x8,slice=8,adjacent=32,unroll=1,fixed=1", CLN_LARGE_GPU, .layouts = CLN_UNTRANSPOSED, .cost = {1214, 147, 2, 1024}},
+    {"team:lanes=1x1x64,each=8x8,slice=8,adjacent=32,unroll=1,fixed=1", CLN_LARGE_GPU, .layouts = CLN_UNTRANSPOSED, .cost = {2009, 247, 4, 512}},
+    {"team:lanes=1x1x64,each=12x8,slice=4,adjacent=32,unroll=2,fixed=1", CLN_LARGE_GPU, .layouts = CLN_UNTRANSPOSED, .cost = {2880, 334, 4, 512}},
+    {"team:lanes=1x2x64,each=11x5,slice=8,adjacent=16,unroll=1,fixed=1", CLN_LARGE_GPU, .layouts = CLN_UNTRANSPOSED, .cost = {1354, 791, 3, 512}},
+    {"tile:lanes=2x4x32,each=8x4,slice=4,depth=128,adjacent=4,unroll=4,buffers=1", CLN_LARGE_GPU, .cost = {1071, 3679, 3, 256}},
+    {"tile:lanes=4x4x16,each=8x4,slice=4,depth=64,adjacent=4,unroll=4,buffers=2", CLN_LARGE_GPU, .cost = {3750, 3596, 3, 128}},
+    {"tile:lanes=4x4x8,each=8x8,slice=4,depth=64,adjacent=4,unroll=8,buffers=2", CLN_LARGE_GPU, .cost = {4151, 6276, 3, 128}},
+    {"tile:lanes=4x32x1,each=4x1,slice=8,depth=64,adjacent=32,unroll=32,buffers=2", CLN_LARGE_GPU, .cost = {14000, 6200, 4, 0}},
+    {"tile:lanes=8x8x2,each=8x8,slice=4,depth=32,adjacent=8,unroll=16,buffers=2", CLN_LARGE_GPU, .cost = {3659, 24088, 3, 64}},
+    {"tile:lanes=16x16x1,each=4x4,slice=4,depth=32,adjacent=8,unroll=32,buffers=1", CLN_LARGE_GPU, .cost = {12339, 28345, 4, 0}},
+    {"tile:lanes=16x16x1,each=8x8,slice=4,depth=32,adjacent=8,unroll=32,buffers=1", CLN_LARGE_GPU, TYPE(F32), .cost = {0, 90877, 1, 64}},
+    {"tile:lanes=16x16x1,each=8x8,slice=4,depth=32,adjacent=8,unroll=16,buffers=1", CLN_LARGE_GPU, ~TYPE(F32), .cost = {0, 90877, 1, 64}},
+
+    /* Small GPUs, any batch; and what is left when a device's limits or its compiler rule out the rest. */
+    {"tile:lanes=16x16x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=8,buffers=1", ANY_GPU, .min_fill = 200},
+    {"tile:lanes=8x8x1,each=4x4,slice=8,depth=16,adjacent=8,unroll=8,buffers=1", ANY_GPU},
+    {"team:lanes=1x1x8,each=1x4,slice=32,adjacent=8,unroll=1", ANY_GPU},
+    {"simple:lanes=1x32x1,slice=8", ANY_GPU},
+    {"simple:lanes=1x1x1,slice=8", ANY_DEVICE},
 };
+/* clang-format on */
+
+_Static_assert(CLN_COUNT(rules) <= CLN_MAX_RULES, "a choice has a bit for each rule");
 
 const cln_rule *cln_rule_at(size_t index)
 {

@@ -6,15 +6,26 @@
 
 #define CLN_TYPE_BIT(type) ((uint64_t)1 << (type))
 
+typedef enum cln_layouts { CLN_ANY_LAYOUT, CLN_UNTRANSPOSED, CLN_W_TRANSPOSED } cln_layouts;
+
+/* The time that a compute unit takes over a round of work-groups, as a line fitted to measurements:
+ * (k + ramp) * (round + group * groups), where at most `resident` groups run in one round. */
+typedef struct cln_cost {
+    uint32_t round, group, resident, ramp;
+} cln_cost;
+
 /* A condition left at zero holds always. */
 typedef struct cln_rule {
+    const char *kernel;
     unsigned devices; /* cln_device_class bits */
     uint64_t types;   /* CLN_TYPE_BIT bits */
-    uint32_t max_m, max_k;
+    cln_layouts layouts;
+    uint32_t max_m, max_n, max_k;
     uint32_t min_fill; /* work-groups for every hundred compute units */
-    bool w_transposed;
-    const char *kernel;
+    cln_cost cost;     /* rules that have one compete on it, whatever their order */
 } cln_rule;
+
+enum { CLN_MAX_RULES = 64 };
 
 /* Best first; NULL past the last. */
 const cln_rule *cln_rule_at(size_t index);

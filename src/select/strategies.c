@@ -3,14 +3,10 @@
 #include "base/sizes.h"
 #include "select/kernel.h"
 
-enum {
-    MAX_SUMS_IN_REGISTERS = 128,
-    MAX_SLICES_UNROLLED = 64,
-    MAX_PRIVATE_BYTES = 640 << 10 /* on the stack of a CPU driver's thread */
-};
+enum { MAX_SUMS_IN_REGISTERS = 128, MAX_SLICES_IN_REGISTERS = 64, MAX_VECTOR_SUMS = 16 };
 
 static const char unsound[] = "its parameters do not fit together";
-static const char too_large[] = "it would need too much private memory";
+static const char too_large[] = "it would need too many registers";
 static const char out_of_order[] = "it does not add in index order, as exact numerics must";
 
 static bool is_power_of_two(uint64_t number)
@@ -26,12 +22,6 @@ static bool has_sound_slice(const cln_parameters *is)
 static uint64_t sum_bytes(const cln_job *job)
 {
     return job->numerics == CLINEAR_F64_SUMS ? sizeof(double) : sizeof(float);
-}
-
-static uint64_t no_local_bytes(const cln_kernel *kernel, const cln_job *job)
-{
-    (void)kernel, (void)job;
-    return 0;
 }
 
 static uint64_t partials_bytes(const cln_kernel *kernel, const cln_job *job)
@@ -53,6 +43,11 @@ static const char *simple_objection(const cln_kernel *kernel, const cln_job *job
     return is->m_lanes == 1 && is->k_lanes == 1 && has_sound_slice(is) ? NULL : unsound;
 }
 
+static cln_needs simple_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    return (cln_needs){.loop_turns = slices_per_lane(kernel, job)};
+}
+
 static const char *team_objection(const cln_kernel *kernel, const cln_job *job)
 {
     const cln_parameters *is = &kernel->is;
@@ -60,9 +55,15 @@ static const char *team_objection(const cln_kernel *kernel, const cln_job *job)
         is->k_lanes * is->slice % job->format->info.block_values != 0)
         return unsound;
     if (is->m_each * is->n_each > MAX_SUMS_IN_REGISTERS ||
-        is->n_each * is->unroll > MAX_SLICES_UNROLLED)
+        is->n_each * is->unroll > MAX_SLICES_IN_REGISTERS)
         return too_large;
     return job->numerics == CLINEAR_EXACT ? out_of_order : NULL;
+}
+
+static cln_needs team_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    return (cln_needs){.local_bytes = partials_bytes(kernel, job),
+                       .loop_turns = slices_per_lane(kernel, job)};
 }
 
 /* ---- tile ------------------------------------------------------------------------------------ */
@@ -76,7 +77,7 @@ static const char *tile_objection(const cln_kernel *kernel, const cln_job *job)
         return unsound;
     uint64_t staged =
         (cln_tile_m(kernel) / 4 + cln_tile_n(kernel) / slice) * is->depth / cln_lanes(kernel);
-    if (is->m_each * is->n_each > MAX_SUMS_IN_REGISTERS || staged > MAX_SLICES_UNROLLED)
+    if (is->m_each * is->n_each > MAX_SUMS_IN_REGISTERS || staged > MAX_SLICES_IN_REGISTERS)
         return too_large;
     if ((job->x_transposed && cln_tile_m(kernel) % 4 != 0) ||
         (job->w_transposed && cln_tile_n(kernel) % slice != 0))
@@ -89,18 +90,16 @@ static uint64_t staged_floats(uint64_t rows, uint64_t depth, uint64_t part)
     return cln_round_up(rows * depth + cln_max(32, 4 * depth / part), 4);
 }
 
-static uint64_t tile_local_bytes(const cln_kernel *kernel, const cln_job *job)
+static cln_needs tile_needs(const cln_kernel *kernel, const cln_job *job)
 {
     const cln_parameters *is = &kernel->is;
     uint64_t step = staged_floats(cln_tile_m(kernel), is->depth, 4) +
                     staged_floats(cln_tile_n(kernel), is->depth, cln_slice(kernel, job->format));
-    return cln_max(is->buffers * step * sizeof(float),
-                   is->k_lanes > 1 ? partials_bytes(kernel, job) : 0);
-}
-
-static uint64_t tile_loop_turns(const cln_kernel *kernel, const cln_job *job)
-{
-    return job->k / kernel->is.k_lanes + job->k / kernel->is.depth;
+    return (cln_needs){
+        .local_bytes = cln_max(is->buffers * step * sizeof(float),
+                               is->k_lanes > 1 ? partials_bytes(kernel, job) : 0),
+        .loop_turns = job->k / is->k_lanes + 2 * job->k / is->depth,
+    };
 }
 
 /* ---- stream and panel ------------------------------------------------------------------------ */
@@ -108,54 +107,59 @@ static uint64_t tile_loop_turns(const cln_kernel *kernel, const cln_job *job)
 static const char *stream_objection(const cln_kernel *kernel, const cln_job *job)
 {
     const cln_parameters *is = &kernel->is;
-    if (is->depth % CLN_MAX_BLOCK_VALUES != 0 || is->n_each % is->unroll != 0)
+    if (is->depth % (2 * CLN_MAX_BLOCK_VALUES) != 0 || is->n_each % is->unroll != 0)
         return unsound;
-    if (is->m_each * is->unroll > 16 ||
-        sizeof(float) * is->m_each * (is->depth + is->n_each) > MAX_PRIVATE_BYTES)
+    if (is->m_each * is->unroll > MAX_VECTOR_SUMS)
         return too_large;
     if (job->numerics == CLINEAR_F64_SUMS)
         return "it has no f64 sums";
     return job->numerics == CLINEAR_EXACT ? out_of_order : NULL;
 }
 
-static uint64_t stream_loop_turns(const cln_kernel *kernel, const cln_job *job)
+static cln_needs stream_needs(const cln_kernel *kernel, const cln_job *job)
 {
     const cln_parameters *is = &kernel->is;
-    return (slices_per_lane(kernel, job) + 4) * (is->n_each / is->unroll + is->m_each) +
-           (uint64_t)is->m_each * is->n_each * 2;
+    uint64_t passes = is->n_each / is->unroll + is->m_each;
+    return (cln_needs){
+        .private_bytes = sizeof(float) * is->m_each * (is->depth + is->n_each),
+        .loop_turns =
+            (slices_per_lane(kernel, job) + 4) * 2 * passes + 2 * cln_tile_m(kernel) * is->n_each,
+    };
 }
 
 static const char *panel_objection(const cln_kernel *kernel, const cln_job *job)
 {
+    (void)job;
     const cln_parameters *is = &kernel->is;
     if (is->depth % 32 != 0 || is->n_each % 16 != 0)
         return unsound;
-    uint64_t operands = sizeof(float) * is->depth * (is->n_each + is->unroll);
-    uint64_t sums = sum_bytes(job) * cln_round_up(is->m_each, is->unroll) * is->n_each;
-    return is->unroll > 16 || operands + sums > MAX_PRIVATE_BYTES ? too_large : NULL;
+    return is->unroll > MAX_VECTOR_SUMS ? too_large : NULL;
 }
 
-static uint64_t panel_loop_turns(const cln_kernel *kernel, const cln_job *job)
+static cln_needs panel_needs(const cln_kernel *kernel, const cln_job *job)
 {
-    uint64_t rows = cln_min(job->m, kernel->is.m_each),
-             columns = cln_min(job->n, kernel->is.n_each);
-    uint64_t panels = cln_div_up(columns, 16);
-    return (job->k + 32) * ((cln_div_up(rows, kernel->is.unroll) + 3) * panels + rows) +
-           rows * columns;
+    const cln_parameters *is = &kernel->is;
+    uint64_t rows = cln_round_up(cln_min(job->m, is->m_each), is->unroll),
+             columns = cln_min(job->n, is->n_each);
+    return (cln_needs){
+        .private_bytes = sizeof(float) * is->depth * (is->n_each + is->unroll) +
+                         sum_bytes(job) * cln_round_up(is->m_each, is->unroll) * is->n_each,
+        .loop_turns = (job->k + 32) * ((rows / is->unroll + 1) * cln_div_up(columns, 16) + rows) +
+                      rows * columns,
+    };
 }
 
 /* ---- The table ------------------------------------------------------------------------------- */
 
+/* The defaults are modest, so that nearly any device can run any strategy when asked to. */
 static const cln_strategy strategies[] = {
-    {"simple", "lanes=1x1x1,slice=8", false, 16, simple_objection, no_local_bytes, slices_per_lane},
-    {"team", "lanes=1x1x64,each=1x4,slice=16,adjacent=1,unroll=1,fixed=0", false, 2, team_objection,
-     partials_bytes, slices_per_lane},
-    {"tile", "lanes=8x8x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=16,buffers=1", false, 1,
-     tile_objection, tile_local_bytes, tile_loop_turns},
-    {"stream", "each=1x64,depth=4096,unroll=2", true, 1, stream_objection, no_local_bytes,
-     stream_loop_turns},
-    {"panel", "each=256x64,depth=256,unroll=6", true, 1, panel_objection, no_local_bytes,
-     panel_loop_turns},
+    {"simple", "lanes=1x1x1,slice=8", false, 16, simple_objection, simple_needs},
+    {"team", "lanes=1x1x64,each=1x4,slice=16,adjacent=1,unroll=1,fixed=0", false, 1, team_objection,
+     team_needs},
+    {"tile", "lanes=8x8x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=4,buffers=1", false, 1,
+     tile_objection, tile_needs},
+    {"stream", "each=1x16,depth=1024,unroll=1", true, 1, stream_objection, stream_needs},
+    {"panel", "each=12x32,depth=64,unroll=6", true, 1, panel_objection, panel_needs},
 };
 
 const cln_strategy *cln_strategy_at(size_t index)
@@ -176,9 +180,12 @@ const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
         return objection;
     if (cln_lanes(kernel) > limits->group_size)
         return "its work-group is larger than the device allows";
-    if (kernel->strategy->local_bytes(kernel, job) > limits->local_bytes)
+    cln_needs needs = kernel->strategy->needs(kernel, job);
+    if (needs.private_bytes > limits->private_bytes)
+        return "it needs more private memory than suits this device";
+    if (needs.local_bytes > limits->local_bytes)
         return "it needs more local memory than the device has";
-    if (kernel->strategy->loop_turns(kernel, job) > limits->loop_turns)
+    if (needs.loop_turns > limits->loop_turns)
         return "its loops would run longer than this driver allows";
     return NULL;
 }
