@@ -83,5 +83,5 @@ EXTRA_DIST += $(kernel_sources) src/embed.sh
 BUILT_SOURCES += src/op/sources.inc
 CLEANFILES += src/op/sources.inc
 src/op/sources.inc: src/embed.sh $(kernel_sources)
-	$(AM_V_GEN)$(MKDIR_P) src/op && (cd $(srcdir) && $(SHELL) src/embed.sh $(kernel_sources)) >$@.new
-	$(AM_V_at)mv $@.new $@
+	$(AM_V_GEN)files='$(kernel_sources)'; $(embed)
+embed = $(MKDIR_P) $(@D) && (cd $(srcdir) && $(SHELL) src/embed.sh $$files) >$@.new && mv $@.new $@

@@ -16,11 +16,31 @@ AM_CPPFLAGS += -I$(srcdir)/tests $(CHECK_CFLAGS)
 LDADD = tests/libsupport.la src/libcore.la $(CHECK_LIBS)
 check_LTLIBRARIES += tests/libsupport.la
 tests_libsupport_la_SOURCES = \
+	tests/support/array.c tests/support/array.h \
+	tests/support/device.c tests/support/device.h \
+	tests/support/edges.c tests/support/edges.h \
 	tests/support/main.c tests/support/suite.h \
+	tests/support/product.c tests/support/product.h \
 	tests/support/random.c tests/support/random.h
+
+# The slowest come first, for `make -j check`.
+library_tests = \
+	tests/kernels/test_formats \
+	tests/kernels/test_properties \
+	tests/kernels/test_shapes \
+	tests/kernels/test_values \
+	tests/interface/test_blas \
+	tests/interface/test_choice \
+	tests/interface/test_plans \
+	tests/interface/test_refusals
+TESTS += $(library_tests)
+check_PROGRAMS += $(library_tests) tests/kernels/test_table
 
 include tests/files/local.mk
 else
 check-local:
 	@echo 'The tests need Check: install it and run ./configure --enable-tests.' >&2; exit 1
 endif
+
+include tests/fuzz/local.mk
+include tests/model/local.mk

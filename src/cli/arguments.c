@@ -228,5 +228,17 @@ clinear_status cli_check_usage(const cli_arguments *arguments, const cli_syntax 
     if (missing)
         return CLI_FAIL(error, "--%s is missing from 'clinear %s%s'", first_name(missing),
                         syntax->name, syntax->usage);
+    if (arguments->model && arguments->shape_count)
+        return CLI_FAIL(error, "a model has shapes of its own: leave out --shape");
+    if (arguments->model && arguments->kernel_count > 1)
+        return CLI_FAIL(error, "a model or a layer takes one --kernel");
     return CLINEAR_OK;
+}
+
+bool cli_wants_type(const cli_arguments *arguments, const clinear_type_info *type)
+{
+    for (size_t i = 0; type && i < arguments->type_count; i++)
+        if (arguments->types[i] == type->type)
+            return true;
+    return type && type->supported && arguments->type_count == 0;
 }

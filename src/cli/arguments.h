@@ -42,6 +42,9 @@ clinear_status cli_parse(int argc, char **argv, cli_arguments *arguments, clinea
 clinear_status cli_check_usage(const cli_arguments *arguments, const cli_syntax *syntax,
                                clinear_error *error);
 
+/* Whether the type, which may be NULL, is supported and not ruled out by --type. */
+bool cli_wants_type(const cli_arguments *arguments, const clinear_type_info *type);
+
 /* Reads the decimal digits at *text and steps over them. False if there are none, or too many. */
 bool cli_scan_number(const char **text, uint64_t *number);
 

@@ -14,11 +14,12 @@
             return tried;                                                                          \
     } while (0)
 
+void cli_describe(clinear_error *error, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* An expression whose value is a failure; every kind ends in the same exit status. The message is
  * escaped when it is printed, so the arguments may come from a file. */
-#define CLI_FAIL(error, ...)                                                                       \
-    (snprintf((error)->message, sizeof(error)->message, __VA_ARGS__),                              \
-     (error)->status = CLINEAR_INVALID_ARGUMENT, CLINEAR_INVALID_ARGUMENT)
+#define CLI_FAIL(error, ...) (cli_describe(error, __VA_ARGS__), CLINEAR_INVALID_ARGUMENT)
 #define CLI_NO_MEMORY(error) CLI_FAIL(error, "the host is out of memory")
 
 #endif

@@ -1,21 +1,42 @@
 bin_PROGRAMS = clinear
-clinear_LDADD = libclinear.la $(OPENCL_LIBS) -lm
-# Flags of its own give the command its own object for text.c, which the library hides.
-clinear_CFLAGS = $(AM_CFLAGS)
-clinear_SOURCES = \
+clinear_SOURCES = src/cli/main.c
+clinear_LDADD = src/cli/libcommand.la libclinear.la $(OPENCL_LIBS) -lm
+
+# Apart from main.c, so that the tests and the benchmark of peers can link it. Flags of its own give
+# it its own object for text.c, which the library hides.
+noinst_LTLIBRARIES += src/cli/libcommand.la
+src_cli_libcommand_la_CFLAGS = $(AM_CFLAGS)
+src_cli_libcommand_la_SOURCES = \
 	src/base/text.c \
 	src/cli/apply.c \
 	src/cli/arguments.c src/cli/arguments.h \
+	src/cli/bench.c \
+	src/cli/bench_report.c src/cli/bench_report.h \
+	src/cli/check.c \
 	src/cli/cli.h \
 	src/cli/context.c \
 	src/cli/devices.c \
-	src/cli/failure.h \
+	src/cli/failure.c src/cli/failure.h \
 	src/cli/help.c \
 	src/cli/inspect.c \
 	src/cli/layer.c src/cli/layer.h \
-	src/cli/main.c \
+	src/cli/measure/answer.c src/cli/measure/answer.h \
+	src/cli/measure/cases.c src/cli/measure/cases.h \
+	src/cli/measure/layers.c src/cli/measure/layers.h \
+	src/cli/measure/limits.c src/cli/measure/limits.h \
+	src/cli/measure/matrix.c src/cli/measure/matrix.h \
+	src/cli/measure/timing.c src/cli/measure/timing.h \
+	src/cli/measure/trial.c src/cli/measure/trial.h \
 	src/cli/npy.c src/cli/npy.h \
 	src/cli/npy_header.c src/cli/npy_header.h \
 	src/cli/output.c src/cli/output.h \
 	src/cli/print.c src/cli/print.h \
-	src/cli/syntax.c src/cli/syntax.h
+	src/cli/search.c src/cli/search.h \
+	src/cli/syntax.c src/cli/syntax.h \
+	src/cli/tune.c
+
+EXTRA_DIST += cl/probe/limits.cl
+BUILT_SOURCES += src/cli/sources.inc
+CLEANFILES += src/cli/sources.inc
+src/cli/sources.inc: src/embed.sh cl/probe/limits.cl
+	$(AM_V_GEN)files=cl/probe/limits.cl; $(embed)

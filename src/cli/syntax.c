@@ -73,7 +73,7 @@ const cli_syntax cli_check_syntax = {
     .summary = "find out whether this device and its driver compute correctly",
     .details = "Compares the kernels' results on the device with those of their CPU twins, and\n"
                "ends in a verdict and a report to paste into a bug report.\n",
-    .options = CLI_OPTION(CLI_ALL),
+    .options = CLI_OPTION(CLI_ALL) | CLI_OPTION(CLI_TYPE),
 };
 
 const cli_syntax cli_tune_syntax = {

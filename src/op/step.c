@@ -38,8 +38,11 @@ static place place_of(const cln_operand *operand, const cln_box *box)
 /* ---- What is fixed in the program ------------------------------------------------------------ */
 
 /* Three cases, for few programs: all that the format can use, whole words, or nothing. */
-static uint32_t useful_alignment(const cln_format *format, uint32_t alignment)
+static uint32_t useful_alignment(const cln_format *format, const cln_kernel *kernel,
+                                 uint32_t alignment)
 {
+    if (!kernel->strategy->wide_loads)
+        alignment = (uint32_t)cln_min(alignment, WORD_BYTES);
     uint32_t bytes = format->info.block_bytes | WIDEST_LOAD;
     uint32_t best =
         cln_is_quantized(format) ? (uint32_t)cln_max(bytes & -bytes, WORD_BYTES) : WIDEST_LOAD;
@@ -69,8 +72,8 @@ static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
                     cln_has(problem, CLN_RESIDUAL) || box->begin[CLN_K] > 0,
         .x_transposed = x->value_axis != CLN_K,
         .w_transposed = w->value_axis != CLN_K,
-        .x_aligned = places[CLN_X].alignment == WIDEST_LOAD,
-        .w_align = useful_alignment(w->format, places[CLN_W].alignment),
+        .x_aligned = kernel->strategy->wide_loads && places[CLN_X].alignment == WIDEST_LOAD,
+        .w_align = useful_alignment(w->format, kernel, places[CLN_W].alignment),
         .w_step = kernel->is.fixed && cln_is_quantized(w->format) &&
                           cln_extent(box, CLN_N) >= cln_tile_n(kernel)
                       ? (uint32_t)w->step[CLN_N]

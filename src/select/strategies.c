@@ -153,13 +153,16 @@ static cln_needs panel_needs(const cln_kernel *kernel, const cln_job *job)
 
 /* The defaults are modest, so that nearly any device can run any strategy when asked to. */
 static const cln_strategy strategies[] = {
-    {"simple", "lanes=1x1x1,slice=8", false, 16, simple_objection, simple_needs},
-    {"team", "lanes=1x1x64,each=1x4,slice=16,adjacent=1,unroll=1,fixed=0", false, 1, team_objection,
-     team_needs},
-    {"tile", "lanes=8x8x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=4,buffers=1", false, 1,
-     tile_objection, tile_needs},
-    {"stream", "each=1x16,depth=1024,unroll=1", true, 1, stream_objection, stream_needs},
-    {"panel", "each=12x32,depth=64,unroll=6", true, 1, panel_objection, panel_needs},
+    {"simple", "lanes=1x1x1,slice=8", .slowness = 16, .objection = simple_objection,
+     .needs = simple_needs},
+    {"team", "lanes=1x1x64,each=1x4,slice=16,adjacent=1,unroll=1,fixed=0", .wide_loads = true,
+     .slowness = 1, .objection = team_objection, .needs = team_needs},
+    {"tile", "lanes=8x8x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=4,buffers=1",
+     .wide_loads = true, .slowness = 1, .objection = tile_objection, .needs = tile_needs},
+    {"stream", "each=1x16,depth=1024,unroll=1", .simd = true, .slowness = 1,
+     .objection = stream_objection, .needs = stream_needs},
+    {"panel", "each=12x32,depth=64,unroll=6", .simd = true, .slowness = 1,
+     .objection = panel_objection, .needs = panel_needs},
 };
 
 const cln_strategy *cln_strategy_at(size_t index)

@@ -1,10 +1,8 @@
 check_LTLIBRARIES += tests/files/libfiles.la
 tests_files_libfiles_la_SOURCES = \
 	tests/files/scratch.c tests/files/scratch.h \
-	tests/files/writers.c tests/files/writers.h \
-	src/cli/arguments.c src/cli/syntax.c src/cli/print.c \
-	src/cli/npy.c src/cli/npy_header.c src/cli/output.c
-files_ldadd = tests/files/libfiles.la $(LDADD)
+	tests/files/writers.c tests/files/writers.h
+files_ldadd = tests/files/libfiles.la src/cli/libcommand.la $(LDADD)
 
 files_tests = \
 	tests/files/test_apply \
@@ -30,6 +28,3 @@ tests_files_test_output_LDADD = $(files_ldadd)
 
 EXTRA_DIST += $(files_scripts) tests/files/commands.sh \
 	tests/files/decode_fixture.gguf tests/files/make_decode_fixture.py
-
-include tests/fuzz/local.mk
-include tests/model/local.mk

@@ -1,0 +1,46 @@
+/* What `clinear bench` measures a device's limits with. Results are stored only if they match a
+ * value that they will not, so that the work cannot be optimized away. */
+
+/* Neighbouring work-items read neighbouring words, as a GPU likes. */
+kernel void read_together(global const uint4 *restrict words, uint count, global uint *sink)
+{
+    uint4 seen = 0;
+#pragma unroll 4
+    for (uint i = get_global_id(0); i < count; i += get_global_size(0))
+        seen ^= words[i];
+    if (all(seen == 0x636c696eu))
+        *sink = 1;
+}
+
+/* Each work-item reads two stretches of its own, as a CPU likes. */
+kernel void read_apart(global const uint *restrict words, uint count, global uint *sink)
+{
+    size_t lines = count / 4 / 2, each = (lines + get_global_size(0) - 1) / get_global_size(0);
+    size_t first = get_global_id(0) * each, end = first + each < lines ? first + each : lines;
+    uint16 seen = 0;
+    for (size_t i = first; i < end; i++)
+        seen ^= vload16(i, words) ^ vload16(lines + i, words);
+    if (all(seen == 0x636c696eu))
+        *sink = 1;
+}
+
+/* CHAINS independent chains of Vector, enough to hide the latency of a multiply-add. */
+kernel void multiply_add(float factor, uint turns, global uint *sink)
+{
+    const float16 ramp[1] = {(float16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) *
+                             factor};
+    Vector chains[CHAINS], total = 0.0f;
+#pragma unroll
+    for (uint c = 0; c < CHAINS; c++)
+        chains[c] = *(const Vector *)ramp + (float)(get_global_id(0) + c);
+#pragma unroll 8
+    for (uint turn = 0; turn < turns; turn++)
+#pragma unroll
+        for (uint c = 0; c < CHAINS; c++)
+            chains[c] = chains[c] * factor + factor;
+#pragma unroll
+    for (uint c = 0; c < CHAINS; c++)
+        total += chains[c];
+    if (any(total == -1.0f))
+        *sink = 1;
+}

@@ -1,0 +1,42 @@
+/* Every kernel that a rule names, at its own edges. PoCL takes minutes to build them all, so
+ * `make check` builds this program and .ci/run runs it. */
+#include "select/rules.h"
+#include "support/edges.h"
+
+static bool serves(const cln_rule *rule, clinear_type type)
+{
+    return !rule->types || rule->types & CLN_TYPE_BIT(type);
+}
+
+START_TEST(the_kernel_of_a_rule_is_right)
+{
+    static const clinear_type types[] = {CLINEAR_Q8_0, CLINEAR_F32,  CLINEAR_Q4_K,
+                                         CLINEAR_F16,  CLINEAR_Q4_0, CLINEAR_Q5_0};
+    const cln_rule *rule = cln_rule_at((size_t)_i);
+    bool transposed = rule->layouts == CLN_W_TRANSPOSED;
+    int done = 0;
+    for (size_t i = 0; i < sizeof types / sizeof *types && done < test_depth(); i++) {
+        if (!serves(rule, types[i]) || (transposed && clinear_type_get(types[i])->block_values > 1))
+            continue;
+        product base = {.w = {types[i], .transposed = transposed}, .numerics = CLINEAR_EXACT};
+        bool exact = check_edges(base, rule->kernel);
+        base.numerics = CLINEAR_FAST;
+        /* Only a CPU has the private memory for a CPU's kernels. */
+        bool for_cpu = !(rule->devices & (CLN_SMALL_GPU | CLN_LARGE_GPU));
+        ck_assert_msg(exact || check_edges(base, rule->kernel) || for_cpu, "%s is refused",
+                      rule->kernel);
+        done++;
+    }
+    ck_assert_int_gt(done, 0);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("table");
+    int count = 0;
+    while (cln_rule_at((size_t)count))
+        count++;
+    tcase_add_loop_test(device_case(suite, "rules"), the_kernel_of_a_rule_is_right, 0, count);
+    return suite;
+}

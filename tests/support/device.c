@@ -1,0 +1,68 @@
+#include "support/device.h"
+
+#include <stdlib.h>
+
+enum { TIMEOUT_SECONDS = 1200 };
+
+clinear_context *context;
+
+void open_context(void)
+{
+    /* Asking a driver for a binary can double the time of a build. */
+    const clinear_options options = {.flags = CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING};
+    clinear_error error;
+    if (clinear_open(&options, &context, &error) != CLINEAR_OK)
+        ck_abort_msg("this test needs an OpenCL device: %s", error.message);
+}
+
+void close_context(void)
+{
+    clinear_close(context);
+    context = NULL;
+}
+
+TCase *slow_case(Suite *suite, const char *name)
+{
+    TCase *tests = tcase_create(name);
+    tcase_set_timeout(tests, TIMEOUT_SECONDS);
+    suite_add_tcase(suite, tests);
+    return tests;
+}
+
+TCase *device_case(Suite *suite, const char *name)
+{
+    TCase *tests = slow_case(suite, name);
+    tcase_add_checked_fixture(tests, open_context, close_context);
+    return tests;
+}
+
+cl_mem new_buffer(const void *bytes, size_t size)
+{
+    cl_int code;
+    cl_mem buffer = clCreateBuffer(clinear_context_cl(context),
+                                   CL_MEM_READ_WRITE | (bytes ? CL_MEM_COPY_HOST_PTR : 0), size,
+                                   (void *)bytes, &code);
+    ck_assert_int_eq(code, CL_SUCCESS);
+    return buffer;
+}
+
+void read_buffer(cl_mem buffer, size_t offset, void *bytes, size_t size)
+{
+    ck_assert_int_eq(clEnqueueReadBuffer(clinear_context_queue(context), buffer, CL_TRUE, offset,
+                                         size, bytes, 0, NULL, NULL),
+                     CL_SUCCESS);
+}
+
+void run_plan(const clinear_plan_desc *desc)
+{
+    clinear_plan *plan;
+    ASSERT_OK(clinear_plan_create(context, desc, &plan, &error));
+    ASSERT_OK(clinear_plan_enqueue(plan, NULL, 0, NULL, NULL, &error));
+    clinear_plan_free(plan);
+}
+
+int test_depth(void)
+{
+    const char *depth = getenv("TEST_DEPTH");
+    return depth ? (int)strtol(depth, NULL, 10) : 1;
+}

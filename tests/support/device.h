@@ -1,0 +1,30 @@
+/* The device under test, and buffers on it. */
+#ifndef TESTS_DEVICE_H
+#define TESTS_DEVICE_H
+
+#include "support/suite.h"
+
+#include <stdbool.h>
+
+/* Open during each test of a device_case(). */
+extern clinear_context *context;
+
+/* Without a device the test fails, and says so. */
+void open_context(void);
+void close_context(void);
+
+/* Adds a case with time enough to build programs; the second also opens `context`. */
+TCase *slow_case(Suite *suite, const char *name);
+TCase *device_case(Suite *suite, const char *name);
+
+/* `bytes` may be NULL. */
+cl_mem new_buffer(const void *bytes, size_t size);
+void read_buffer(cl_mem buffer, size_t offset, void *bytes, size_t size);
+
+void run_plan(const clinear_plan_desc *desc);
+
+/* $TEST_DEPTH scales the seeded tests, for runtimes that build faster than PoCL. It is 1 if unset.
+ */
+int test_depth(void);
+
+#endif
