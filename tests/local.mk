@@ -36,6 +36,7 @@ library_tests = \
 TESTS += $(library_tests)
 check_PROGRAMS += $(library_tests) tests/kernels/test_table
 
+include tests/driver/local.mk
 include tests/files/local.mk
 else
 check-local:

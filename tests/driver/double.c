@@ -1,0 +1,243 @@
+#include "driver/double.h"
+
+#include <dlfcn.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+driver_double driver;
+
+#define REAL(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
+#define EMPTY_PLATFORM ((cl_platform_id)&driver)
+
+static bool fails(void)
+{
+    return ++driver.calls == driver.failing_call;
+}
+
+static cl_int fault(void)
+{
+    return driver.failing_call % 2 ? CL_OUT_OF_HOST_MEMORY : CL_OUT_OF_RESOURCES;
+}
+
+static void *refuse(cl_int code, cl_int *result)
+{
+    if (result)
+        *result = code;
+    return NULL;
+}
+
+static void *counted(void *object)
+{
+    driver.objects += object != NULL;
+    return object;
+}
+
+/* ---- Calls that only fail, or are only counted ----------------------------------------------- */
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses) */
+#define PASSES(function, parameters, arguments)                                                    \
+    cl_int function parameters                                                                     \
+    {                                                                                              \
+        return fails() ? fault() : REAL(function) arguments;                                       \
+    }
+#define ANSWERS(function, type)                                                                    \
+    PASSES(function, (type a, cl_uint b, size_t c, void *d, size_t *e), (a, b, c, d, e))
+#define MAKES(type, function, parameters, arguments)                                               \
+    type function parameters                                                                       \
+    {                                                                                              \
+        return fails() ? refuse(fault(), code) : counted(REAL(function) arguments);                \
+    }
+#define RETAINS(function, type)                                                                    \
+    cl_int function(type object)                                                                   \
+    {                                                                                              \
+        return fails() ? fault() : REAL(function)(counted(object));                                \
+    }
+#define RELEASES(function, type)                                                                   \
+    cl_int function(type object)                                                                   \
+    {                                                                                              \
+        return driver.objects--, REAL(function)(object);                                           \
+    }
+#define WAITS cl_uint count, const cl_event *list, cl_event *event
+
+ANSWERS(clGetPlatformInfo, cl_platform_id)
+ANSWERS(clGetMemObjectInfo, cl_mem)
+ANSWERS(clGetProgramInfo, cl_program)
+PASSES(clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), (a, b, c, d))
+PASSES(clBuildProgram,
+       (cl_program a, cl_uint b, const cl_device_id *c, const char *d,
+        void (*e)(cl_program, void *), void *f),
+       (a, b, c, d, e, f))
+PASSES(clEnqueueWriteBuffer,
+       (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, const void *f, WAITS),
+       (a, b, c, d, e, f, count, list, event))
+PASSES(clEnqueueReadBuffer,
+       (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, void *f, WAITS),
+       (a, b, c, d, e, f, count, list, event))
+MAKES(cl_context, clCreateContext,
+      (const cl_context_properties *a, cl_uint b, const cl_device_id *c,
+       void (*d)(const char *, const void *, size_t, void *), void *e, cl_int *code),
+      (a, b, c, d, e, code))
+MAKES(cl_command_queue, clCreateCommandQueue,
+      (cl_context a, cl_device_id b, cl_command_queue_properties c, cl_int *code), (a, b, c, code))
+MAKES(cl_kernel, clCreateKernel, (cl_program a, const char *b, cl_int *code), (a, b, code))
+RETAINS(clRetainMemObject, cl_mem)
+RELEASES(clReleaseMemObject, cl_mem)
+RELEASES(clReleaseContext, cl_context)
+RELEASES(clReleaseCommandQueue, cl_command_queue)
+RELEASES(clReleaseProgram, cl_program)
+RELEASES(clReleaseKernel, cl_kernel)
+RELEASES(clReleaseEvent, cl_event)
+
+/* ---- The device ------------------------------------------------------------------------------ */
+
+cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *count)
+{
+    if (fails() || driver.no_platform)
+        return CL_INVALID_VALUE;
+    cl_uint fakes = driver.empty_platform_first;
+    platforms[0] = EMPTY_PLATFORM;
+    cl_int code = REAL(clGetPlatformIDs)(capacity - fakes, platforms + fakes, count);
+    *count += fakes;
+    return code;
+}
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capacity,
+                      cl_device_id *devices, cl_uint *count)
+{
+    if (fails() || platform == EMPTY_PLATFORM)
+        return CL_DEVICE_NOT_FOUND;
+    return REAL(clGetDeviceIDs)(platform, type, capacity, devices, count);
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info question, size_t size, void *answer,
+                       size_t *answer_size)
+{
+    const char *version = driver.driver_version;
+    const struct {
+        cl_device_info question;
+        bool set;
+        const void *answer;
+        size_t size;
+    } fakes[] = {
+        {CL_DEVICE_TYPE, driver.type, &driver.type, sizeof driver.type},
+        {CL_DEVICE_MAX_WORK_GROUP_SIZE, driver.group_size, &driver.group_size, sizeof(size_t)},
+        {CL_DEVICE_LOCAL_MEM_SIZE, driver.local_bytes, &driver.local_bytes, sizeof(cl_ulong)},
+        {CL_DEVICE_MAX_MEM_ALLOC_SIZE, driver.allocation_bytes, &driver.allocation_bytes,
+         sizeof(cl_ulong)},
+        {CL_DEVICE_GLOBAL_MEM_SIZE, driver.memory_bytes, &driver.memory_bytes, sizeof(cl_ulong)},
+        {CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, driver.no_f64, &(cl_uint){0}, sizeof(cl_uint)},
+        {CL_DRIVER_VERSION, version, version, version ? strlen(version) + 1 : 0},
+    };
+    cl_int code =
+        fails() ? fault() : REAL(clGetDeviceInfo)(device, question, size, answer, answer_size);
+    for (size_t i = 0; i < sizeof fakes / sizeof *fakes && code == CL_SUCCESS; i++)
+        if (fakes[i].question == question && fakes[i].set)
+            memcpy(answer, fakes[i].answer, fakes[i].size);
+    return code;
+}
+
+cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void *host, cl_int *code)
+{
+    if (driver.allocation_bytes && size > driver.allocation_bytes)
+        return refuse(CL_INVALID_BUFFER_SIZE, code);
+    return fails() ? refuse(fault(), code)
+                   : counted(REAL(clCreateBuffer)(context, flags, size, host, code));
+}
+
+/* ---- Programs -------------------------------------------------------------------------------- */
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **parts,
+                                     const size_t *lengths, cl_int *code)
+{
+    if (fails())
+        return refuse(fault(), code);
+    driver.sources++;
+    char *copies[16] = {0};
+    for (cl_uint i = 0; i < count; i++) {
+        copies[i] = strdup(parts[i]);
+        char *found = driver.sabotaged && strstr(parts[0], driver.sabotaged)
+                          ? strstr(copies[i], driver.find)
+                          : NULL;
+        for (size_t c = 0; found && driver.find[c]; c++)
+            found[c] = driver.replacement[c];
+        if (found && driver.signal_on_sabotage)
+            raise(driver.signal_on_sabotage);
+    }
+    cl_program program =
+        REAL(clCreateProgramWithSource)(context, count, (const char **)copies, lengths, code);
+    for (cl_uint i = 0; i < count; i++)
+        free(copies[i]);
+    return counted(program);
+}
+
+cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
+                                     const size_t *sizes, const unsigned char **binaries,
+                                     cl_int *states, cl_int *code)
+{
+    driver.binaries++;
+    return fails() ? refuse(fault(), code)
+                   : counted(REAL(clCreateProgramWithBinary)(context, count, devices, sizes,
+                                                             binaries, states, code));
+}
+
+/* ---- Work ------------------------------------------------------------------------------------ */
+
+static bool fits(cl_kernel kernel, size_t group)
+{
+    cl_ulong local_bytes = 0;
+    clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes,
+                             &local_bytes, NULL);
+    return (!driver.group_size || group <= driver.group_size) &&
+           (!driver.local_bytes || local_bytes <= driver.local_bytes);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t *offset, const size_t *grid, const size_t *group, WAITS)
+{
+    if (group && !fits(kernel, group[0]))
+        abort();
+    if (fails() || driver.lost)
+        return driver.lost ? CL_OUT_OF_RESOURCES : fault();
+    if (group && driver.kernel_group_size && group[0] > driver.kernel_group_size)
+        return CL_INVALID_WORK_GROUP_SIZE;
+    for (cl_uint i = 0; group && i < dimensions; i++)
+        if (grid[i] / group[i] > driver.most_groups)
+            driver.most_groups = grid[i] / group[i];
+    driver.objects += event != NULL;
+    return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, grid, group, count, list,
+                                        event);
+}
+
+cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_t from_offset,
+                           size_t to_offset, size_t size, WAITS)
+{
+    if (fails())
+        return fault();
+    driver.objects += event != NULL;
+    return REAL(clEnqueueCopyBuffer)(queue, from, to, from_offset, to_offset, size, count, list,
+                                     event);
+}
+
+cl_int clFinish(cl_command_queue queue)
+{
+    cl_int code = REAL(clFinish)(queue);
+    return driver.lost ? CL_OUT_OF_RESOURCES : fails() ? fault() : code;
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name, bugprone-macro-parentheses) */
+
+/* ---- Allocations, which the linker's --wrap sends here --------------------------------------- */
+
+/* NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses) */
+#define ALLOCATES(function, parameters, arguments)                                                 \
+    void *__real_##function parameters;                                                            \
+    void *__wrap_##function parameters                                                             \
+    {                                                                                              \
+        return fails() ? NULL : __real_##function arguments;                                       \
+    }
+
+ALLOCATES(malloc, (size_t size), (size))
+ALLOCATES(calloc, (size_t count, size_t size), (count, size))
+ALLOCATES(realloc, (void *old, size_t size), (old, size))
+ALLOCATES(open_memstream, (char **text, size_t *size), (text, size))
+/* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */

@@ -1,0 +1,36 @@
+/* A test double that stands between the library and the real OpenCL driver. Linking it in is
+ * enough: its functions take the place of the loader's. It is not thread-safe. */
+#ifndef TESTS_DOUBLE_H
+#define TESTS_DOUBLE_H
+
+#include <clinear.h>
+
+#include <stdbool.h>
+
+/* What is left at zero is the real driver's. */
+typedef struct driver_double {
+    /* The device, as it is reported and enforced. */
+    cl_device_type type;
+    size_t group_size;
+    cl_ulong local_bytes, allocation_bytes, memory_bytes;
+    const char *driver_version;
+    bool no_f64;
+
+    bool no_platform, empty_platform_first;
+
+    /* The OpenCL call or allocation that fails, counting `calls` from 1. */
+    size_t failing_call;
+    size_t kernel_group_size;       /* a limit that only a launch finds out about */
+    const char *sabotaged;          /* programs whose first part holds this text ... */
+    const char *find, *replacement; /* ... have this change made, of the same length */
+    int signal_on_sabotage;         /* raised at that moment */
+    bool lost;                      /* every launch and wait fails */
+
+    /* Counted. */
+    size_t calls, sources, binaries, most_groups;
+    long objects; /* made or retained, less released */
+} driver_double;
+
+extern driver_double driver;
+
+#endif

@@ -1,0 +1,105 @@
+/* Threads, and contexts side by side and in turn. .ci/run also runs this under ThreadSanitizer. */
+#include "driver/layer.h"
+#include "files/scratch.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { THREADS = 8, CALLS = 20 };
+
+static const clinear_options cached = {.cache_dir = "."};
+
+static void in_threads(void *(*work)(void *), void *data)
+{
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, work, data), 0);
+    for (int i = 0; i < THREADS; i++) {
+        void *failed;
+        pthread_join(threads[i], &failed);
+        ck_assert_ptr_null(failed);
+    }
+}
+
+/* Plans of its own on a queue of its own, between calls that share the context's staging buffers.
+ */
+static void *use_the_context(void *shared)
+{
+    const float w[] = {1, 2, 3, 4};
+    cl_context cl = clinear_context_cl(shared);
+    cl_command_queue queue = clCreateCommandQueue(cl, clinear_context_device(shared)->id, 0, NULL);
+    cl_mem in = clCreateBuffer(cl, CL_MEM_COPY_HOST_PTR, sizeof w, (void *)w, NULL),
+           out = clCreateBuffer(cl, 0, sizeof w, NULL, NULL);
+    bool right = true;
+    for (int call = 0; call < CALLS && right; call++) {
+        float y[2] = {0};
+        right =
+            clinear_matvec(shared, CLINEAR_F32, 2, 2, in, 0, in, 2, out, 0, queue, NULL, NULL) ==
+                CLINEAR_OK &&
+            apply_layer(shared, "simple", NULL) == CLINEAR_OK &&
+            clEnqueueReadBuffer(queue, out, CL_TRUE, 0, sizeof y, y, 0, NULL, NULL) == CL_SUCCESS &&
+            y[0] == 11 && y[1] == 25;
+    }
+    clReleaseMemObject(in);
+    clReleaseMemObject(out);
+    clReleaseCommandQueue(queue);
+    return right ? NULL : shared;
+}
+
+static void *use_a_context_each(void *options)
+{
+    return open_and_apply_layer(options, "simple", NULL) == CLINEAR_OK ? NULL : options;
+}
+
+START_TEST(threads_share_a_context_with_a_cold_cache)
+{
+    ASSERT_OK(clinear_open(&cached, &context, &error));
+    in_threads(use_the_context, context);
+    close_context();
+}
+END_TEST
+
+START_TEST(threads_with_a_context_each_share_a_cold_cache)
+{
+    in_threads(use_a_context_each, (void *)&cached);
+}
+END_TEST
+
+START_TEST(fifty_contexts_in_turn)
+{
+    for (int i = 0; i < 50; i++)
+        ASSERT_OK(open_and_apply_layer(&cached, "simple", &error));
+}
+END_TEST
+
+/* PoCL makes two devices on request. With another driver alone, both contexts are on its one. */
+START_TEST(two_devices_at_once)
+{
+    setenv("POCL_DEVICES", "pthread pthread", 1);
+    clinear_devices *devices;
+    clinear_context *first, *second;
+    ASSERT_OK(clinear_devices_list(&devices, &error));
+    ASSERT_OK(clinear_open(&(clinear_options){.device = "0", .cache_dir = "."}, &first, &error));
+    ASSERT_OK(clinear_open(
+        &(clinear_options){.device = clinear_devices_at(devices, 1) ? "1" : "0", .cache_dir = "."},
+        &second, &error));
+    ASSERT_OK(apply_layer(first, "simple", &error));
+    ASSERT_OK(apply_layer(second, "simple", &error));
+    clinear_close(first);
+    ASSERT_OK(apply_layer(second, "simple", &error));
+    clinear_close(second);
+    clinear_devices_free(devices);
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("threads");
+    TCase *tests = slow_case(suite, "threads");
+    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    tcase_add_test(tests, threads_share_a_context_with_a_cold_cache);
+    tcase_add_test(tests, threads_with_a_context_each_share_a_cold_cache);
+    tcase_add_test(tests, fifty_contexts_in_turn);
+    tcase_add_test(tests, two_devices_at_once);
+    return suite;
+}

@@ -1,0 +1,167 @@
+/* Devices with small limits. The double aborts on a launch that is over them. */
+#include "driver/double.h"
+#include "driver/layer.h"
+#include "files/scratch.h"
+#include "op/context.h"
+
+#include <fcntl.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+START_TEST(small_groups_and_little_local_memory_suffice)
+{
+    static const size_t group_sizes[] = {1, 12, 32, 288};
+    driver = (driver_double){
+        .type = CL_DEVICE_TYPE_GPU, .group_size = group_sizes[_i], .local_bytes = 1024};
+    open_context();
+    check_product(&(product){1, 67, 512, .w.type = CLINEAR_Q4_K});
+    check_product(&(product){35, 67, 512, .w.type = CLINEAR_Q4_K});
+    check_product(&(product){35, 67, 512, .w.type = CLINEAR_Q4_K, .numerics = CLINEAR_EXACT});
+    ck_assert(
+        !try_product(&(product){35, 67, 512, .w.type = CLINEAR_Q4_K, .kernel = "tile"}).supported);
+    close_context();
+}
+END_TEST
+
+/* 1.3 MiB of weights under a cap of 1 MiB, with more x than fits too; then 257 MiB under 256. */
+START_TEST(a_tensor_may_be_larger_than_one_allocation)
+{
+    enum { K = 4096, ROW_BYTES = K / 32 * 34, DISTINCT = 7 };
+    size_t cap = _i ? 256 << 20 : 1 << 20, n = _i ? (257 << 20) / ROW_BYTES : 300, m = _i ? 1 : 70;
+    driver.allocation_bytes = cap;
+    open_context();
+    uint8_t *w = malloc(n * ROW_BYTES);
+    float *x = malloc(m * K * sizeof *x), *y = malloc(m * n * sizeof *y),
+          *twin = malloc(m * DISTINCT * sizeof *twin);
+    random_state random = {5};
+    random_blocks(&random, CLINEAR_Q8_0, w, DISTINCT * K / 32);
+    random_blocks(&random, CLINEAR_F32, (uint8_t *)x, m * K);
+    for (size_t j = DISTINCT; j < n; j++)
+        memcpy(w + j * ROW_BYTES, w + j % DISTINCT * ROW_BYTES, ROW_BYTES);
+
+    clinear_weights *weights;
+    ASSERT_OK(clinear_weights_load(context, CLINEAR_Q8_0, w, n, K, _i ? CLINEAR_BORROW : 0,
+                                   &weights, &error));
+    ck_assert_uint_eq(clinear_weights_operand(weights).chunk_count, 2);
+    ASSERT_OK(clinear_apply(weights, x, m, y, &(clinear_apply_options){.numerics = CLINEAR_EXACT},
+                            &error));
+    ASSERT_OK(clinear_reference(CLINEAR_Q8_0, w, DISTINCT, K, x, m, twin, &error));
+    for (size_t at = 0; at < m * n; at++)
+        if (y[at] != twin[at / n * DISTINCT + at % n % DISTINCT])
+            ck_abort_msg("output %zu is wrong", at);
+    clinear_weights_free(weights);
+    close_context();
+    free(w), free(x), free(y), free(twin);
+}
+END_TEST
+
+START_TEST(weights_beyond_the_devices_memory_are_refused)
+{
+    static float w[256][256];
+    driver.memory_bytes = 3 * sizeof w / 2;
+    open_context();
+    clinear_weights *first, *second;
+    ASSERT_OK(clinear_weights_load(context, CLINEAR_F32, w, 256, 256, 0, &first, &error));
+    ASSERT_FAILS(clinear_weights_load(context, CLINEAR_F32, w, 256, 256, 0, &second, &error),
+                 CLINEAR_OUT_OF_MEMORY, "do not fit");
+    clinear_weights_free(first);
+    ASSERT_OK(clinear_weights_load(context, CLINEAR_F32, w, 256, 256, 0, &second, &error));
+    clinear_weights_free(second);
+    close_context();
+}
+END_TEST
+
+static long private_kib(void)
+{
+    const char *line = strstr(read_text("/proc/self/status"), "RssAnon:");
+    ck_assert_ptr_nonnull(line);
+    return strtol(line + strlen("RssAnon:"), NULL, 10);
+}
+
+/* The file is a hole but for one row in each tensor, so it takes no disk. */
+START_TEST(two_gigabytes_of_mapped_weights_are_used_in_place)
+{
+    enum { TENSORS = 16, N = 30840, K = 4096, ROW_BYTES = K / 32 * 34 };
+    const size_t each = (size_t)N * ROW_BYTES;
+    static uint8_t row[ROW_BYTES];
+    static float x[K], y[N];
+    float twin;
+    random_blocks(&(random_state){1}, CLINEAR_Q8_0, row, K / 32);
+    random_blocks(&(random_state){2}, CLINEAR_F32, (uint8_t *)x, K);
+    ASSERT_OK(clinear_reference(CLINEAR_Q8_0, row, 1, K, x, 1, &twin, &error));
+    int file = open("weights", O_RDWR | O_CREAT, S_IRWXU);
+    for (size_t t = 1; t <= TENSORS; t++)
+        ck_assert(pwrite(file, row, ROW_BYTES, (off_t)(t * each - ROW_BYTES)) == ROW_BYTES);
+    const uint8_t *mapped = mmap(NULL, TENSORS * each, PROT_READ, MAP_SHARED, file, 0);
+
+    driver.memory_bytes = (cl_ulong)4 << 30;
+    open_context();
+    clinear_weights *weights[TENSORS];
+    long before = 0;
+    for (size_t t = 0; t < TENSORS; t++) {
+        ASSERT_OK(clinear_weights_load(context, CLINEAR_Q8_0, mapped + t * each, N, K,
+                                       CLINEAR_BORROW, &weights[t], &error));
+        ASSERT_OK(clinear_apply(weights[t], x, 1, y, NULL, &error));
+        ck_assert_float_eq_tol(y[N - 1], twin, 0.01F);
+        before = t ? before : private_kib(); /* the compiler's memory is not the weights' */
+    }
+    if (clinear_context_device(context)->unified_memory)
+        ck_assert_int_lt(private_kib() - before, 100 << 10);
+    for (size_t t = 0; t < TENSORS; t++)
+        clinear_weights_free(weights[t]);
+    close_context();
+}
+END_TEST
+
+START_TEST(grids_and_launches_are_bounded)
+{
+    open_context();
+    check_product(&(product){1, 151936, 32, .w = {CLINEAR_Q8_0, .row_multiple = 4},
+                             .kernel = "simple:lanes=1x1x1"});
+    ck_assert_uint_lt(driver.most_groups, 65536);
+    ck_assert_uint_gt(driver.most_groups, 30000);
+
+    context->limits.work = 40 * 40 * 64;
+    product large = {70, 70, 64, 2, .has_bias = true, .has_expression = true, .kernel = "tile"};
+    ck_assert_uint_ge(check_product(&large).launches, 2 * 70 * 70 / (40 * 40));
+    close_context();
+}
+END_TEST
+
+START_TEST(f64_sums_are_refused_where_there_are_none)
+{
+    driver.no_f64 = true;
+    open_context();
+    ck_assert(!try_product(&(product){1, 2, 3, .numerics = CLINEAR_F64_SUMS}).supported);
+    close_context();
+}
+END_TEST
+
+/* .ci/run makes the locale. Elsewhere the test runs in it only if it is installed. */
+START_TEST(a_decimal_comma_changes_nothing)
+{
+    if (!setlocale(LC_ALL, "de_DE.UTF-8"))
+        ck_assert_msg(!getenv("CI"), "the locale de_DE.UTF-8 is missing");
+    open_context();
+    check_product(&(product){2, 3, 5, .alpha = 0.25F, .beta = 0.25F, .has_expression = true,
+                             .kernel = "simple"});
+    close_context();
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("weak");
+    TCase *tests = slow_case(suite, "weak");
+    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    tcase_add_loop_test(tests, small_groups_and_little_local_memory_suffice, 0, 4);
+    tcase_add_loop_test(tests, a_tensor_may_be_larger_than_one_allocation, 0, 2);
+    tcase_add_test(tests, weights_beyond_the_devices_memory_are_refused);
+    tcase_add_test(tests, two_gigabytes_of_mapped_weights_are_used_in_place);
+    tcase_add_test(tests, grids_and_launches_are_bounded);
+    tcase_add_test(tests, f64_sums_are_refused_where_there_are_none);
+    tcase_add_test(tests, a_decimal_comma_changes_nothing);
+    return suite;
+}
