@@ -18,4 +18,5 @@ check_PROGRAMS =
 
 include src/local.mk
 include src/cli/local.mk
+include src/ggml/local.mk
 include tests/local.mk

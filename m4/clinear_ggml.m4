@@ -1,0 +1,40 @@
+# CLINEAR_GGML: the optional llama.cpp plug-in. Its headers set HAVE_GGML_SOURCE and GGML_CFLAGS.
+# Its test also needs a built ggml, which sets HAVE_GGML_LIBS and GGML_LIBS.
+AC_DEFUN([CLINEAR_GGML], [
+AC_ARG_WITH([ggml-source],
+  [AS_HELP_STRING([--with-ggml-source=DIR],
+    [build the llama.cpp plug-in with the headers of this llama.cpp or ggml checkout])])
+AC_ARG_WITH([ggml-lib],
+  [AS_HELP_STRING([--with-ggml-lib=DIR], [test the plug-in with the libggml in this folder])])
+
+AS_IF([test "${with_ggml_source:=no}" != no], [
+  AC_MSG_CHECKING([for ggml's source])
+  clinear_ggml=
+  for clinear_dir in "$with_ggml_source" "$with_ggml_source/ggml"; do
+    AS_IF([test -f "$clinear_dir/src/ggml-backend-impl.h"], [clinear_ggml=`cd "$clinear_dir" && pwd`])
+  done
+  AS_IF([test -z "$clinear_ggml"],
+    [AC_MSG_ERROR([no ggml-backend-impl.h: give --with-ggml-source a llama.cpp or ggml checkout])])
+  clinear_ggml_version=`$SED -n ['s/^set(GGML_VERSION_[A-Z]* \([0-9]*\)).*/\1/p'] \
+    "$clinear_ggml/CMakeLists.txt" | paste -s -d . -`
+  AS_CASE([$clinear_ggml_version], [*.*.*], [],
+    [AC_MSG_ERROR([$clinear_ggml/CMakeLists.txt does not give ggml's version])])
+  AC_MSG_RESULT([$clinear_ggml_version in $clinear_ggml])
+  AC_DEFINE_UNQUOTED([PLUGIN_GGML_VERSION], ["$clinear_ggml_version"], [The plug-in's ggml.])
+  AS_IF([$GREP mmap_support "$clinear_ggml/include/ggml-backend.h" >/dev/null],
+    [AC_DEFINE([PLUGIN_GGML_ASKS_MMAP], [1], [ggml asks a device whether to map the model.])])
+  GGML_CFLAGS="-isystem $clinear_ggml/include -isystem $clinear_ggml/src"])
+
+AS_IF([test "${with_ggml_lib:=no}" != no], [
+  AS_IF([test "$with_ggml_source" = no], [AC_MSG_ERROR([--with-ggml-lib needs --with-ggml-source])])
+  AS_IF([test ! -f "$with_ggml_lib/libggml-base.so"],
+    [AC_MSG_ERROR([no libggml-base.so in $with_ggml_lib])])
+  clinear_dir=`cd "$with_ggml_lib" && pwd`
+  # By path and not by -L, or a libOpenCL in that folder would replace ours.
+  GGML_LIBS="-Wl,$clinear_dir/libggml.so,$clinear_dir/libggml-base.so,-rpath,$clinear_dir"])
+
+AC_SUBST([GGML_CFLAGS])
+AC_SUBST([GGML_LIBS])
+AM_CONDITIONAL([HAVE_GGML_SOURCE], [test "$with_ggml_source" != no])
+AM_CONDITIONAL([HAVE_GGML_LIBS], [test "$with_ggml_lib" != no])
+])

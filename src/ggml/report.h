@@ -1,0 +1,27 @@
+/* The plug-in speaks through ggml's log. A function that fails says why there, and returns false.
+ */
+#ifndef PLUGIN_REPORT_H
+#define PLUGIN_REPORT_H
+
+#include <clinear.h>
+#include <ggml-impl.h>
+
+#define PLUGIN_LOG(level, ...) PLUGIN_LOG_LINE(GGML_LOG_LEVEL_##level, __VA_ARGS__, "\n")
+#define PLUGIN_LOG_LINE(level, format, ...)                                                        \
+    ggml_log_internal(level, "clinear: " format "%s", __VA_ARGS__)
+
+/* An expression whose value is false. */
+#define PLUGIN_FAIL(...) (PLUGIN_LOG(ERROR, __VA_ARGS__), false)
+
+/* `action` completes "cannot ...". */
+static inline bool plugin_driver_ok(cl_int code, const char *action)
+{
+    return code == CL_SUCCESS || PLUGIN_FAIL("cannot %s: OpenCL error %d", action, code);
+}
+
+static inline bool plugin_library_ok(clinear_status status, const clinear_error *error)
+{
+    return status == CLINEAR_OK || PLUGIN_FAIL("%s", error->message);
+}
+
+#endif
