@@ -30,8 +30,7 @@ AS_IF([test "${with_ggml_lib:=no}" != no], [
   AS_IF([test ! -f "$with_ggml_lib/libggml-base.so"],
     [AC_MSG_ERROR([no libggml-base.so in $with_ggml_lib])])
   clinear_dir=`cd "$with_ggml_lib" && pwd`
-  # By path and not by -L, or a libOpenCL in that folder would replace ours.
-  GGML_LIBS="-Wl,$clinear_dir/libggml.so,$clinear_dir/libggml-base.so,-rpath,$clinear_dir"])
+  GGML_LIBS="-L$clinear_dir -Wl,-rpath,$clinear_dir -lggml -lggml-base"])
 
 AC_SUBST([GGML_CFLAGS])
 AC_SUBST([GGML_LIBS])

@@ -20,6 +20,7 @@ tests_libsupport_la_SOURCES = \
 	tests/support/random.c tests/support/random.h
 
 include tests/files/local.mk
+include tests/ggml/local.mk
 else
 check-local:
 	@echo 'The tests need Check: install it and run ./configure --enable-tests.' >&2; exit 1
