@@ -49,6 +49,12 @@ static enum ggml_status graph_compute(ggml_backend_t backend, struct ggml_cgraph
     return queued && finished ? GGML_STATUS_SUCCESS : GGML_STATUS_FAILED;
 }
 
+void plugin_backend_set_threads(ggml_backend_t backend, int threads)
+{
+    plugin_stream *stream = backend->context;
+    stream->threads = MAX(threads, 1);
+}
+
 static const char *get_name(ggml_backend_t backend)
 {
     return ggml_backend_dev_name(backend->device);

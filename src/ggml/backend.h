@@ -8,4 +8,6 @@
 ggml_backend_t plugin_backend_create(ggml_backend_dev_t device);
 bool plugin_backend_supports(ggml_backend_dev_t device, const struct ggml_tensor *node);
 
+void plugin_backend_set_threads(ggml_backend_t backend, int threads);
+
 #endif

@@ -4,12 +4,6 @@
 #include "ggml/report.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-/* One row of the result. */
-typedef struct {
-    size_t expert, x_row, y_row;
-} pick;
 
 static size_t picks_per_token(const struct ggml_tensor *node)
 {
@@ -57,7 +51,7 @@ static bool multiply_token(plugin_stream *stream, const struct ggml_tensor *node
     product.batch = (uint32_t)picks_per_token(node);
     product.expert_count = (uint32_t)w->ne[2];
     product.x_flags = x->ne[1] == 1 ? CLINEAR_SHARED : 0;
-    return plugin_send_rows(stream, x, 0, (size_t)x->ne[1]) &&
+    return plugin_stream_send(stream, x, (plugin_rows){.count = (size_t)x->ne[1]}) &&
            plugin_stream_send_picks(stream, node->src[2]->data, product.batch) &&
            plugin_stream_multiply(stream, &product) &&
            plugin_stream_receive(stream, node->data, ggml_nbytes(node));
@@ -67,27 +61,17 @@ static bool multiply_token(plugin_stream *stream, const struct ggml_tensor *node
 
 static int by_expert(const void *left, const void *right)
 {
-    const pick *a = left, *b = right;
+    const plugin_pick *a = left, *b = right;
     if (a->expert != b->expert)
         return a->expert < b->expert ? -1 : 1;
     return (a->y_row > b->y_row) - (a->y_row < b->y_row);
 }
 
-static bool gather(plugin_stream *stream, const struct ggml_tensor *x, const pick *picks,
-                   size_t count)
+static bool multiply_groups(plugin_stream *stream, const struct ggml_tensor *w, plugin_rows rows)
 {
-    if (!plugin_stream_wait(stream))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        plugin_stream_stage(stream, x, picks[i].x_row, i);
-    return plugin_stream_send(stream, count * ggml_row_size(x->type, x->ne[0]));
-}
-
-static bool multiply_groups(plugin_stream *stream, const struct ggml_tensor *w, const pick *picks,
-                            size_t count)
-{
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && picks[end].expert == picks[first].expert)
+    const plugin_pick *picks = rows.picks + rows.first;
+    for (size_t first = 0, end = 0; first < rows.count; first = end) {
+        while (end < rows.count && picks[end].expert == picks[first].expert)
             end++;
         plugin_product product = plugin_product_of(w, end - first);
         product.w_offset += picks[first].expert * w->nb[2];
@@ -98,36 +82,31 @@ static bool multiply_groups(plugin_stream *stream, const struct ggml_tensor *w, 
     return true;
 }
 
-static bool scatter(plugin_stream *stream, const struct ggml_tensor *y, const pick *picks,
-                    size_t count)
+static bool multiply_rows(plugin_stream *stream, const struct ggml_tensor *node, plugin_rows rows)
 {
-    size_t bytes = y->nb[1];
-    if (!plugin_stream_receive(stream, stream->y.host, count * bytes) ||
+    if (!plugin_stream_send(stream, node->src[1], rows) ||
+        !multiply_groups(stream, node->src[0], rows) ||
+        !plugin_stream_receive(stream, stream->y.host, rows.count * node->nb[1]) ||
         !plugin_stream_wait(stream))
         return false;
-    for (size_t i = 0; i < count; i++)
-        memcpy((char *)y->data + picks[i].y_row * bytes, stream->y.host + i * bytes, bytes);
+    plugin_rows_scatter(rows, stream->y.host, node, stream->threads);
     return true;
 }
 
 static bool multiply_tokens(plugin_stream *stream, const struct ggml_tensor *node)
 {
-    const struct ggml_tensor *w = node->src[0], *x = node->src[1];
-    size_t rows = (size_t)ggml_nrows(node), at_once = plugin_rows_at_once(stream->device, w);
-    pick *picks = malloc(rows * sizeof *picks);
+    size_t total = (size_t)ggml_nrows(node);
+    plugin_pick *picks = malloc(total * sizeof *picks);
     if (!picks)
         return PLUGIN_FAIL("the host is out of memory");
-    for (size_t row = 0; row < rows; row++)
-        picks[row] = (pick){(size_t)expert_for(node, row), x_row_for(node, row), row};
-    qsort(picks, rows, sizeof *picks, by_expert);
+    for (size_t row = 0; row < total; row++)
+        picks[row] = (plugin_pick){(size_t)expert_for(node, row), x_row_for(node, row), row};
+    qsort(picks, total, sizeof *picks, by_expert);
 
     bool ok = true;
-    for (size_t first = 0; first < rows && ok; first += at_once) {
-        size_t count = MIN(at_once, rows - first);
-        ok = gather(stream, x, picks + first, count) &&
-             multiply_groups(stream, w, picks + first, count) &&
-             scatter(stream, node, picks + first, count);
-    }
+    size_t at_once = plugin_rows_at_once(stream->device, node->src[0]);
+    for (size_t first = 0; first < total && ok; first += at_once)
+        ok = multiply_rows(stream, node, (plugin_rows){picks, first, MIN(at_once, total - first)});
     free(picks);
     return ok;
 }

@@ -2,6 +2,7 @@ if HAVE_GGML_SOURCE
 plugindir = $(libdir)/clinear
 plugin_LTLIBRARIES = libggml-clinear.la
 libggml_clinear_la_CPPFLAGS = $(AM_CPPFLAGS) $(GGML_CFLAGS)
+libggml_clinear_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 # ggml's own symbols come from the program that loads the plug-in. It is never unloaded, because a
 # driver's threads may outlive it.
 libggml_clinear_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,nodelete
@@ -16,6 +17,7 @@ libggml_clinear_la_SOURCES = \
 	src/ggml/plugin.c \
 	src/ggml/products.c src/ggml/products.h \
 	src/ggml/report.h \
+	src/ggml/rows.c src/ggml/rows.h \
 	src/ggml/stream.c src/ggml/stream.h \
 	src/ggml/weights.c src/ggml/weights.h
 

@@ -107,11 +107,19 @@ static ggml_backend_dev_t get_device(ggml_backend_reg_t registry, size_t index)
     return &for_weights.device;
 }
 
+static void *get_proc_address(ggml_backend_reg_t registry, const char *name)
+{
+    (void)registry;
+    bool sets_threads = strcmp(name, "ggml_backend_set_n_threads") == 0;
+    return sets_threads ? (void *)plugin_backend_set_threads : NULL;
+}
+
 static struct ggml_backend_reg the_registry = {
     .api_version = GGML_BACKEND_API_VERSION,
     .iface = {.get_name = get_registry_name,
               .get_device_count = get_device_count,
-              .get_device = get_device},
+              .get_device = get_device,
+              .get_proc_address = get_proc_address},
 };
 
 /* ---- Loading --------------------------------------------------------------------------------- */

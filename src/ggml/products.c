@@ -45,33 +45,16 @@ size_t plugin_rows_at_once(const plugin_device *device, const struct ggml_tensor
     return device->stage_bytes / sizeof(float) / (size_t)MAX(w->ne[0], w->ne[1]);
 }
 
-/* Products that share their x follow one another without a wait. Any other x has to wait: the
- * queued work may be computing it, or still reading the stage. */
-bool plugin_send_rows(plugin_stream *stream, const struct ggml_tensor *x, size_t first,
-                      size_t count)
-{
-    bool whole = count == (size_t)ggml_nrows(x);
-    if (whole && stream->x_source == x)
-        return true;
-    if (!plugin_stream_wait(stream))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        plugin_stream_stage(stream, x, first + i, i);
-    stream->x_source = whole ? x : NULL;
-    return plugin_stream_send(stream, count * ggml_row_size(x->type, x->ne[0]));
-}
-
 bool plugin_mul_mat(plugin_stream *stream, const struct ggml_tensor *node)
 {
     const struct ggml_tensor *w = node->src[0], *x = node->src[1];
-    size_t rows = (size_t)ggml_nrows(x), at_once = plugin_rows_at_once(stream->device, w);
-    for (size_t first = 0; first < rows; first += at_once) {
-        size_t count = MIN(at_once, rows - first);
-        plugin_product product = plugin_product_of(w, count);
-        if (!plugin_send_rows(stream, x, first, count) ||
-            !plugin_stream_multiply(stream, &product) ||
-            !plugin_stream_receive(stream, (char *)node->data + first * node->nb[1],
-                                   count * node->nb[1]))
+    size_t total = (size_t)ggml_nrows(x), at_once = plugin_rows_at_once(stream->device, w);
+    for (size_t first = 0; first < total; first += at_once) {
+        plugin_rows rows = {.first = first, .count = MIN(at_once, total - first)};
+        plugin_product product = plugin_product_of(w, rows.count);
+        char *y = (char *)node->data + first * node->nb[1];
+        if (!plugin_stream_send(stream, x, rows) || !plugin_stream_multiply(stream, &product) ||
+            !plugin_stream_receive(stream, y, rows.count * node->nb[1]))
             return false;
     }
     return true;

@@ -19,8 +19,4 @@ plugin_product plugin_product_of(const struct ggml_tensor *w, size_t m);
 /* How many rows of x, and of the result, fit in the stages. */
 size_t plugin_rows_at_once(const plugin_device *device, const struct ggml_tensor *w);
 
-/* Brings these rows to the start of the stream's x. */
-bool plugin_send_rows(plugin_stream *stream, const struct ggml_tensor *x, size_t first,
-                      size_t count);
-
 #endif

@@ -4,7 +4,6 @@
 #include "ggml/report.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static bool create_stage(const plugin_device *device, plugin_stage *stage)
 {
@@ -44,6 +43,7 @@ plugin_stream *plugin_stream_create(plugin_device *device)
     if (!stream)
         return NULL;
     stream->device = device;
+    stream->threads = 1;
     if (set_up(stream))
         return stream;
     plugin_stream_free(stream);
@@ -62,51 +62,41 @@ void plugin_stream_free(plugin_stream *stream)
     free(stream);
 }
 
-static const char *row_of(const struct ggml_tensor *tensor, size_t index)
-{
-    const char *row = tensor->data;
-    for (int axis = 1; axis < GGML_MAX_DIMS; axis++) {
-        row += index % (size_t)tensor->ne[axis] * tensor->nb[axis];
-        index /= (size_t)tensor->ne[axis];
-    }
-    return row;
-}
-
-/* Q is often in another run than K and V, and only the bytes can tell that their x is the same. */
-void plugin_stream_stage(plugin_stream *stream, const struct ggml_tensor *tensor, size_t from,
-                         size_t to)
-{
-    size_t bytes = (size_t)tensor->ne[0] * sizeof(float), offset = to * bytes;
-    const char *row = row_of(tensor, from);
-    if (offset + bytes <= stream->x_in_step && memcmp(stream->x.host + offset, row, bytes) == 0)
-        return;
-    memcpy(stream->x.host + offset, row, bytes);
-    stream->x_in_step = MIN(stream->x_in_step, offset);
-}
-
-static bool write_buffer(plugin_stream *stream, cl_mem buffer, size_t offset, size_t bytes,
-                         const void *source)
+static bool write_buffer(plugin_stream *stream, cl_mem buffer, const void *source, size_t bytes)
 {
     stream->busy = true;
     return plugin_driver_ok(
-        clEnqueueWriteBuffer(stream->queue, buffer, CL_FALSE, offset, bytes, source, 0, NULL, NULL),
+        clEnqueueWriteBuffer(stream->queue, buffer, CL_FALSE, 0, bytes, source, 0, NULL, NULL),
         "copy an input to the device");
 }
 
-bool plugin_stream_send(plugin_stream *stream, size_t bytes)
+/* Q is often in another run than K and V, and only the bytes can tell that their x is the same. */
+static bool upload(plugin_stream *stream, const struct ggml_tensor *x, plugin_rows rows)
 {
-    size_t sent = stream->x_in_step;
-    if (bytes <= sent)
+    size_t bytes = rows.count * ggml_row_size(x->type, x->ne[0]);
+    bool changed = plugin_rows_gather(rows, x, stream->x.host, stream->threads);
+    if (!changed && bytes <= stream->x_in_step)
         return true;
-    if (!write_buffer(stream, stream->x.device, sent, bytes - sent, stream->x.host + sent))
+    bool queued = write_buffer(stream, stream->x.device, stream->x.host, bytes);
+    stream->x_in_step = queued ? bytes : 0;
+    return queued;
+}
+
+/* A new x has to wait: the queued work may be computing it, or still reading the stage. */
+bool plugin_stream_send(plugin_stream *stream, const struct ggml_tensor *x, plugin_rows rows)
+{
+    bool whole = !rows.picks && rows.count == (size_t)ggml_nrows(x);
+    if (whole && stream->x_source == x)
+        return true;
+    if (!plugin_stream_wait(stream) || !upload(stream, x, rows))
         return false;
-    stream->x_in_step = bytes;
+    stream->x_source = whole ? x : NULL;
     return true;
 }
 
 bool plugin_stream_send_picks(plugin_stream *stream, const int32_t *picks, size_t count)
 {
-    return write_buffer(stream, stream->experts, 0, count * sizeof *picks, picks);
+    return write_buffer(stream, stream->experts, picks, count * sizeof *picks);
 }
 
 bool plugin_stream_multiply(plugin_stream *stream, const plugin_product *product)

@@ -1,14 +1,12 @@
 /* One backend's queue, with the two buffers through which all its activations pass.
  *
- * The queue is in order, so each product may reuse the buffers of the one before. Nothing here
- * blocks but plugin_stream_wait. */
+ * The queue is in order, so each product may reuse the buffers of the one before. */
 #ifndef PLUGIN_STREAM_H
 #define PLUGIN_STREAM_H
 
 #include "ggml/device.h"
 #include "ggml/plans.h"
-
-#include <ggml.h>
+#include "ggml/rows.h"
 
 enum { PLUGIN_MAX_PICKS = 256 }; /* experts in one launch */
 
@@ -20,7 +18,8 @@ typedef struct {
 typedef struct {
     plugin_device *device;
     cl_command_queue queue;
-    bool busy; /* something was queued since the last wait */
+    int threads; /* for copies on the host */
+    bool busy;   /* something was queued since the last wait */
     plugin_stage x, y;
     cl_mem experts;
     size_t x_in_step; /* so many leading bytes of x are the same on the host and on the device */
@@ -32,18 +31,14 @@ typedef struct {
 plugin_stream *plugin_stream_create(plugin_device *device);
 void plugin_stream_free(plugin_stream *stream);
 
-/* Lays row `from` of the tensor in row `to` of x. The stream must be idle. */
-void plugin_stream_stage(plugin_stream *stream, const struct ggml_tensor *tensor, size_t from,
-                         size_t to);
+/* Brings the rows to the start of x. It waits first, unless the queued work has this x already. */
+bool plugin_stream_send(plugin_stream *stream, const struct ggml_tensor *x, plugin_rows rows);
 
-/* Sends the first bytes of x, as far as the device lacks them. */
-bool plugin_stream_send(plugin_stream *stream, size_t bytes);
-
-/* `picks`, like `destination` below, must last until the next wait. */
+/* These three only queue: `picks` and `destination` must last until the next wait. */
 bool plugin_stream_send_picks(plugin_stream *stream, const int32_t *picks, size_t count);
-
 bool plugin_stream_multiply(plugin_stream *stream, const plugin_product *product);
 bool plugin_stream_receive(plugin_stream *stream, void *destination, size_t bytes);
+
 bool plugin_stream_wait(plugin_stream *stream);
 
 #endif

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum { PLUGIN, CPU, BACKENDS };
-enum { MAX_BUFFERS = 64, GRAPH_SIZE = 64, LOG_SIZE = 1 << 16, PROBE_ROWS = 512 };
+enum { MAX_BUFFERS = 64, GRAPH_SIZE = 64, LOG_SIZE = 1 << 16, PROBE_ROWS = 512, THREADS = 2 };
 
 char rig_log[LOG_SIZE];
 struct ggml_context *rig_nodes;
@@ -59,6 +59,10 @@ void rig_start(void)
     backends[PLUGIN] = ggml_backend_dev_init(ggml_backend_reg_dev_get(registry, 0), NULL);
     backends[CPU] = ggml_backend_init_by_type(GGML_BACKEND_DEVICE_TYPE_CPU, NULL);
     ck_assert_msg(backends[PLUGIN] && backends[CPU], "%s", rig_log);
+    ggml_backend_set_n_threads_t set_threads =
+        (ggml_backend_set_n_threads_t)ggml_backend_reg_get_proc_address(
+            registry, "ggml_backend_set_n_threads");
+    set_threads(backends[PLUGIN], THREADS);
     scheduler = ggml_backend_sched_new(backends, NULL, BACKENDS, GRAPH_SIZE, false, true);
 }
 

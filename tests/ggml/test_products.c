@@ -7,14 +7,14 @@
 
 enum { K = 256, N = 72, EXPERTS = 5, PICKS = 3 };
 
-/* With 1 MiB in all, a stage holds this many rows. */
-enum { STAGE_ROWS = 32 };
+/* With 32 MiB in all, a stage holds this many rows: enough for threads to share the copying. */
+enum { STAGE_ROWS = 1024 };
 
 static const int64_t batches[] = {1, 20, STAGE_ROWS, 2 * STAGE_ROWS + 1};
 
 static void start_small(void)
 {
-    setenv("CLINEAR_MEMORY_MIB", "1", true);
+    setenv("CLINEAR_MEMORY_MIB", "32", true);
     rig_start();
 }
 
@@ -68,7 +68,7 @@ START_TEST(w_may_be_a_view)
 }
 END_TEST
 
-/* The plan is reused, and all but the end of x is on the device already. */
+/* The plan is reused, and so would x be, but for its last value. */
 START_TEST(a_change_to_x_is_seen)
 {
     rig_weights w = rig_add_weights(GGML_TYPE_Q8_0, K, N, 1);
