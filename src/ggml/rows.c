@@ -3,8 +3,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
-/* One core would take longer to copy a prompt's activations than a large GPU takes to multiply
- * them. OpenMP lends us the threads that ggml already has waiting. */
+/* A prompt's activations come to gigabytes, which is slow work for one core. OpenMP lends us the
+ * threads that ggml has waiting. */
 enum { MIN_PARALLEL_BYTES = 256 << 10 };
 
 #ifdef _OPENMP
