@@ -38,6 +38,7 @@ check_PROGRAMS += $(library_tests) tests/kernels/test_table
 
 include tests/driver/local.mk
 include tests/files/local.mk
+include tests/ggml/local.mk
 else
 check-local:
 	@echo 'The tests need Check: install it and run ./configure --enable-tests.' >&2; exit 1
