@@ -10,9 +10,10 @@ SH_LOG_COMPILER = $(SHELL)
 clean-local:
 	rm -rf tests/scratch
 
+AM_CPPFLAGS += -I$(srcdir)/tests $(CHECK_CFLAGS)
+
 if HAVE_CHECK
 # A test program is tests/**/test_NAME.c. It defines test_suite(), and links as LDADD says.
-AM_CPPFLAGS += -I$(srcdir)/tests $(CHECK_CFLAGS)
 LDADD = tests/libsupport.la src/libcore.la $(CHECK_LIBS)
 check_LTLIBRARIES += tests/libsupport.la
 tests_libsupport_la_SOURCES = \
@@ -46,3 +47,4 @@ endif
 
 include tests/fuzz/local.mk
 include tests/model/local.mk
+include tests/peers/local.mk

@@ -46,7 +46,7 @@ START_TEST(sizes_must_fit)
     INVALID("overflows", desc.batch = 3, desc.x.batch_stride = UINT64_MAX / 2 + 1);
     INVALID("x needs 512 bytes", desc.x.offset = SIZE_MAX - 3);
     INVALID("x needs 512 bytes", desc.x.offset = (uint64_t)1 << 32);
-    UNSUPPORTED("at most", desc.n = (uint64_t)1 << 32);
+    UNSUPPORTED("at most", desc.n = (1 << 28) + 1);
     UNSUPPORTED("4 GiB", desc.x.row_stride = (uint64_t)1 << 32);
     INVALID("each row takes 256", desc.x.row_stride = 128);
     INVALID("multiple of 4", desc.x.row_stride = 258);

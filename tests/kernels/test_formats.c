@@ -43,10 +43,9 @@ Suite *test_suite(void)
     int supported = 0;
     while (clinear_type_at((size_t)supported)->supported)
         supported++;
-    tcase_add_loop_test(device_case(suite, "aligned"), every_strategy_computes_the_format, 0,
-                        supported);
+    add_shared_loop(device_case(suite, "aligned"), every_strategy_computes_the_format, supported);
     if (test_depth() > 1)
-        tcase_add_loop_test(device_case(suite, "unaligned"),
-                            rows_may_be_unaligned_and_end_with_the_buffer, 0, supported);
+        add_shared_loop(device_case(suite, "unaligned"),
+                        rows_may_be_unaligned_and_end_with_the_buffer, supported);
     return suite;
 }

@@ -104,7 +104,7 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("properties");
-    tcase_add_loop_test(device_case(suite, "random"), random_products_are_right, 0,
-                        FAMILIES * test_depth());
+    add_shared_loop(device_case(suite, "random"), random_products_are_right,
+                    FAMILIES * test_depth());
     return suite;
 }

@@ -37,6 +37,6 @@ Suite *test_suite(void)
     int count = 0;
     while (cln_rule_at((size_t)count))
         count++;
-    tcase_add_loop_test(device_case(suite, "rules"), the_kernel_of_a_rule_is_right, 0, count);
+    add_shared_loop(device_case(suite, "rules"), the_kernel_of_a_rule_is_right, count);
     return suite;
 }

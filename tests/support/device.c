@@ -36,6 +36,15 @@ TCase *device_case(Suite *suite, const char *name)
     return tests;
 }
 
+void add_shared_loop(TCase *tests, const TTest *test, int count)
+{
+    char *share = getenv("TEST_SHARE");
+    int first = share ? (int)strtol(share, &share, 10) : 0;
+    int step = share ? (int)strtol(share + 1, NULL, 10) : 1;
+    for (int i = first; i < count; i += step)
+        tcase_add_loop_test(tests, test, i, i + 1);
+}
+
 cl_mem new_buffer(const void *bytes, size_t size)
 {
     cl_int code;

@@ -17,6 +17,10 @@ void close_context(void);
 TCase *slow_case(Suite *suite, const char *name);
 TCase *device_case(Suite *suite, const char *name);
 
+/* Adds a loop test from 0 to count - 1. With $TEST_SHARE set to "I/N" it adds only every N-th turn,
+ * from the I-th, so that N processes can share the work. */
+void add_shared_loop(TCase *tests, const TTest *test, int count);
+
 /* `bytes` may be NULL. */
 cl_mem new_buffer(const void *bytes, size_t size);
 void read_buffer(cl_mem buffer, size_t offset, void *bytes, size_t size);

@@ -1,0 +1,22 @@
+# make peers: builds the benchmarks of docs/performance.md.
+peer_programs = tests/peers/latency tests/peers/peers
+EXTRA_PROGRAMS += $(peer_programs)
+CLEANFILES += $(peer_programs)
+peers_ldadd = src/cli/libcommand.la src/libcore.la -ldl
+
+tests_peers_latency_LDADD = $(peers_ldadd)
+tests_peers_peers_LDADD = $(peers_ldadd)
+tests_peers_peers_SOURCES = \
+	tests/peers/clblast.c \
+	tests/peers/cublas.c \
+	tests/peers/ggml.c \
+	tests/peers/openblas.c \
+	tests/peers/peer.h \
+	tests/peers/peers.c \
+	tests/peers/transposed.c
+
+.PHONY: peers
+peers: $(BUILT_SOURCES)
+	$(MAKE) $(AM_MAKEFLAGS) $(peer_programs)
+
+EXTRA_DIST += tests/peers/run.sh
