@@ -1,6 +1,9 @@
 /* Types and arithmetic for every program. src/op/source.c lists the constants that come before. */
 
 #define INLINE __attribute__((always_inline))
+/* A struct that is copied must have no padding: Mesa 22 then copies it wrongly, and NVIDIA's
+ * compiler may keep it in memory. */
+#define UNPADDED __attribute__((packed, aligned(4)))
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL_BY(count) PRAGMA(unroll count)
 #define UNROLLED PRAGMA(unroll) for

@@ -9,7 +9,7 @@
  * `block` is the block's address in the row, and `first` is the index in the block of the slice's
  * first weight, a multiple of SLICE. A weight is scale * (quant - QUANT_ZERO) - minimum. */
 
-typedef struct {
+typedef struct UNPADDED {
     Words bits;            /* one quant in each byte */
     float2 scale, minimum; /* for the first sixteen weights, and for the rest */
 } Slice;
@@ -44,7 +44,7 @@ INLINE Words fifth_bits_of(Run run, uint first)
 }
 
 /* The 16 bytes that open Q4_K and Q5_K. */
-typedef struct {
+typedef struct UNPADDED {
     uint4 low;
     uint last, shift;
 } Head;

@@ -5,8 +5,7 @@
  * can get on with other work while the words are on their way. */
 
 /* A place in a row: a word, and how many of its bytes to pass over. A buffer may end inside a
- * word, which then cannot be read: the host supplies a copy of that ragged word. The struct has no
- * padding, because NVIDIA's compiler keeps padded ones in memory. */
+ * word, which then cannot be read: the host supplies a copy of that ragged word. */
 typedef struct {
     global const uint *words;
     size_t skew;
@@ -75,7 +74,7 @@ INLINE float half_of(Field field)
 /* ---- Runs: whole words' worth of bytes, from any address ------------------------------------- */
 
 /* Each wanted word starts `shift` bits into one of `low`, and ends in that of `high`. */
-typedef struct {
+typedef struct UNPADDED {
     Words low, high;
     uint shift;
 } Run;
@@ -106,10 +105,11 @@ INLINE Run read_run(Row row, uint at, uint count)
     return run;
 }
 
-/* With no shift, `high` was read from the same place as `low`. */
 INLINE Words words_of(Run run)
 {
-    return BLOCK_ALIGN >= 4 ? run.low : run.low >> run.shift | run.high << (32 - run.shift);
+    if (BLOCK_ALIGN >= 4)
+        return run.low;
+    return bitselect(run.high << (32 - run.shift), run.low >> run.shift, (Words)(~0u >> run.shift));
 }
 
 #else

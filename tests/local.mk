@@ -48,3 +48,14 @@ endif
 include tests/fuzz/local.mk
 include tests/model/local.mk
 include tests/peers/local.mk
+
+# make check-compilers: optional, since it needs Intel's ocloc, clang and libclc.
+EXTRA_PROGRAMS += tests/offline/write_programs
+CLEANFILES += tests/offline/write_programs
+EXTRA_DIST += tests/offline/compile.sh
+tests_offline_write_programs_LDADD = src/libcore.la
+
+.PHONY: check-compilers
+check-compilers: all
+	$(MAKE) $(AM_MAKEFLAGS) tests/offline/write_programs
+	$(SHELL) $(srcdir)/tests/offline/compile.sh tests/offline/write_programs tests/scratch/offline

@@ -5,10 +5,9 @@
 
 typedef uchar Shared;
 
-#define SLICES (DEPTH / SLICE)
-
+/* The x that goes with one slice. */
 typedef struct {
-    float8 planes[SLICES][M_EACH][PER_WORD];
+    float8 planes[M_EACH][PER_WORD];
 } Activations;
 
 INLINE void arrange_slice(const Product *p, global const uchar *row, uint first, bool whole,
@@ -38,19 +37,19 @@ INLINE void arrange(const Product *p, uint first, uint depth, Activations *x)
         global const uchar *row = x_row(p, p->tile_row + i);
         uint s = 0;
         for (; s < depth / SLICE; s++)
-            arrange_slice(p, row, first + s * SLICE, true, x->planes[s][i]);
+            arrange_slice(p, row, first + s * SLICE, true, x[s].planes[i]);
         if (!QUANTIZED && depth % SLICE)
-            arrange_slice(p, row, first + s * SLICE, false, x->planes[s][i]);
+            arrange_slice(p, row, first + s * SLICE, false, x[s].planes[i]);
     }
 }
 
 INLINE void add_slices(const Product *p, const Row *rows, uint first, bool whole,
-                       const float8 x[M_EACH][PER_WORD], float8 sums[UNROLL][M_EACH])
+                       const Activations *x, float8 *sums)
 {
     UNROLLED (uint j = 0; j < UNROLL; j++) {
         Slice slice = unpack(w_slice(p, rows[j], first, whole));
         UNROLLED (uint i = 0; i < M_EACH; i++)
-            sums[j][i] = add_plane_dots(sums[j][i], slice, x[i]);
+            sums[j * M_EACH + i] = add_plane_dots(sums[j * M_EACH + i], slice, &x->planes[i][0]);
     }
 }
 
@@ -65,30 +64,30 @@ INLINE float add_up(float8 sums)
 #define SPAN (QUANTIZED ? BLOCK_VALUES * 4 / LESSER(4, BLOCK_BYTES & -BLOCK_BYTES) : 2 * SLICE)
 
 INLINE void add_rows(const Product *p, uint first_row, uint apart, uint first, uint depth,
-                     const Activations *x, float totals[][M_EACH])
+                     const Activations *x, float *totals)
 {
     Row rows[UNROLL], at[UNROLL];
-    float8 sums[UNROLL][M_EACH];
+    float8 sums[UNROLL * M_EACH];
     UNROLLED (uint j = 0; j < UNROLL; j++) {
         rows[j] = w_row(p, p->tile_column + first_row + j * apart);
         at[j] = w_advance(p, rows[j], first / SPAN * SPAN);
         UNROLLED (uint i = 0; i < M_EACH; i++)
-            sums[j][i] = 0.0f;
+            sums[j * M_EACH + i] = 0.0f;
     }
 
     for (size_t span = 0; span < depth / SPAN; span++) {
         UNROLLED (uint s = 0; s < SPAN / SLICE; s++)
-            add_slices(p, at, s * SLICE, true, x->planes[span * (SPAN / SLICE) + s], sums);
+            add_slices(p, at, s * SLICE, true, &x[span * (SPAN / SLICE) + s], sums);
         UNROLLED (uint j = 0; j < UNROLL; j++)
             at[j] = w_advance(p, at[j], SPAN);
     }
     if (SPAN > BLOCK_VALUES)
         for (uint l = depth / SPAN * SPAN; l < depth; l += SLICE)
-            add_slices(p, rows, first + l, QUANTIZED, x->planes[l / SLICE], sums);
+            add_slices(p, rows, first + l, QUANTIZED, &x[l / SLICE], sums);
 
     UNROLLED (uint j = 0; j < UNROLL; j++)
         UNROLLED (uint i = 0; i < M_EACH; i++)
-            totals[first_row + j * apart][i] += add_up(sums[j][i]);
+            totals[(first_row + j * apart) * M_EACH + i] += add_up(sums[j * M_EACH + i]);
 }
 
 INLINE void compute(const Product *p, local Shared *shared)
@@ -96,15 +95,15 @@ INLINE void compute(const Product *p, local Shared *shared)
     uint row_count = min((uint)N_EACH, p->n - p->tile_column);
     /* Rows read together lie far apart, so that each is followed by the next in memory. */
     uint apart = DIV_UP(row_count, UNROLL);
-    float totals[N_EACH][M_EACH] = {{0.0f}};
-    Activations x;
+    float totals[N_EACH * M_EACH] = {0.0f};
+    Activations x[DEPTH / SLICE];
     for (uint first = 0; first < p->k; first += DEPTH) {
         uint depth = min((uint)DEPTH, p->k - first);
-        arrange(p, first, depth, &x);
+        arrange(p, first, depth, x);
         for (uint j = 0; j < apart; j++)
-            add_rows(p, j, apart, first, depth, &x, totals);
+            add_rows(p, j, apart, first, depth, x, totals);
     }
     for (uint i = 0; i < M_EACH; i++)
         for (uint j = 0; j < row_count; j++)
-            store_output(p, i, j, totals[j][i]);
+            store_output(p, i, j, totals[j * M_EACH + i]);
 }

@@ -9,6 +9,7 @@
 #define TYPE(name) CLN_TYPE_BIT(CLINEAR_##name)
 #define PLAIN (TYPE(F32) | TYPE(F16) | TYPE(BF16))
 #define QUANTIZED (~PLAIN)
+#define TWO_PART (TYPE(Q3_K) | TYPE(Q5_K) | TYPE(Q6_K)) /* twice the registers for a slice */
 
 /* A rule whose kernel cannot do a job is passed over: exact numerics, say, fall through the teams
  * and streams to the tiles and panels below them. */
@@ -59,6 +60,8 @@ static const cln_rule rules[] = {
     /* Small GPUs: few registers, small groups, and few programs to build. */
     {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", CLN_SMALL_GPU, PLAIN, .max_m = 1},
     {"team:lanes=1x2x32,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", CLN_SMALL_GPU, .max_m = 1},
+    {"team:lanes=1x2x32,each=4x2,slice=8,adjacent=32,unroll=1,fixed=0",
+     CLN_SMALL_GPU, TWO_PART, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x2x32,each=4x4,slice=8,adjacent=32,unroll=1,fixed=0",
      CLN_SMALL_GPU, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
 

@@ -7,8 +7,12 @@ static int (*CLBlastSgemv)(int, int, size_t, size_t, float, MATRIX, MATRIX, floa
 static int (*CLBlastSgemm)(int, int, int, size_t, size_t, size_t, float, MATRIX, MATRIX, float,
                            MATRIX, cl_command_queue *, cl_event *);
 
+/* Its gemv lets a NaN in y through a beta of 0, so y starts at zero. */
 static bool open_peer(cli_trial *trial)
 {
+    clEnqueueFillBuffer(clinear_context_queue(trial->context), trial->y_buffer, &(float){0},
+                        sizeof(float), 0, trial->m * trial->matrices->n * sizeof(float), 0, NULL,
+                        NULL);
     void *library = dlopen("libclblast.so.1", RTLD_NOW);
     return IMPORT(library, CLBlastSgemv) && IMPORT(library, CLBlastSgemm) &&
            clinear_weights_operand(trial->matrices->at[0].weights).chunk_count == 1;

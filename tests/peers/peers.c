@@ -32,7 +32,7 @@ static clinear_status time_peer(const peer *other, cli_trial *trial, double *us,
         CLI_TRY(other->read(trial, error));
     CLI_TRY(cli_trial_judge(trial, 0, &wrongness, error));
     if (wrongness > other->tolerance)
-        return CLI_FAIL(error, "%s is off by %g", other->name, wrongness);
+        return CLI_FAIL(error, "it is off by %g", wrongness);
     return cli_time(&(cli_timed){other->start, other->wait, trial}, us, error);
 }
 
@@ -44,9 +44,13 @@ static clinear_status print_peers(cli_trial *trial, clinear_error *error)
         if (!is_peer(peers[i], trial) || !peers[i]->open(trial))
             continue;
         double us;
-        CLI_TRY(time_peer(peers[i], trial, &us, error));
+        clinear_status status = time_peer(peers[i], trial, &us, error);
         if (peers[i]->close)
             peers[i]->close();
+        if (status != CLINEAR_OK) {
+            cli_report("leaving out %s: %s", peers[i]->name, error->message);
+            continue;
+        }
         printf("%s\"%s\": %.2f", separator, peers[i]->name, us);
         separator = ", ";
     }
