@@ -10,7 +10,7 @@ pkgconfig_DATA = clinear.pc
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE
+EXTRA_DIST = LICENSE quickstart
 EXTRA_PROGRAMS =
 TESTS =
 check_LTLIBRARIES =
@@ -20,3 +20,4 @@ include src/local.mk
 include src/cli/local.mk
 include src/ggml/local.mk
 include tests/local.mk
+include docs/local.mk

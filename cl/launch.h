@@ -24,7 +24,7 @@ enum {
 typedef struct {
     unsigned int m, n, k;
     unsigned int flags;
-    cln_view x, w, y, bias, residual;
+    cln_view x, y, w, bias, residual;
     unsigned int skipped; /* weights at the start of each row's first block that are not ours */
     unsigned int first_row, first_column; /* of y, in the whole product */
     unsigned int first_expert, expert_count;

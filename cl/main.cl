@@ -14,10 +14,10 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
 {
     local Shared shared;
 
-    uint item = get_group_id(2), w_item = item;
-    bool idle =
-        launch.flags & CLN_HAS_CONDITION && condition[widen(launch.condition_offset) / 4] == 0;
-    if (launch.flags & CLN_HAS_EXPERTS) {
+    uint item = CONTROLLED ? get_group_id(2) : 0, w_item = item;
+    uint flags = CONTROLLED ? launch.flags : 0;
+    bool idle = flags & CLN_HAS_CONDITION && condition[widen(launch.condition_offset) / 4] == 0;
+    if (flags & CLN_HAS_EXPERTS) {
         w_item = experts[widen(launch.experts_offset) / 4 + item] - launch.first_expert;
         idle |= w_item >= launch.expert_count;
     }

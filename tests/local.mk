@@ -7,6 +7,8 @@ AM_TESTS_ENVIRONMENT = \
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = $(SHELL)
 
+EXTRA_DIST += tests/installed.sh
+
 clean-local:
 	rm -rf tests/scratch
 
@@ -40,6 +42,9 @@ check_PROGRAMS += $(library_tests) tests/kernels/test_table
 include tests/driver/local.mk
 include tests/files/local.mk
 include tests/ggml/local.mk
+
+installcheck-local: tests/files/make_model$(EXEEXT)
+	CC='$(CC)' $(SHELL) $(srcdir)/tests/installed.sh $(srcdir) '$(libdir)' tests/files/make_model
 else
 check-local:
 	@echo 'The tests need Check: install it and run ./configure --enable-tests.' >&2; exit 1

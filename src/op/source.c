@@ -67,6 +67,7 @@ static void print_constants(FILE *out, const cln_variant *variant)
         {"EXACT", variant->numerics == CLINEAR_EXACT},
         {"F64_SUMS", variant->numerics == CLINEAR_F64_SUMS},
         {"EPILOGUE", variant->epilogue},
+        {"CONTROLLED", variant->controlled},
         {"ACTIVATION", variant->activation},
     };
     for (size_t i = 0; i < CLN_COUNT(constants); i++)

@@ -13,7 +13,8 @@ typedef struct cln_variant {
     clinear_numerics numerics;
     clinear_activation activation;
     const char *expression;
-    bool epilogue; /* more than a plain store */
+    bool epilogue;   /* more than a plain store */
+    bool controlled; /* a batch, a condition or experts */
     bool x_transposed, w_transposed;
     bool x_aligned;   /* every row to 16 bytes */
     uint32_t w_align; /* what every row's address is a multiple of */

@@ -13,6 +13,7 @@ files_tests = \
 	tests/files/test_output
 files_scripts = \
 	tests/files/test_apply_files.sh \
+	tests/files/test_bench.sh \
 	tests/files/test_devices.sh \
 	tests/files/test_inspect.sh \
 	tests/files/test_usage.sh

@@ -121,14 +121,8 @@ START_TEST(enqueueing_waits_for_events_and_not_on_the_host)
     ASSERT_OK(clinear_plan_create(context, &desc, &plan, &error));
     ASSERT_OK(clinear_plan_enqueue(plan, queue, 1, &gate, &done, &error));
     clinear_plan_free(plan);
-    run_plan(&(clinear_plan_desc){.m = 1,
-                                  .n = 1,
-                                  .k = 1,
-                                  .x = small.x,
-                                  .w = small.w,
-                                  .y = small.y,
-                                  .kernel = "simple",
-                                  .condition = small.x.buffer});
+    run_plan(&(clinear_plan_desc){
+        .m = 1, .n = 1, .k = 1, .x = small.x, .w = small.w, .y = small.y, .kernel = "simple"});
     assert_y(5, -1);
 
     cl_int state;

@@ -28,6 +28,7 @@ static clinear_type draw_quantized_type(random_state *random)
 static product draw_family(random_state *random, size_t index)
 {
     product family = {.kernel = clinear_strategy_at(index % (strategy_count() + 1))};
+    family.batch = index % 2 == 0;
     bool plain = one_in(random, 2);
     family.w.type = plain ? draw_plain_type(random) : draw_quantized_type(random);
     family.w.transposed = plain && one_in(random, 2);
@@ -61,8 +62,8 @@ static void draw_member(random_state *random, product *is)
     is->m = 1 + random_below(random, one_in(random, 2) ? 4 : 40);
     is->n = 1 + random_below(random, 40);
     is->k = block * (1 + random_below(random, block > 32 ? 2 : 160 / block));
-    is->batch = random_below(random, 4);
-    is->expert_count = one_in(random, 4) ? 3 : 0;
+    is->batch = is->batch ? 2 + random_below(random, 2) : 0;
+    is->expert_count = is->batch && one_in(random, 3) ? 3 : 0;
     is->alpha = 2 * random_float(random);
     is->beta = one_in(random, 2) ? random_float(random) : 0;
     is->has_bias = one_in(random, 2);

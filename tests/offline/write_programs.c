@@ -57,6 +57,7 @@ static void write_strategies(const cln_format *format)
                            .y_type = CLINEAR_BF16,
                            .activation = CLINEAR_GELU,
                            .epilogue = true,
+                           .controlled = true,
                            .x_transposed = true,
                            .w_transposed = plain,
                            .w_align = 1,

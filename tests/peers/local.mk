@@ -19,4 +19,4 @@ tests_peers_peers_SOURCES = \
 peers: $(BUILT_SOURCES)
 	$(MAKE) $(AM_MAKEFLAGS) $(peer_programs)
 
-EXTRA_DIST += tests/peers/run.sh
+EXTRA_DIST += tests/peers/publish.py tests/peers/run.sh
