@@ -36,10 +36,18 @@ INLINE Slice unpack(Fetched fetched)
 
 #if SIMD
 
-INLINE Floats unscaled_plane(Slice slice, uint place)
+/* One byte shuffle puts a quant at the top of its word, where it counts 2^24 times over. */
+#define RAISED 0x1p24f
+
+INLINE int8 raised_plane(Slice slice, uint place)
 {
     uint8 signed_bytes = slice.bits + EACH_BYTE(128 - QUANT_ZERO) ^ EACH_BYTE(128);
-    return convert_float8(as_int8(signed_bytes << 24 - 8 * place) >> 24);
+    return as_int8(signed_bytes << 24 - 8 * place & 0xff000000u);
+}
+
+INLINE Floats unscaled_plane(Slice slice, uint place)
+{
+    return convert_float8(raised_plane(slice, place) >> 24);
 }
 
 #else
@@ -87,17 +95,19 @@ INLINE float add_dot(float sum, Slice slice, const float *x)
     return sum;
 }
 
-/* The same with x in planes, and a sum for each word. */
+#if SIMD
+/* The same with x in planes, and a sum for each word. The sums are RAISED times too large. */
 INLINE Floats add_plane_dots(Floats sums, Slice slice, const Floats *x)
 {
     Floats quants = -0.0f, activations = -0.0f;
     UNROLLED (uint place = 0; place < PER_WORD; place++) {
-        quants += unscaled_plane(slice, place) * x[place];
+        quants += convert_float8(raised_plane(slice, place)) * x[place];
         activations += x[place];
     }
     sums += for_each_word(slice.scale) * quants;
-    return HAS_MINIMUM ? sums - for_each_word(slice.minimum) * activations : sums;
+    return HAS_MINIMUM ? sums - for_each_word(slice.minimum * RAISED) * activations : sums;
 }
+#endif
 
 #else
 
@@ -107,6 +117,7 @@ typedef struct {
 } Slice;
 
 typedef Slice Fetched;
+#define RAISED 1.0f
 
 INLINE Fetched fetch_slice(Row row, uint first)
 {

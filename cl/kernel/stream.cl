@@ -87,7 +87,8 @@ INLINE void add_rows(const Product *p, uint first_row, uint apart, uint first, u
 
     UNROLLED (uint j = 0; j < UNROLL; j++)
         UNROLLED (uint i = 0; i < M_EACH; i++)
-            totals[(first_row + j * apart) * M_EACH + i] += add_up(sums[j * M_EACH + i]);
+            totals[(first_row + j * apart) * M_EACH + i] +=
+                add_up(sums[j * M_EACH + i]) * (1 / RAISED);
 }
 
 INLINE void compute(const Product *p, local Shared *shared)

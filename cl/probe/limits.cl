@@ -12,14 +12,15 @@ kernel void read_together(global const uint4 *restrict words, uint count, global
         *sink = 1;
 }
 
-/* Each work-item reads two stretches of its own, as a CPU likes. */
+/* Each work-item reads four stretches of its own, as a CPU likes. */
 kernel void read_apart(global const uint *restrict words, uint count, global uint *sink)
 {
-    size_t lines = count / 4 / 2, each = (lines + get_global_size(0) - 1) / get_global_size(0);
+    size_t lines = count / 4 / 4, each = (lines + get_global_size(0) - 1) / get_global_size(0);
     size_t first = get_global_id(0) * each, end = first + each < lines ? first + each : lines;
     uint16 seen = 0;
     for (size_t i = first; i < end; i++)
-        seen ^= vload16(i, words) ^ vload16(lines + i, words);
+        seen ^= vload16(i, words) ^ vload16(lines + i, words) ^ vload16(2 * lines + i, words) ^
+                vload16(3 * lines + i, words);
     if (all(seen == 0x636c696eu))
         *sink = 1;
 }

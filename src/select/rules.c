@@ -18,7 +18,7 @@ static const cln_rule rules[] = {
     /* CPUs: stream w while memory is the limit, and pack it once arithmetic is. */
     {"panel:each=1x64,depth=256,unroll=1", ANY_CPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
     {"stream:each=1x64,depth=16384,unroll=1", ANY_CPU, QUANTIZED, .max_m = 1},
-    {"stream:each=1x64,depth=16384,unroll=2", ANY_CPU, .max_m = 1},
+    {"stream:each=1x64,depth=16384,unroll=4", ANY_CPU, .max_m = 1},
     {"stream:each=2x64,depth=4096,unroll=2", ANY_CPU, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
     {"stream:each=4x64,depth=4096,unroll=2", CLN_WIDE_CPU, .max_m = 8, .layouts = CLN_UNTRANSPOSED},
     {"panel:each=1x32,depth=256,unroll=1", ANY_CPU, .max_m = 1},

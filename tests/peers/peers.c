@@ -14,13 +14,23 @@ static const peer *const peers[] = {&cublas_peer,         &openblas_peer,     &g
                                     &clblast_peer,        &x_transposed_peer, &w_transposed_peer,
                                     &both_transposed_peer};
 
+enum { PEER_COUNT = sizeof peers / sizeof *peers, CPU_TURNS = 5 };
+
+static bool is_cpu(const cli_trial *trial)
+{
+    return clinear_context_device(trial->context)->kind == CLINEAR_DEVICE_CPU;
+}
+
 static bool is_peer(const peer *other, const cli_trial *trial)
 {
     const clinear_type_info *type = trial->matrices->type;
-    bool cpu = clinear_context_device(trial->context)->kind == CLINEAR_DEVICE_CPU;
-    return trial->numerics == CLINEAR_FAST && (cpu ? other->on_cpu : other->on_gpu) &&
+    return trial->numerics == CLINEAR_FAST && (is_cpu(trial) ? other->on_cpu : other->on_gpu) &&
            (type->type == CLINEAR_F32 ? other->plain : other->quantized);
 }
+
+typedef struct {
+    double us, peer_us[PEER_COUNT]; /* 0 for a peer that took no part */
+} timings;
 
 static clinear_status time_peer(const peer *other, cli_trial *trial, double *us,
                                 clinear_error *error)
@@ -36,45 +46,67 @@ static clinear_status time_peer(const peer *other, cli_trial *trial, double *us,
     return cli_time(&(cli_timed){other->start, other->wait, trial}, us, error);
 }
 
-static clinear_status print_peers(cli_trial *trial, clinear_error *error)
+static void keep_least(double *least, double us)
 {
-    const char *separator = "";
-    for (size_t i = 0; i < sizeof peers / sizeof *peers; i++) {
+    if (*least == 0 || us < *least)
+        *least = us;
+}
+
+static clinear_status time_everyone(cli_trial *trial, timings *least, clinear_error *error)
+{
+    double us;
+    CLI_TRY(cli_trial_time(trial, &us, error));
+    keep_least(&least->us, us);
+    for (size_t i = 0; i < PEER_COUNT; i++) {
         CLI_TRY(cli_trial_poison(trial, error));
         if (!is_peer(peers[i], trial) || !peers[i]->open(trial))
             continue;
-        double us;
-        clinear_status status = time_peer(peers[i], trial, &us, error);
+        if (time_peer(peers[i], trial, &us, error) == CLINEAR_OK)
+            keep_least(&least->peer_us[i], us);
+        else
+            cli_report("leaving out %s: %s", peers[i]->name, error->message);
         if (peers[i]->close)
             peers[i]->close();
-        if (status != CLINEAR_OK) {
-            cli_report("leaving out %s: %s", peers[i]->name, error->message);
-            continue;
-        }
-        printf("%s\"%s\": %.2f", separator, peers[i]->name, us);
-        separator = ", ";
     }
     return CLINEAR_OK;
 }
 
+static void print_peers(const timings *least)
+{
+    const char *separator = "";
+    for (size_t i = 0; i < PEER_COUNT; i++) {
+        if (least->peer_us[i] > 0) {
+            printf("%s\"%s\": %.2f", separator, peers[i]->name, least->peer_us[i]);
+            separator = ", ";
+        }
+    }
+}
+
+/* Other work on a CPU comes and goes, so there everyone has several turns and keeps the best. */
 static clinear_status print_result(const cli_limits *limits, cli_trial *trial, bool exact,
                                    clinear_error *error)
 {
     const cli_matrices *w = trial->matrices;
-    double wrongness, us, reading_us;
+    double wrongness, least_reading_us = 0;
     CLI_TRY(cli_trial_plan(trial, NULL, exact ? CLINEAR_EXACT : CLINEAR_FAST, error));
     CLI_TRY(cli_trial_check(trial, 0, &wrongness, error));
     if (wrongness > CLI_TOLERANCE)
         return CLI_FAIL(error, "clinear is off by %g", wrongness);
-    CLI_TRY(cli_limits_time_reading(limits, w, &reading_us, error));
-    CLI_TRY(cli_trial_time(trial, &us, error));
+    timings least = {0};
+    for (int turns = is_cpu(trial) ? CPU_TURNS : 1; turns > 0; turns--) {
+        double reading_us;
+        CLI_TRY(cli_limits_time_reading(limits, w, &reading_us, error));
+        keep_least(&least_reading_us, reading_us);
+        CLI_TRY(time_everyone(trial, &least, error));
+    }
+
     printf("{\"type\": \"%s\", \"m\": %" PRIu64 ", \"n\": %" PRIu64 ", \"k\": %" PRIu64,
            w->type->name, trial->m, w->n, w->k);
     cli_print_json_flag("exact", exact);
     cli_print_json_field("kernel", cli_trial_kernel(trial));
-    printf(", \"us\": %.2f, \"limit_us\": %.2f, \"error\": %.1e, \"peers\": {", us,
-           cli_limit(limits, w, reading_us, trial->m), wrongness);
-    CLI_TRY(print_peers(trial, error));
+    printf(", \"us\": %.2f, \"limit_us\": %.2f, \"error\": %.1e, \"peers\": {", least.us,
+           cli_limit(limits, w, least_reading_us, trial->m), wrongness);
+    print_peers(&least);
     printf("}}");
     return CLINEAR_OK;
 }
