@@ -31,10 +31,16 @@ INLINE Quants read_quants(Row row, uint at, uint width, uint span, uint first)
     return quants;
 }
 
-INLINE Words bytes_of(Quants quants)
+/* One quant in each byte, from bit `lowest` up. */
+INLINE Words bytes_of(Quants quants, uint lowest)
 {
     Words shift = quants.shift + WORD_INDEX * 4 / quants.span * quants.width;
-    return words_of(quants.run) >> shift & EACH_BYTE((1u << quants.width) - 1);
+    uint mask = EACH_BYTE((1u << quants.width) - 1);
+#if SIMD
+    return (words_of(quants.run) >> shift & mask) << lowest;
+#else
+    return rotated_words_of(quants.run, lowest - shift) & mask << lowest;
+#endif
 }
 
 /* From a word with a bit for each of 32 quants, the slice's bits as bit 4 of each byte. */

@@ -139,11 +139,18 @@ INLINE Run read_run(Row row, uint at, uint count)
     return run;
 }
 
-INLINE Words words_of(Run run)
+/* The wanted words, rotated left. Joining two words ends in a rotation anyway, so this one is free.
+ */
+INLINE Words rotated_words_of(Run run, Words left)
 {
     if (BLOCK_ALIGN >= 4)
-        return run.low;
-    return rotate(bitselect(run.high, run.low, (Words)(~0u << run.shift)), (Words)(32 - run.shift));
+        return rotate(run.low, left & 31);
+    return rotate(bitselect(run.high, run.low, (Words)(~0u << run.shift)), left - run.shift & 31);
+}
+
+INLINE Words words_of(Run run)
+{
+    return BLOCK_ALIGN >= 4 ? run.low : rotated_words_of(run, 0);
 }
 
 #endif

@@ -26,7 +26,7 @@ INLINE Slice decode(Packed packed, uint first)
     uint high = bits_of(packed.groups_high) >> first / 32 * 2 & 3;
     uint low = bits_of(packed.groups_low) >> first / 32 % 2 * 4 & 15;
     Slice slice;
-    slice.bits = iq4_levels(bytes_of(packed.quants));
+    slice.bits = iq4_levels(bytes_of(packed.quants, 0));
     slice.scale = half_of(packed.scale) * (float)((int)(high << 4 | low) - 32);
     return slice;
 }

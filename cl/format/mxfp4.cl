@@ -31,7 +31,7 @@ INLINE Slice decode(Packed packed, uint first)
 
     uint exponent = bits_of(packed.exponent) & 255;
     Slice slice;
-    slice.bits = doubled(bytes_of(packed.quants));
+    slice.bits = doubled(bytes_of(packed.quants, 0));
     slice.scale = as_float(exponent < 2 ? 0x00200000u << exponent : (exponent - 1) << 23);
     return slice;
 }

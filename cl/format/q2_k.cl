@@ -25,7 +25,7 @@ INLINE Slice decode(Packed packed, uint first)
 {
     uint2 groups = (uint2)(bits_of(packed.groups), bits_of(packed.groups) >> 8);
     Slice slice;
-    slice.bits = bytes_of(packed.quants);
+    slice.bits = bytes_of(packed.quants, 0);
     slice.scale = half_of(packed.scale) * convert_float2(groups & 15);
     slice.minimum = half_of(packed.minimum) * convert_float2(groups >> 4 & 15);
     return slice;

@@ -29,7 +29,7 @@ INLINE Slice decode(Packed packed, uint first)
     uint high = bits_of(packed.groups_high) >> first / 64 * 2 & EACH_BYTE(3);
     uint groups = high << 4 | low;
     Slice slice;
-    slice.bits = bytes_of(packed.high) << 2 | bytes_of(packed.low);
+    slice.bits = bytes_of(packed.high, 2) | bytes_of(packed.low, 0);
     slice.scale =
         half_of(packed.scale) * convert_float2((int2)(groups & 63, groups >> 8 & 63) - 32);
     return slice;

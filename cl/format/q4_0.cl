@@ -19,7 +19,7 @@ INLINE Packed fetch(Row row, uint block, uint first)
 INLINE Slice decode(Packed packed, uint first)
 {
     Slice slice;
-    slice.bits = bytes_of(packed.quants);
+    slice.bits = bytes_of(packed.quants, 0);
     slice.scale = half_of(packed.scale);
     return slice;
 }

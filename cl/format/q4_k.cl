@@ -20,7 +20,7 @@ INLINE Slice decode(Packed packed, uint first)
 {
     float2 factors = factors_of(packed.head, first / 32);
     Slice slice;
-    slice.bits = bytes_of(packed.quants);
+    slice.bits = bytes_of(packed.quants, 0);
     slice.scale = factors.x;
     slice.minimum = factors.y;
     return slice;

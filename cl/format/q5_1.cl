@@ -23,7 +23,7 @@ INLINE Packed fetch(Row row, uint block, uint first)
 INLINE Slice decode(Packed packed, uint first)
 {
     Slice slice;
-    slice.bits = fifth_bits_of(packed.high, first) | bytes_of(packed.low);
+    slice.bits = fifth_bits_of(packed.high, first) | bytes_of(packed.low, 0);
     slice.scale = half_of(packed.scale);
     slice.minimum = -half_of(packed.least);
     return slice;

@@ -22,7 +22,7 @@ INLINE Slice decode(Packed packed, uint first)
 {
     float2 factors = factors_of(packed.head, first / 32);
     Slice slice;
-    slice.bits = bytes_of(packed.high) << 4 | bytes_of(packed.low);
+    slice.bits = bytes_of(packed.high, 4) | bytes_of(packed.low, 0);
     slice.scale = factors.x;
     slice.minimum = factors.y;
     return slice;

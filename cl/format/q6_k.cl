@@ -25,7 +25,7 @@ INLINE Slice decode(Packed packed, uint first)
 {
     int2 groups = (int2)(bits_of(packed.groups) << 24, bits_of(packed.groups) << 16) >> 24;
     Slice slice;
-    slice.bits = bytes_of(packed.high) << 4 | bytes_of(packed.low);
+    slice.bits = bytes_of(packed.high, 4) | bytes_of(packed.low, 0);
     slice.scale = half_of(packed.scale) * convert_float2(groups);
     return slice;
 }

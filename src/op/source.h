@@ -14,7 +14,7 @@ typedef struct cln_variant {
     clinear_activation activation;
     const char *expression;
     bool epilogue;   /* more than a plain store */
-    bool controlled; /* a batch, a condition or experts */
+    bool controlled; /* it heeds a batch, a condition and experts */
     bool x_transposed, w_transposed;
     bool x_aligned;   /* every row to 16 bytes */
     uint32_t w_align; /* what every row's address is a multiple of */

@@ -70,7 +70,8 @@ static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
         .epilogue = problem->alpha != 1 || desc->beta != 0 || desc->activation ||
                     desc->expression || cln_has(problem, CLN_BIAS) ||
                     cln_has(problem, CLN_RESIDUAL) || box->begin[CLN_K] > 0,
-        .controlled = desc->batch > 1 || desc->condition || desc->experts,
+        /* Only a matvec is short enough to deserve a program without these. */
+        .controlled = desc->batch > 1 || desc->condition || desc->experts || cln_tile_m(kernel) > 1,
         .x_transposed = x->value_axis != CLN_K,
         .w_transposed = w->value_axis != CLN_K,
         .x_aligned = kernel->strategy->wide_loads && places[CLN_X].alignment == WIDEST_LOAD,

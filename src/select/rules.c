@@ -9,6 +9,7 @@
 #define TYPE(name) CLN_TYPE_BIT(CLINEAR_##name)
 #define PLAIN (TYPE(F32) | TYPE(F16) | TYPE(BF16))
 #define QUANTIZED (~PLAIN)
+#define LIKE_8_ROWS (TYPE(Q4_0) | TYPE(Q4_1) | TYPE(Q2_K) | TYPE(Q3_K) | TYPE(Q4_K) | TYPE(Q5_K))
 #define TWO_PART (TYPE(Q3_K) | TYPE(Q5_K) | TYPE(Q6_K)) /* twice the registers for a slice */
 
 /* A rule whose kernel cannot do a job is passed over: exact numerics, say, fall through the teams
@@ -42,10 +43,16 @@ static const cln_rule rules[] = {
      CLN_LARGE_GPU, .max_m = 1, .max_n = 256},
     {"team:lanes=1x1x128,each=1x8,slice=32,adjacent=32,unroll=1,fixed=1",
      CLN_LARGE_GPU, TYPE(Q4_0), .max_m = 1, .min_fill = 700},
+    {"team:lanes=1x1x64,each=1x8,slice=16,adjacent=32,unroll=1,fixed=1",
+     CLN_LARGE_GPU, TYPE(Q4_K) | TYPE(Q6_K), .max_m = 1, .min_fill = 5000},
     {"team:lanes=1x1x128,each=1x8,slice=16,adjacent=32,unroll=1,fixed=1",
-     CLN_LARGE_GPU, TYPE(Q4_0) | TYPE(Q4_1) | TYPE(Q2_K) | TYPE(Q4_K), .max_m = 1, .min_fill = 300},
+     CLN_LARGE_GPU, LIKE_8_ROWS, .max_m = 1, .min_fill = 300},
     {"team:lanes=1x1x128,each=1x4,slice=32,adjacent=32,unroll=1,fixed=1",
      CLN_LARGE_GPU, TYPE(Q5_0), .max_m = 1},
+    {"team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=1,fixed=1",
+     CLN_LARGE_GPU, TYPE(Q8_0), .max_m = 1, .max_k = 8192},
+    {"team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=2,fixed=1",
+     CLN_LARGE_GPU, TYPE(Q8_0), .max_m = 1},
     {"team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=1,fixed=1",
      CLN_LARGE_GPU, .max_m = 1},
 

@@ -45,6 +45,7 @@ static void write_defaults(const cln_format *format)
             .format = format, .numerics = job.numerics, .x_aligned = true, .w_align = 16};
         if (!cln_choice_next(&(cln_choice){.job = &job, .limits = &limits}, &variant.kernel))
             exit(EXIT_FAILURE);
+        variant.controlled = cln_tile_m(&variant.kernel) > 1;
         write_program("gpu", &variant);
     }
 }

@@ -8,6 +8,7 @@ DOCS = Path(__file__).resolve().parents[2] / "docs"
 RUNS = ("h100", "pocl")
 VENDORS = ("cuBLAS", "OpenBLAS", "ggml")
 TRANSPOSED = "clinear, "
+FONT = 'font-family="sans-serif" font-size="13"'
 
 
 def load(name):
@@ -64,21 +65,20 @@ def chart(runs):
             y += pitch
             name, us = result["vendor"]
             ratio = us / result["us"]
+            ink = "#2a7f62" if ratio >= 1 else "#4a7ba6"
             parts += [
                 f'<text x="12" y="{y}">{result["type"]} {result["shape"]}</text>',
                 f'<text x="{left - 8}" y="{y}" text-anchor="end" fill="#666">{name}</text>',
-                f'<rect x="{left}" y="{y - 12}" width="{ratio * unit:.0f}" height="14" '
-                f'fill="{"#2a7f62" if ratio >= 1 else "#5b8db8"}"/>',
+                f'<path d="M{left} {y - 5}h{ratio * unit:.0f}" stroke="{ink}" stroke-width="14"/>',
                 f'<text x="{left + 6}" y="{y}" fill="#fff">{ratio:.2f}</text>',
             ]
         y += 2 * pitch - 8
+    title = "Speed against the native library (longer is faster; the line is level)"
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{y - 16}" '
-            'font-family="sans-serif" font-size="13">',
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{y - 16}" {FONT}>',
             '<rect width="100%" height="100%" fill="#fff"/>',
-            '<text x="12" y="22" font-size="15">Speed against the native library '
-            "(longer is faster; the line is level)</text>",
+            f'<text x="12" y="22" font-size="15">{title}</text>',
             *parts,
             f'<path d="M{left + unit} 40V{y - 24}" stroke="#333" stroke-dasharray="4 3"/>',
             "</svg>\n",
