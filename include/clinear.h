@@ -176,6 +176,8 @@ typedef struct clinear_context clinear_context;
 
 CLINEAR_API clinear_status clinear_open(const clinear_options *options, clinear_context **context,
                                         clinear_error *error);
+
+/* Waits for the work on the context's queue, unless that is the caller's. */
 CLINEAR_API void clinear_close(clinear_context *context);
 
 /* These belong to the context, and last as long as it does. */
@@ -200,8 +202,8 @@ typedef enum clinear_activation {
 } clinear_activation;
 
 enum {
-    /* `data` outlives the weights and does not change, as with a mapped file. A device that shares
-     * the host's memory then reads it in place. */
+    /* `data` stays unchanged, as a mapped file does, for as long as the weights, any plan made with
+     * them, or any queued run of one. A device that shares the host's memory reads it in place. */
     CLINEAR_BORROW = 1 << 0
 };
 
@@ -232,7 +234,7 @@ CLINEAR_API clinear_status clinear_apply(const clinear_weights *weights, const f
  * These enqueue and return. `queue` is any queue of the context's device and cl_context, or NULL
  * for the context's own. `event` may be NULL; otherwise the caller releases it. */
 
-/* The values are those of CBLAS and CLBlast. */
+/* The values are those of CBLAS and CLBlast, whose conjugate transpose, 113, is taken too. */
 typedef enum clinear_layout { CLINEAR_ROW_MAJOR = 101, CLINEAR_COLUMN_MAJOR = 102 } clinear_layout;
 typedef enum clinear_transpose { CLINEAR_NO_TRANS = 111, CLINEAR_TRANS = 112 } clinear_transpose;
 
@@ -288,6 +290,7 @@ typedef struct clinear_operand {
     uint64_t batch_stride; /* between matrices; 0 for one right after the other's last stride */
     clinear_type type;     /* w: any supported type. The others: F32, F16 or BF16 */
     uint32_t flags;        /* CLINEAR_TRANSPOSED, CLINEAR_SHARED */
+    uint64_t reserved[2];  /* zero */
 } clinear_operand;
 
 /* Loaded weights as a plan's `w`. Its chunks last as long as the weights. */
@@ -306,6 +309,9 @@ typedef struct clinear_plan_desc {
     clinear_operand w; /* [n,k] */
     clinear_operand y; /* [m,n] */
 
+    clinear_numerics numerics;
+    const char *kernel; /* NULL to let clinear choose; see clinear_kernel_at */
+
     const float *alpha; /* NULL is 1; with 0, x and w are not read */
     float beta;         /* with 0, y is not read */
     clinear_activation activation;
@@ -321,11 +327,8 @@ typedef struct clinear_plan_desc {
      * holds a cl_uint for each product that picks one. An index past the stack skips the product.
      */
     cl_mem experts;
-    uint64_t experts_offset;
     uint32_t expert_count;
-
-    clinear_numerics numerics;
-    const char *kernel; /* NULL to let clinear choose; see clinear_kernel_at */
+    uint64_t experts_offset;
 } clinear_plan_desc;
 
 typedef struct clinear_plan clinear_plan;

@@ -51,3 +51,29 @@ void cln_escape(char *out, size_t capacity, const char *text)
     }
     out[used] = '\0';
 }
+
+static int lower(char letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+static bool begins_with(const char *name, const char *part)
+{
+    for (; *part; name++, part++)
+        if (lower(*name) != lower(*part))
+            return false;
+    return true;
+}
+
+bool cln_same_name(const char *a, const char *b)
+{
+    return begins_with(a, b) && strlen(a) == strlen(b);
+}
+
+bool cln_name_holds(const char *name, const char *part)
+{
+    for (; !begins_with(name, part); name++)
+        if (!*name)
+            return false;
+    return true;
+}

@@ -108,7 +108,8 @@ static clinear_status measure_cases(bench *run, cli_matrices *matrices, clinear_
     cli_case next;
     for (size_t i = 0; cli_case_at(run->arguments, i, &next); i++) {
         const clinear_type_info *type = clinear_type_get(next.type);
-        if (matrices->type != type || matrices->n != next.shape.n || matrices->k != next.shape.k) {
+        if (i == 0 || matrices->type->type != next.type || matrices->n != next.shape.n ||
+            matrices->k != next.shape.k) {
             cli_progress(run->count, run->expected, "making %s weights", type->name);
             cli_matrices_free(matrices);
             CLI_TRY(cli_matrices_make(run->context, type, next.shape.n, next.shape.k,

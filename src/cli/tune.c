@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <signal.h>
+#include <string.h>
 
 enum { DEFAULT_SECONDS = 60, LEAST_SECONDS_EACH = 10, REMATCHES = 3 };
 
@@ -107,9 +108,8 @@ static clinear_status search(tuner *run, cli_trial *trial, double end, clinear_e
          has_time(end) && (kernel = cli_search_next(&candidates, best.kernel));) {
         cli_progress((uint64_t)(cli_seconds() - run->start), (uint64_t)ceil(run->end - run->start),
                      "%s %s", trial->matrices->type->name, kernel);
-        double gain = best.gain;
         CLI_TRY(challenge(trial, &best, kernel, error));
-        if (best.gain > gain)
+        if (strcmp(best.kernel, kernel) == 0)
             CLI_TRY(clinear_plan_prefer(trial->plans[0], error));
     }
     run->kept += best.gain > 1;

@@ -50,31 +50,35 @@ static cl_int try_launch(const cln_device *device, const cln_source *source, cl_
     if (code == CL_SUCCESS)
         code =
             clEnqueueNDRangeKernel(device->side_queue, kernel, 3, NULL, size, size, 0, NULL, NULL);
-    if (code == CL_SUCCESS)
-        code = clFinish(device->side_queue);
     clReleaseKernel(kernel);
     return code;
+}
+
+static clinear_status build_and_try(const cln_programs *programs, const cln_source *source,
+                                    cl_program program, clinear_error *error)
+{
+    const cln_device *device = programs->device;
+    cl_int code =
+        clBuildProgram(program, 1, &device->properties.info.id, programs->options, NULL, NULL);
+    if (code == CL_BUILD_PROGRAM_FAILURE)
+        return quote_compiler(program, device->properties.info.id, error);
+    CLN_TRY(cln_driver(code, "build a kernel", error));
+
+    /* A refusal is the program's fault only if the device is otherwise well. */
+    code = try_launch(device, source, program);
+    CLN_TRY(cln_driver(clFinish(device->side_queue), "run a kernel", error));
+    clinear_status status = cln_driver(code, "launch a kernel", error);
+    return status == CLINEAR_DRIVER_ERROR ? error->status = CLINEAR_BUILD_FAILED : status;
 }
 
 /* Releases the program if it fails. */
 static clinear_status finish(const cln_programs *programs, const cln_source *source,
                              cl_program program, clinear_error *error)
 {
-    cl_device_id id = programs->device->properties.info.id;
-    cl_int code = clBuildProgram(program, 1, &id, programs->options, NULL, NULL);
-    clinear_status status;
-    if (code == CL_BUILD_PROGRAM_FAILURE)
-        status = quote_compiler(program, id, error);
-    else if (code != CL_SUCCESS)
-        status = cln_driver(code, "build a kernel", error);
-    else
-        status =
-            cln_driver(try_launch(programs->device, source, program), "launch a kernel", error);
-    if (status == CLINEAR_OK)
-        return status;
-    clReleaseProgram(program);
-    /* Running out of memory says nothing about the program. */
-    return error->status = status == CLINEAR_OUT_OF_MEMORY ? status : CLINEAR_BUILD_FAILED;
+    clinear_status status = build_and_try(programs, source, program, error);
+    if (status != CLINEAR_OK)
+        clReleaseProgram(program);
+    return status;
 }
 
 clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_program *program,

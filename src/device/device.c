@@ -89,12 +89,15 @@ clinear_status cln_device_open(cln_device *device, const clinear_options *option
         device->cl = clCreateContext(NULL, 1, &info->id, NULL, NULL, &code);
         CLN_TRY(cln_driver(code, "open the device", error));
         CLN_TRY(create_queue(device, &device->queue, error));
+        device->owns_queue = true;
     }
     return create_queue(device, &device->side_queue, error);
 }
 
 void cln_device_close(cln_device *device)
 {
+    if (device->owns_queue)
+        clFinish(device->queue);
     if (device->side_queue)
         clReleaseCommandQueue(device->side_queue);
     if (device->queue)

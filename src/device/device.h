@@ -12,6 +12,7 @@ typedef struct cln_device {
     cl_device_id partition; /* a sub-device that we made, or NULL */
     cl_context cl;
     cl_command_queue queue; /* the caller's, or made for the caller */
+    bool owns_queue;
     cl_command_queue
         side_queue; /* in order and ours alone, so waiting on it waits for no one else */
     cln_logger logger;

@@ -1,12 +1,13 @@
 /* The list of devices, and the choice among them. */
 #include "base/error.h"
 #include "base/sizes.h"
+#include "base/text.h"
 #include "device/properties.h"
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum { MAX_PLATFORMS = 32, MAX_DEVICES = 256 };
 
@@ -15,11 +16,8 @@ struct clinear_devices {
     cln_properties at[];
 };
 
-clinear_status clinear_devices_list(clinear_devices **devices, clinear_error *error)
+static clinear_status list_devices(clinear_devices **devices, clinear_error *error)
 {
-    if (!devices)
-        return CLN_INVALID(error, "devices is NULL");
-    *devices = NULL;
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS ||
@@ -53,6 +51,20 @@ clinear_status clinear_devices_list(clinear_devices **devices, clinear_error *er
     return CLINEAR_OK;
 }
 
+/* While PoCL starts up, a second thread finds no device, or crashes. This lock guards the driver's
+ * state; the library has none of its own. */
+clinear_status clinear_devices_list(clinear_devices **devices, clinear_error *error)
+{
+    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+    if (!devices)
+        return CLN_INVALID(error, "devices is NULL");
+    *devices = NULL;
+    pthread_mutex_lock(&one_at_a_time);
+    clinear_status status = list_devices(devices, error);
+    pthread_mutex_unlock(&one_at_a_time);
+    return status;
+}
+
 void clinear_devices_free(clinear_devices *devices)
 {
     free(devices);
@@ -74,13 +86,13 @@ static bool matches(const clinear_device_info *device, size_t index, const char 
 {
     if (is_index(selector))
         return strtoul(selector, NULL, 10) == index;
-    if (strcasecmp(selector, "cpu") == 0)
+    if (cln_same_name(selector, "cpu"))
         return device->kind == CLINEAR_DEVICE_CPU;
-    if (strcasecmp(selector, "gpu") == 0)
+    if (cln_same_name(selector, "gpu"))
         return device->kind == CLINEAR_DEVICE_DISCRETE_GPU ||
                device->kind == CLINEAR_DEVICE_INTEGRATED_GPU;
-    return strcasestr(device->name, selector) || strcasestr(device->vendor, selector) ||
-           strcasestr(device->platform, selector);
+    return cln_name_holds(device->name, selector) || cln_name_holds(device->vendor, selector) ||
+           cln_name_holds(device->platform, selector);
 }
 
 static int rank(const clinear_device_info *device)

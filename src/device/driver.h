@@ -13,7 +13,6 @@ static inline clinear_status cln_driver_status(cl_int code)
     case CL_OUT_OF_HOST_MEMORY:
     case CL_MEM_OBJECT_ALLOCATION_FAILURE:
         return CLINEAR_OUT_OF_MEMORY;
-    case CL_INVALID_COMMAND_QUEUE:
     case CL_INVALID_CONTEXT:
     case CL_INVALID_EVENT_WAIT_LIST:
     case CL_INVALID_MEM_OBJECT:

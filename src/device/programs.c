@@ -47,10 +47,11 @@ static clinear_status add_program(cln_programs *programs, const cln_source *sour
         return CLN_NO_MEMORY(error);
     clinear_error failure;
     clinear_status status = cln_build(programs, source, &program->cl, &failure);
-    if (status == CLINEAR_BUILD_FAILED) {
-        program->failure = failure;
+    if (status == CLINEAR_BUILD_FAILED || status == CLINEAR_DRIVER_ERROR)
         cln_log(&programs->device->logger, CLINEAR_LOG_WARNING, "passing over %s: %s",
                 source->title, failure.message);
+    if (status == CLINEAR_BUILD_FAILED) {
+        program->failure = failure;
     } else if (status != CLINEAR_OK) {
         free(program);
         return CLN_FAIL(error, status, "%s", failure.message);

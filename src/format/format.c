@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/sizes.h"
+#include "base/text.h"
 
 #include <inttypes.h>
-#include <strings.h>
 
 #define SUPPORTED(name, values, bytes, twin)                                                       \
     {                                                                                              \
@@ -70,7 +70,7 @@ const clinear_type_info *clinear_type_get(clinear_type type)
 const clinear_type_info *clinear_type_find(const char *name)
 {
     for (size_t i = 0; name && i < CLN_COUNT(formats); i++)
-        if (strcasecmp(formats[i].info.name, name) == 0)
+        if (cln_same_name(formats[i].info.name, name))
             return &formats[i].info;
     return NULL;
 }

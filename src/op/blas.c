@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 
+enum { CONJUGATE_TRANS = 113 }; /* of real numbers, the transpose */
+
 static clinear_operand floats(cl_mem buffer, uint64_t offset, uint64_t stride, bool transposed)
 {
     return (clinear_operand){
@@ -21,10 +23,10 @@ static clinear_status is_crosswise(clinear_layout layout, clinear_transpose tran
 {
     if (layout != CLINEAR_ROW_MAJOR && layout != CLINEAR_COLUMN_MAJOR)
         return CLN_INVALID(error, "layout %d is neither row-major nor column-major", (int)layout);
-    if (transpose != CLINEAR_NO_TRANS && transpose != CLINEAR_TRANS)
+    if (transpose < CLINEAR_NO_TRANS || (int)transpose > CONJUGATE_TRANS)
         return CLN_INVALID(error, "transpose %d is neither CLINEAR_NO_TRANS nor CLINEAR_TRANS",
                            (int)transpose);
-    *crosswise = (layout == CLINEAR_COLUMN_MAJOR) != (transpose == CLINEAR_TRANS);
+    *crosswise = (layout == CLINEAR_COLUMN_MAJOR) != (transpose != CLINEAR_NO_TRANS);
     return CLINEAR_OK;
 }
 
@@ -59,8 +61,8 @@ clinear_status clinear_sgemv(clinear_context *context, clinear_layout layout,
     const clinear_plan_desc desc = {
         .size = sizeof desc,
         .m = 1,
-        .n = a_transpose == CLINEAR_TRANS ? n : m,
-        .k = a_transpose == CLINEAR_TRANS ? m : n,
+        .n = a_transpose != CLINEAR_NO_TRANS ? n : m,
+        .k = a_transpose != CLINEAR_NO_TRANS ? m : n,
         .x = floats(x, x_offset, x_inc, true),
         .w = floats(a, a_offset, a_ld, a_crosswise),
         .y = floats(y, y_offset, y_inc, true),

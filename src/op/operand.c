@@ -71,6 +71,8 @@ clinear_status cln_operand_lay_out(cln_operand *operand, const cln_outline *outl
     const clinear_type_info *type = &operand->format->info;
     if (given->flags & ~(uint32_t)(CLINEAR_TRANSPOSED | CLINEAR_SHARED))
         return CLN_INVALID(error, "%s has unknown flags: %#" PRIx32, name, given->flags);
+    if (given->reserved[0] || given->reserved[1])
+        return CLN_UNSUPPORTED(error, "%s sets a reserved field", name);
     bool transposed = given->flags & CLINEAR_TRANSPOSED;
     if (transposed && cln_is_quantized(operand->format))
         return CLN_UNSUPPORTED(error, "%s cannot be transposed: %s blocks run along k", name,

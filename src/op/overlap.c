@@ -9,6 +9,7 @@ typedef struct {
     const cln_operand *operand;
     uintptr_t space;
     uint64_t begin, end, pitch;
+    bool one_line;
 } span;
 
 static int by_address(const void *left, const void *right)
@@ -26,23 +27,29 @@ static uint64_t line_step(const cln_operand *operand)
 
 static span span_of(const cln_problem *problem, const cln_operand *operand, const cln_piece *piece)
 {
-    uint64_t begin = piece->facts.origin + piece->offset, pitch = line_step(operand);
+    uint64_t begin = piece->facts.origin + piece->offset;
     bool stacked = problem->whole.end[operand->stack_axis] > 1;
+    uint64_t pitch =
+        line_step(operand) || !stacked ? line_step(operand) : operand->step[operand->stack_axis];
     bool even = pitch && operand->piece_count == 1 &&
                 (!stacked || operand->step[operand->stack_axis] % pitch == 0);
-    return (span){operand, (uintptr_t)piece->facts.space, begin, begin + piece->end - piece->begin,
-                  even ? pitch : 0};
+    return (span){operand,
+                  (uintptr_t)piece->facts.space,
+                  begin,
+                  begin + piece->end - piece->begin,
+                  even ? pitch : 0,
+                  pitch == 0 && operand->piece_count == 1};
 }
 
 /* Different columns of one wider matrix interleave without touching, as in a blocked factorization.
  */
 static bool interleave(const span *first, const span *second)
 {
-    if (first->pitch == 0 || first->pitch != second->pitch)
+    uint64_t pitch = first->one_line ? second->pitch : first->pitch;
+    if (pitch == 0 || (!second->one_line && second->pitch != pitch))
         return false;
-    uint64_t shift = (second->begin - first->begin) % first->pitch;
-    return shift >= first->operand->line_bytes &&
-           shift + second->operand->line_bytes <= first->pitch;
+    uint64_t shift = (second->begin - first->begin) % pitch;
+    return shift >= first->operand->line_bytes && shift + second->operand->line_bytes <= pitch;
 }
 
 static clinear_status check_spans(const span *spans, size_t count, const cln_operand *y,

@@ -60,7 +60,7 @@ static clinear_status add_bounded_steps(const planner *at, const cln_box *box,
         if (tile[axis] == 0)
             continue;
         uint64_t tiles = cln_div_up(cln_extent(box, axis), tile[axis]);
-        work = cln_mul(work, cln_extent(box, axis));
+        work = cln_mul(work, tiles * tile[axis]);
         if (tiles > most_tiles)
             most_tiles = tiles, longest = axis;
     }
@@ -119,7 +119,7 @@ static clinear_status add_box(void *data, const cln_box *box, clinear_error *err
     cln_kernel kernel;
     while (cln_choice_next(&choice, &kernel)) {
         status = add_bounded_steps(at, box, &kernel, error);
-        if (status != CLINEAR_BUILD_FAILED)
+        if (status != CLINEAR_BUILD_FAILED && status != CLINEAR_DRIVER_ERROR)
             break;
         drop_steps(plan, earlier_steps);
     }

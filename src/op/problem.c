@@ -97,8 +97,8 @@ clinear_status cln_problem_read(const cln_device *device, const clinear_plan_des
 {
     *problem = (cln_problem){0};
     clinear_plan_desc *own = &problem->desc;
-    CLN_TRY(cln_read_descriptor(own, sizeof *own, desc, CLN_SIZE_THROUGH(clinear_plan_desc, kernel),
-                                error));
+    CLN_TRY(cln_read_descriptor(own, sizeof *own, desc,
+                                CLN_SIZE_THROUGH(clinear_plan_desc, experts_offset), error));
     if (own->expression && !*own->expression)
         own->expression = NULL;
     if (own->kernel && !*own->kernel)

@@ -1,9 +1,10 @@
 #include "op/source.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static const struct {
     const char *folder, *name, *text;
@@ -14,7 +15,7 @@ static const struct {
 static void add_file(cln_source *source, const char *folder, const char *name)
 {
     for (size_t i = 0; i < CLN_COUNT(files); i++)
-        if (strcmp(files[i].folder, folder) == 0 && strcasecmp(files[i].name, name) == 0)
+        if (strcmp(files[i].folder, folder) == 0 && cln_same_name(files[i].name, name))
             source->parts[source->part_count++] = files[i].text;
 }
 

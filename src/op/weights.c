@@ -44,7 +44,9 @@ static clinear_status load_chunks(clinear_weights *weights, const char *data, ui
         chunk->length = cln_min(chunk_bytes, bytes - done);
         CLN_TRY(load_chunk(&weights->context->device, data + done, borrow, chunk, error));
     }
-    return CLINEAR_OK;
+    /* A blocking write may return before the bytes arrive, and plans run on other queues. */
+    return cln_driver(clFinish(weights->context->device.side_queue), "copy weights to the device",
+                      error);
 }
 
 clinear_status clinear_weights_load(clinear_context *context, clinear_type type, const void *data,

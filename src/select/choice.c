@@ -11,6 +11,10 @@ enum {
     LARGE_GPU_LOCAL_BYTES = 48 << 10,
     LARGE_GPU_GROUP_SIZE = 256,
 
+    /* Intel's GPUs report execution units. Up to so many make what the others call a compute unit.
+     */
+    INTEL_EUS_PER_UNIT = 16,
+
     /* A CPU driver keeps it on a thread's stack; a GPU sets it aside for every lane it could run.
      */
     CPU_PRIVATE_BYTES = 640 << 10,
@@ -28,24 +32,25 @@ cln_limits cln_limits_of(const clinear_device_info *device, uint32_t vector_widt
                          bool own_local_memory)
 {
     bool llvmpipe = strstr(device->name, "llvmpipe") != NULL;
+    bool counts_eus = device->kind != CLINEAR_DEVICE_CPU && strstr(device->name, "Intel");
+    uint64_t units =
+        counts_eus ? cln_div_up(device->compute_units, INTEL_EUS_PER_UNIT) : device->compute_units;
     cln_device_class class = CLN_SMALL_GPU;
     if (device->kind == CLINEAR_DEVICE_CPU && !llvmpipe)
         class = vector_width >= 8 ? CLN_WIDE_CPU : CLN_NARROW_CPU;
-    else if (device->kind == CLINEAR_DEVICE_DISCRETE_GPU &&
-             device->compute_units >= LARGE_GPU_UNITS && own_local_memory &&
-             device->local_memory_bytes >= LARGE_GPU_LOCAL_BYTES &&
+    else if (device->kind == CLINEAR_DEVICE_DISCRETE_GPU && units >= LARGE_GPU_UNITS &&
+             own_local_memory && device->local_memory_bytes >= LARGE_GPU_LOCAL_BYTES &&
              device->max_group_size >= LARGE_GPU_GROUP_SIZE)
         class = CLN_LARGE_GPU;
     return (cln_limits){
         .class = class,
-        .compute_units = device->compute_units,
+        .compute_units = units,
         .group_size = device->max_group_size,
         .local_bytes = device->local_memory_bytes,
         .private_bytes =
             class & (CLN_WIDE_CPU | CLN_NARROW_CPU) ? CPU_PRIVATE_BYTES : GPU_PRIVATE_BYTES,
         .groups = MAX_GROUPS,
-        .work = (uint64_t)device->compute_units *
-                (class == CLN_SMALL_GPU ? SMALL_WORK_PER_UNIT : LARGE_WORK_PER_UNIT),
+        .work = units * (class == CLN_SMALL_GPU ? SMALL_WORK_PER_UNIT : LARGE_WORK_PER_UNIT),
         .loop_turns = llvmpipe ? LLVMPIPE_LOOP_TURNS : UINT64_MAX,
     };
 }

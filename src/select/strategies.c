@@ -29,6 +29,12 @@ static uint64_t partials_bytes(const cln_kernel *kernel, const cln_job *job)
     return kernel->is.k_lanes * (cln_tile_m(kernel) * cln_tile_n(kernel) + 1) * sum_bytes(job);
 }
 
+/* Generously: a lane's sums, the values that it has in flight, and what a compiler adds. */
+static uint64_t lane_bytes(const cln_kernel *kernel, uint64_t in_flight)
+{
+    return sizeof(double) * ((uint64_t)kernel->is.m_each * kernel->is.n_each + in_flight);
+}
+
 static uint64_t slices_per_lane(const cln_kernel *kernel, const cln_job *job)
 {
     return job->k / cln_slice(kernel, job->format) / kernel->is.k_lanes;
@@ -62,7 +68,10 @@ static const char *team_objection(const cln_kernel *kernel, const cln_job *job)
 
 static cln_needs team_needs(const cln_kernel *kernel, const cln_job *job)
 {
+    const cln_parameters *is = &kernel->is;
+    uint64_t in_flight = (uint64_t)(is->m_each + is->n_each) * is->slice * is->unroll;
     return (cln_needs){.local_bytes = partials_bytes(kernel, job),
+                       .private_bytes = lane_bytes(kernel, in_flight),
                        .loop_turns = slices_per_lane(kernel, job)};
 }
 
@@ -98,6 +107,7 @@ static cln_needs tile_needs(const cln_kernel *kernel, const cln_job *job)
     return (cln_needs){
         .local_bytes = cln_max(is->buffers * step * sizeof(float),
                                is->k_lanes > 1 ? partials_bytes(kernel, job) : 0),
+        .private_bytes = lane_bytes(kernel, step / cln_lanes(kernel)),
         .loop_turns = job->k / is->k_lanes + 2 * job->k / is->depth,
     };
 }
@@ -184,7 +194,8 @@ const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
     if (cln_lanes(kernel) > limits->group_size)
         return "its work-group is larger than the device allows";
     cln_needs needs = kernel->strategy->needs(kernel, job);
-    if (needs.private_bytes > limits->private_bytes)
+    uint64_t on_one_stack = limits->class & (CLN_WIDE_CPU | CLN_NARROW_CPU) ? cln_lanes(kernel) : 1;
+    if (needs.private_bytes * on_one_stack > limits->private_bytes)
         return "it needs more private memory than suits this device";
     if (needs.local_bytes > limits->local_bytes)
         return "it needs more local memory than the device has";

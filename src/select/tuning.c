@@ -1,12 +1,12 @@
 #include "select/tuning.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #define MAGIC "clinear-tuning"
 #define FORMAT_VERSION "1"
@@ -124,8 +124,8 @@ static cln_tuned *nearest(const cln_tuning *tuning, const cln_job *job)
     for (size_t i = 0; i < tuning->count; i++) {
         cln_tuned *entry = &tuning->entries[i];
         if (entry->n == job->n && entry->k == job->k && job->m <= entry->m &&
-            job->m > entry->m / 2 && strcasecmp(entry->type, job->format->info.name) == 0 &&
-            strcasecmp(entry->numerics, numerics_names[job->numerics]) == 0 &&
+            job->m > entry->m / 2 && cln_same_name(entry->type, job->format->info.name) &&
+            cln_same_name(entry->numerics, numerics_names[job->numerics]) &&
             (!best || entry->m <= best->m))
             best = entry;
     }

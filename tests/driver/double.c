@@ -7,7 +7,7 @@
 
 driver_double driver;
 
-#define REAL(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
+#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 #define EMPTY_PLATFORM ((cl_platform_id)&driver)
 
 static bool fails(void)

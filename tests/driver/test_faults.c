@@ -63,6 +63,9 @@ START_TEST(a_lost_device_is_a_clean_error)
     ASSERT_OK(apply_layer(context, "simple", &error));
     driver.lost = true;
     ASSERT_FAILS(apply_layer(context, "simple", &error), CLINEAR_DRIVER_ERROR, "was reset");
+    ASSERT_FAILS(apply_layer(context, "simple:slice=4", &error), CLINEAR_DRIVER_ERROR, "was reset");
+    driver.lost = false;
+    ASSERT_OK(apply_layer(context, "simple:slice=4", &error));
     close_context();
     ck_assert_int_eq(driver.objects, 0);
 }

@@ -48,7 +48,11 @@ static void *use_the_context(void *shared)
 
 static void *use_a_context_each(void *options)
 {
-    return open_and_apply_layer(options, "simple", NULL) == CLINEAR_OK ? NULL : options;
+    clinear_error error;
+    if (open_and_apply_layer(options, "simple", &error) == CLINEAR_OK)
+        return NULL;
+    fprintf(stderr, "%s\n", error.message);
+    return options;
 }
 
 START_TEST(threads_share_a_context_with_a_cold_cache)

@@ -123,7 +123,7 @@ START_TEST(grids_and_launches_are_bounded)
     ck_assert_uint_lt(driver.most_groups, 65536);
     ck_assert_uint_gt(driver.most_groups, 30000);
 
-    context->limits.work = 40 * 40 * 64;
+    context->limits.work = (uint64_t)40 * 40 * 64;
     product large = {70, 70, 64, 2, .has_bias = true, .has_expression = true, .kernel = "tile"};
     ck_assert_uint_ge(check_product(&large).launches, 2 * 70 * 70 / (40 * 40));
     close_context();
@@ -139,14 +139,16 @@ START_TEST(f64_sums_are_refused_where_there_are_none)
 }
 END_TEST
 
-/* .ci/run makes the locale. Elsewhere the test runs in it only if it is installed. */
-START_TEST(a_decimal_comma_changes_nothing)
+/* .ci/run makes the locales. Elsewhere the test runs in them only if they are installed. */
+START_TEST(a_decimal_comma_and_a_dotless_i_change_nothing)
 {
-    if (!setlocale(LC_ALL, "de_DE.UTF-8"))
-        ck_assert_msg(!getenv("CI"), "the locale de_DE.UTF-8 is missing");
+    const char *locale = _i ? "tr_TR.UTF-8" : "de_DE.UTF-8";
+    if (!setlocale(LC_ALL, locale))
+        ck_assert_msg(!getenv("CI"), "the locale %s is missing", locale);
+    ck_assert_ptr_nonnull(clinear_type_find("iq4_nl"));
     open_context();
-    check_product(&(product){2, 3, 5, .alpha = 0.25F, .beta = 0.25F, .has_expression = true,
-                             .kernel = "simple"});
+    check_product(&(product){2, 3, 64, .w.type = CLINEAR_IQ4_NL, .alpha = 0.25F, .beta = 0.25F,
+                             .has_expression = true, .kernel = "simple"});
     close_context();
 }
 END_TEST
@@ -162,6 +164,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, two_gigabytes_of_mapped_weights_are_used_in_place);
     tcase_add_test(tests, grids_and_launches_are_bounded);
     tcase_add_test(tests, f64_sums_are_refused_where_there_are_none);
-    tcase_add_test(tests, a_decimal_comma_changes_nothing);
+    tcase_add_loop_test(tests, a_decimal_comma_and_a_dotless_i_change_nothing, 0, 2);
     return suite;
 }

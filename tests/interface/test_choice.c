@@ -72,6 +72,15 @@ START_TEST(a_weak_gpu_keeps_few_sums_and_builds_no_program_for_each_k)
 }
 END_TEST
 
+START_TEST(intels_execution_units_do_not_make_a_large_gpu)
+{
+    clinear_device_info arc = DEVICE(DISCRETE_GPU, 96, 64 << 10, 1024);
+    ck_assert_int_eq(cln_limits_of(&arc, 1, true).class, CLN_LARGE_GPU);
+    arc.name = "Intel(R) Arc(TM) A310 Graphics";
+    ck_assert_int_eq(cln_limits_of(&arc, 1, true).class, CLN_SMALL_GPU);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("choice");
@@ -82,6 +91,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, strategies_follow_the_device);
     tcase_add_loop_test(tests, a_weak_gpu_keeps_few_sums_and_builds_no_program_for_each_k, OLD_CARD,
                         PHONE + 1);
+    tcase_add_test(tests, intels_execution_units_do_not_make_a_large_gpu);
     suite_add_tcase(suite, tests);
     return suite;
 }

@@ -65,6 +65,8 @@ START_TEST(types_and_options_must_be_known)
     UNSUPPORTED("x must be F32, F16 or BF16, not Q8_0", desc.x.type = CLINEAR_Q8_0);
     UNSUPPORTED("cannot be transposed", desc.w.flags = CLINEAR_TRANSPOSED);
     INVALID("unknown flags", desc.y.flags = 1 << 9);
+    UNSUPPORTED("reserved", desc.x.reserved[1] = 1);
+    UNSUPPORTED("memory", desc.kernel = "team:lanes=1x1x1024,each=1x16,slice=32,unroll=4");
     INVALID("activation 9", desc.activation = (clinear_activation)9);
     INVALID("numerics 9", desc.numerics = (clinear_numerics)9);
     INVALID("the strategies are simple, team", desc.kernel = "fastest");
@@ -98,6 +100,9 @@ START_TEST(outputs_must_not_overlap)
     beside.y = (clinear_operand){.buffer = x, .offset = 256, .row_stride = 512};
     run_plan(&beside);
     INVALID("y overlaps x", desc = beside, desc.y.offset = 252);
+    INVALID("y overlaps x", desc = beside, desc.y.offset = 504);
+    beside.m = 1, beside.batch = 3, beside.x.batch_stride = beside.y.batch_stride = 512;
+    run_plan(&beside);
     INVALID("y overlaps x", desc = beside, desc.y.offset = 504);
 }
 END_TEST
