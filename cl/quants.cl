@@ -66,7 +66,8 @@ INLINE Head read_head(Row row, uint block)
  * minimums, and four more of each, made of nibbles and of the first four's spare bits. */
 INLINE float2 factors_of(Head head, uint group)
 {
-    uint4 words = head.shift ? head.low >> 16 | (uint4)(head.low.yzw, head.last) << 16 : head.low;
+    uint4 high = (uint4)(head.low.yzw, head.last);
+    uint4 words = head.shift ? bitselect(head.low >> 16, high << 16, (uint4)0xffff0000u) : head.low;
     uint4 bytes = words >> group % 4 * 8;
     uint2 late = (uint2)(bytes.w, bytes.w >> 4) & 15 | bytes.yz >> 2 & 48;
     uint2 factors = group < 4 ? bytes.yz & 63 : late;

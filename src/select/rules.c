@@ -40,7 +40,7 @@ static const cln_rule rules[] = {
     {"team:lanes=1x1x64,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0",
      CLN_LARGE_GPU, .max_m = 1, .max_k = 1024},
     {"team:lanes=1x1x256,each=1x1,slice=16,adjacent=32,unroll=4,fixed=0",
-     CLN_LARGE_GPU, .max_m = 1, .max_n = 256},
+     CLN_LARGE_GPU, .max_m = 8, .max_n = 256, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x1x128,each=1x8,slice=32,adjacent=32,unroll=1,fixed=1",
      CLN_LARGE_GPU, TYPE(Q4_0), .max_m = 1, .min_fill = 700},
     {"team:lanes=1x1x64,each=1x8,slice=16,adjacent=32,unroll=1,fixed=1",
@@ -57,6 +57,8 @@ static const cln_rule rules[] = {
      CLN_LARGE_GPU, .max_m = 1},
 
     /* Large GPUs, a few rows. */
+    {"team:lanes=1x1x128,each=4x8,slice=16,adjacent=32,unroll=1,fixed=1",
+     CLN_LARGE_GPU, PLAIN, .max_m = 4, .max_k = 1024, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x1x128,each=2x2,slice=8,adjacent=32,unroll=2,fixed=0",
      CLN_LARGE_GPU, PLAIN, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x1x128,each=2x8,slice=16,adjacent=32,unroll=1,fixed=1",
