@@ -73,10 +73,11 @@ def chart(runs):
                 f'<text x="{left + 6}" y="{y}" fill="#fff">{ratio:.2f}</text>',
             ]
         y += 2 * pitch - 8
+    parts.append(f'<text x="12" y="{y - 8}" fill="#666">† timed in a separate run</text>')
     title = "Speed against the native library (longer is faster; the line is level)"
     return "\n".join(
         [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{y - 16}" {FONT}>',
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{y + 4}" {FONT}>',
             '<rect width="100%" height="100%" fill="#fff"/>',
             f'<text x="12" y="22" font-size="15">{title}</text>',
             *parts,
