@@ -7,21 +7,21 @@
 #include <math.h>
 #include <string.h>
 
-enum { BAR_WIDTH = 16 };
+enum { BAR_WIDTH = 10 }; /* a row fits in 80 columns */
 
 void cli_print_table_head(const clinear_device_info *device, bool for_model)
 {
     printf("%s (%s, driver %s)\n\n", device->name, device->platform, device->driver);
-    printf("%s%-7s%-17s%10s%15s  %-*s%8s  %s\n", for_model ? "layers " : "", "type", "m x n x k",
-           "time", "rate", BAR_WIDTH + 7, "share of the limit", "error", "kernel");
+    printf("%s%-7s%-15s%9s%14s %-*s%6s %s\n", for_model ? "qty " : "", "type", "m x n x k", "time",
+           "rate", BAR_WIDTH + 6, "share of limit", "error", "kernel");
 }
 
 static void print_time(double us)
 {
     if (us < 1000)
-        printf("%7.1f us", us);
+        printf("%6.1f us", us);
     else
-        printf("%7.2f ms", us / 1000);
+        printf("%6.*f ms", us < 1e5 ? 2 : 0, us / 1000);
 }
 
 /* A matvec is as fast as it reads; a batch, as fast as it multiplies. */
@@ -30,19 +30,19 @@ static void print_rate(const cli_result *result)
     const cli_shape *shape = &result->shape;
     double weights = (double)shape->n * (double)shape->k, ns = result->us * 1000;
     if (shape->m == 1)
-        printf("%7.1f GB/s   ",
+        printf("%7.1f GB/s  ",
                weights / result->type->block_values * result->type->block_bytes / ns);
     else
-        printf("%7.0f GFLOP/s", 2 * (double)shape->m * weights / ns);
+        printf("%6.0f GFLOP/s", 2 * (double)shape->m * weights / ns);
 }
 
 static void print_bar(double share)
 {
     int filled = (int)lround(fmin(share, 1) * BAR_WIDTH);
-    fputs("  [", stdout);
+    fputs(" [", stdout);
     for (int i = 0; i < BAR_WIDTH; i++)
         putchar(i < filled ? '#' : '.');
-    printf("]%4.0f%%", 100 * share);
+    printf("]%3.0f%%", 100 * share);
 }
 
 void cli_print_table_row(const cli_result *result, bool whole_kernel_name)
@@ -52,16 +52,16 @@ void cli_print_table_row(const cli_result *result, bool whole_kernel_name)
              result->shape.n, result->shape.k);
     cli_progress_clear();
     if (result->layers)
-        printf("%6zu ", result->layers);
-    printf("%-7s%-17s", result->type->name, shape);
+        printf("%3zu ", result->layers);
+    printf("%-7s%-15s", result->type->name, shape);
     print_time(result->us);
     print_rate(result);
     print_bar(result->limit_us / result->us);
     if (result->error <= CLI_TOLERANCE)
-        printf("%8.0e", result->error);
+        printf("%6.0e", result->error);
     else
-        printf("%8s", "WRONG");
-    printf("  %.*s\n", (int)strcspn(result->kernel, whole_kernel_name ? "" : ":"), result->kernel);
+        printf("%6s", "WRONG");
+    printf(" %.*s\n", (int)strcspn(result->kernel, whole_kernel_name ? "" : ":"), result->kernel);
     fflush(stdout);
 }
 

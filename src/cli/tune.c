@@ -87,7 +87,7 @@ static void print_outcome(const cli_trial *trial, const champion *best)
            trial->matrices->type->name, trial->m, trial->matrices->n, trial->matrices->k, best->us,
            best->tried);
     if (best->gain == 1)
-        puts("none is clearly faster");
+        puts(best->tried ? "none is clearly faster" : "there was no time to search");
     else if (isfinite(best->gain))
         printf("%.0f%% faster with %s\n", 100 * (best->gain - 1), best->kernel);
     else
@@ -167,11 +167,9 @@ static clinear_status tune_all(tuner *run, clinear_error *error)
     }
     cli_progress_clear();
     printf("Shapes with a better kernel, kept for later runs: %zu.\n", run->kept);
-    if (interrupted)
-        return CLI_FAIL(error, "interrupted; what was found so far is kept");
     if (done < count)
         printf("Shapes not reached: %zu. Give more --seconds.\n", count - done);
-    return CLINEAR_OK;
+    return interrupted ? CLI_FAIL(error, "interrupted; what was found so far is kept") : CLINEAR_OK;
 }
 
 clinear_status cli_tune(const cli_arguments *arguments, clinear_error *error)
