@@ -10,8 +10,8 @@ static bool serves(const cln_rule *rule, clinear_type type)
 
 START_TEST(the_kernel_of_a_rule_is_right)
 {
-    static const clinear_type types[] = {CLINEAR_Q8_0, CLINEAR_F32,  CLINEAR_Q4_K,
-                                         CLINEAR_F16,  CLINEAR_Q4_0, CLINEAR_Q5_0};
+    static const clinear_type types[] = {CLINEAR_Q8_0, CLINEAR_F32,  CLINEAR_Q4_K, CLINEAR_F16,
+                                         CLINEAR_Q4_0, CLINEAR_Q5_0, CLINEAR_Q6_K};
     const cln_rule *rule = cln_rule_at((size_t)_i);
     bool transposed = rule->layouts == CLN_W_TRANSPOSED;
     int done = 0;
