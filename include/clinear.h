@@ -232,7 +232,8 @@ CLINEAR_API clinear_status clinear_apply(const clinear_weights *weights, const f
 /* ---- Level 2: BLAS-shaped calls --------------------------------------------------------------
  *
  * These enqueue and return. `queue` is any queue of the context's device and cl_context, or NULL
- * for the context's own. `event` may be NULL; otherwise the caller releases it. */
+ * for the context's own. `event` may be NULL; otherwise the caller releases it, and the context's
+ * own queue is flushed. */
 
 /* The values are those of CBLAS and CLBlast, whose conjugate transpose, 113, is taken too. */
 typedef enum clinear_layout { CLINEAR_ROW_MAJOR = 101, CLINEAR_COLUMN_MAJOR = 102 } clinear_layout;
@@ -245,7 +246,8 @@ CLINEAR_API clinear_status clinear_matvec(clinear_context *context, clinear_type
                                           cl_command_queue queue, cl_event *event,
                                           clinear_error *error);
 
-/* y = alpha op(A[m,n]) x + beta y. Offsets, `a_ld` and the increments count floats. */
+/* y = alpha op(A[m,n]) x + beta y, unless A is empty. Offsets, `a_ld` and the increments count
+ * floats. Increments are positive. */
 CLINEAR_API clinear_status clinear_sgemv(clinear_context *context, clinear_layout layout,
                                          clinear_transpose a_transpose, uint64_t m, uint64_t n,
                                          float alpha, cl_mem a, uint64_t a_offset, uint64_t a_ld,

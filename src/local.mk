@@ -8,30 +8,36 @@ src_libcore_la_SOURCES = \
 	src/base/sizes.h \
 	src/base/store.c src/base/store.h \
 	src/base/text.c src/base/text.h \
+	src/device/attempts.c src/device/attempts.h \
 	src/device/binaries.c src/device/binaries.h \
 	src/device/build.c src/device/build.h \
+	src/device/commands.c src/device/commands.h \
 	src/device/device.c src/device/device.h \
 	src/device/discovery.c \
 	src/device/driver.c src/device/driver.h \
 	src/device/programs.c src/device/programs.h \
 	src/device/properties.c src/device/properties.h \
+	src/device/quirks.c src/device/quirks.h \
 	src/format/format.c src/format/format.h \
 	src/format/reference.c \
 	src/format/twins.c src/format/twins.h \
 	src/op/apply.c \
 	src/op/blas.c \
 	src/op/context.c src/op/context.h \
+	src/op/launch.c src/op/launch.h \
 	src/op/operand.c src/op/operand.h \
 	src/op/overlap.c src/op/overlap.h \
 	src/op/plan.c src/op/plan.h \
+	src/op/planner.c src/op/planner.h \
 	src/op/problem.c src/op/problem.h \
 	src/op/route.c src/op/route.h \
 	src/op/source.c src/op/source.h \
-	src/op/step.c src/op/step.h \
 	src/op/weights.c src/op/weights.h \
 	src/select/choice.c src/select/choice.h \
 	src/select/kernel.h \
+	src/select/limits.c src/select/limits.h \
 	src/select/names.c \
+	src/select/numerics.c src/select/numerics.h \
 	src/select/preferences.c src/select/preferences.h \
 	src/select/rules.c src/select/rules.h \
 	src/select/strategies.c \
@@ -48,7 +54,16 @@ EXTRA_DIST += src/clinear.map
 include src/gguf/local.mk
 
 # Device source, embedded as rows of {folder, name, text}.
-kernel_sources = \
+decoder_sources = \
+	cl/base/activations.cl \
+	cl/base/f16.cl \
+	cl/base/facts.h \
+	cl/base/prelude.cl \
+	cl/base/vectors.cl \
+	cl/decode/codebooks.cl \
+	cl/decode/quants.cl \
+	cl/decode/slices.cl \
+	cl/decode/words.cl \
 	cl/format/bf16.cl \
 	cl/format/f16.cl \
 	cl/format/f32.cl \
@@ -64,21 +79,18 @@ kernel_sources = \
 	cl/format/q5_1.cl \
 	cl/format/q5_k.cl \
 	cl/format/q6_k.cl \
-	cl/format/q8_0.cl \
-	cl/kernel/panel.cl \
-	cl/kernel/simple.cl \
-	cl/kernel/stream.cl \
-	cl/kernel/team.cl \
-	cl/kernel/tile.cl \
-	cl/launch.h \
-	cl/main.cl \
-	cl/output.cl \
-	cl/prelude.cl \
-	cl/product.cl \
-	cl/quants.cl \
-	cl/reduce.cl \
-	cl/slice.cl \
-	cl/words.cl
+	cl/format/q8_0.cl
+kernel_sources = $(decoder_sources) \
+	cl/product/entry.cl \
+	cl/product/launch.h \
+	cl/product/operands.cl \
+	cl/product/output.cl \
+	cl/product/partials.cl \
+	cl/strategy/panel.cl \
+	cl/strategy/simple.cl \
+	cl/strategy/stream.cl \
+	cl/strategy/team.cl \
+	cl/strategy/tile.cl
 EXTRA_DIST += $(kernel_sources) src/embed.sh
 BUILT_SOURCES += src/op/sources.inc
 CLEANFILES += src/op/sources.inc

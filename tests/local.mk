@@ -22,6 +22,7 @@ tests_libsupport_la_SOURCES = \
 	tests/support/array.c tests/support/array.h \
 	tests/support/device.c tests/support/device.h \
 	tests/support/edges.c tests/support/edges.h \
+	tests/support/known.c tests/support/known.h \
 	tests/support/main.c tests/support/suite.h \
 	tests/support/product.c tests/support/product.h \
 	tests/support/random.c tests/support/random.h
@@ -34,6 +35,7 @@ library_tests = \
 	tests/kernels/test_values \
 	tests/interface/test_blas \
 	tests/interface/test_choice \
+	tests/interface/test_overlap \
 	tests/interface/test_plans \
 	tests/interface/test_refusals
 TESTS += $(library_tests)
@@ -58,6 +60,8 @@ include tests/peers/local.mk
 EXTRA_PROGRAMS += tests/offline/write_programs
 CLEANFILES += tests/offline/write_programs
 EXTRA_DIST += tests/offline/compile.sh
+tests_offline_write_programs_SOURCES = tests/offline/write_programs.c tests/support/known.c
+tests_offline_write_programs_CFLAGS = $(AM_CFLAGS)
 tests_offline_write_programs_LDADD = src/libcore.la
 
 .PHONY: check-compilers

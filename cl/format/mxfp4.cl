@@ -28,7 +28,6 @@ INLINE Words doubled(Words codes)
 
 INLINE Slice decode(Packed packed, uint first)
 {
-
     uint exponent = bits_of(packed.exponent) & 255;
     Slice slice;
     slice.bits = doubled(bytes_of(packed.quants, 0));

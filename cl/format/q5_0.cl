@@ -5,7 +5,7 @@
 
 typedef struct {
     Field scale;
-    Run high;
+    Stretch high;
     Quants low;
 } Packed;
 
@@ -13,7 +13,7 @@ INLINE Packed fetch(Row row, uint block, uint first)
 {
     Packed packed;
     packed.scale = read_field(row, block);
-    packed.high = read_run(row, block + 2, 1);
+    packed.high = read_stretch(row, block + 2, 1);
     packed.low = read_quants(row, block + 6, 4, 16, first);
     return packed;
 }

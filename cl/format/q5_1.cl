@@ -6,7 +6,7 @@
 typedef struct {
     Field scale;
     Field least;
-    Run high;
+    Stretch high;
     Quants low;
 } Packed;
 
@@ -15,7 +15,7 @@ INLINE Packed fetch(Row row, uint block, uint first)
     Packed packed;
     packed.scale = read_field(row, block);
     packed.least = read_field(row, block + 2);
-    packed.high = read_run(row, block + 4, 1);
+    packed.high = read_stretch(row, block + 4, 1);
     packed.low = read_quants(row, block + 8, 4, 16, first);
     return packed;
 }

@@ -5,14 +5,14 @@
 
 typedef struct {
     Field scale;
-    Run quants;
+    Stretch quants;
 } Packed;
 
 INLINE Packed fetch(Row row, uint block, uint first)
 {
     Packed packed;
     packed.scale = read_field(row, block);
-    packed.quants = read_run(row, block + 2 + first, WORDS);
+    packed.quants = read_stretch(row, block + 2 + first, WORDS);
     return packed;
 }
 

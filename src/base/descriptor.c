@@ -1,7 +1,6 @@
 #include "base/descriptor.h"
 
 #include "base/error.h"
-#include "base/sizes.h"
 
 #include <string.h>
 
@@ -23,6 +22,6 @@ clinear_status cln_read_descriptor(void *ours, size_t our_size, const void *thei
             return CLN_UNSUPPORTED(error,
                                    "the descriptor sets a field that is newer than clinear %s",
                                    PACKAGE_VERSION);
-    memcpy(ours, theirs, cln_min(size, our_size));
+    memcpy(ours, theirs, size < our_size ? size : our_size);
     return CLINEAR_OK;
 }

@@ -2,6 +2,7 @@
 #ifndef CLN_SIZES_H
 #define CLN_SIZES_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Sums and products stick at this value, so that one comparison ends a whole calculation. */
@@ -29,14 +30,20 @@ static inline uint64_t cln_max(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
+/* What a 32-bit host cannot count sticks at SIZE_MAX, which no allocation grants. */
+static inline size_t cln_size(uint64_t count)
+{
+    return (size_t)cln_min(count, SIZE_MAX);
+}
+
 static inline uint64_t cln_div_up(uint64_t a, uint64_t b)
 {
     return a / b + (a % b != 0);
 }
 
-static inline uint64_t cln_round_up(uint64_t a, uint64_t step)
+static inline uint64_t cln_round_up(uint64_t a, uint64_t unit)
 {
-    return cln_mul(cln_div_up(a, step), step);
+    return cln_mul(cln_div_up(a, unit), unit);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,6 +76,26 @@ bool cln_replace_file(const char *path, const void *bytes, size_t size)
     unlink(temporary);
     errno = cause;
     return false;
+}
+
+int cln_open_locked(char *path, bool wait)
+{
+    make_parents(path);
+    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    while (file >= 0 && flock(file, LOCK_EX | (wait ? 0 : LOCK_NB)) != 0) {
+        if (errno != EINTR) {
+            close(file);
+            return -1;
+        }
+    }
+    return file;
+}
+
+/* Closing alone would leave the lock with any child that was forked meanwhile. */
+void cln_close_locked(int file)
+{
+    flock(file, LOCK_UN);
+    close(file);
 }
 
 uint64_t cln_hash(uint64_t hash, const void *bytes, size_t size)

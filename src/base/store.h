@@ -9,8 +9,13 @@
 /* The whole file and a NUL, to be freed; NULL if it cannot be read or is over `limit` bytes. */
 char *cln_read_file(const char *path, size_t limit, size_t *size);
 
-/* Makes the folders that are missing, and replaces the file in one step. */
+/* Makes the folders that are missing, and replaces the file all at once. */
 bool cln_replace_file(const char *path, const void *bytes, size_t size);
+
+/* Opens or creates a file, which no other process or thread can lock until it is closed or this
+ * process ends. -1 on failure, and if it is locked and we are not to `wait`. */
+int cln_open_locked(char *path, bool wait);
+void cln_close_locked(int file);
 
 /* FNV-1a, to name files and to notice damage. Begin with CLN_HASH_START. */
 #define CLN_HASH_START 0xcbf29ce484222325U

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Starts as all zeros, and may be released at any stage. */
 typedef struct job {
@@ -64,7 +65,7 @@ static clinear_status allocate_y(job *job, clinear_error *error)
 /* ---- The product ----------------------------------------------------------------------------- */
 
 /* Rows between two updates of the progress line: enough to keep the matmul kernels efficient. */
-static uint64_t rows_per_step(const cli_layer *layer)
+static uint64_t rows_at_once(const cli_layer *layer)
 {
     enum { ROW_MULTIPLE = 256 };
     const uint64_t products = UINT64_C(1) << 33;
@@ -83,12 +84,13 @@ static clinear_status apply_rows(const job *job, const clinear_weights *weights,
         .activation = arguments->activation,
         .numerics = arguments->numerics,
     };
-    uint64_t step = rows_per_step(layer);
-    for (uint64_t row = 0; row < job->m; row += step) {
+    uint64_t at_once = rows_at_once(layer);
+    for (uint64_t row = 0; row < job->m; row += at_once) {
         uint64_t y_row = matrix * job->m + row;
         cli_progress(y_row, layer->count * job->m, "computing %s", arguments->output);
-        CLI_TRY(clinear_apply(weights, job->x.values + row * layer->k, cln_min(step, job->m - row),
-                              job->y.values + y_row * layer->n, &options, error));
+        CLI_TRY(clinear_apply(weights, job->x.values + row * layer->k,
+                              cln_min(at_once, job->m - row), job->y.values + y_row * layer->n,
+                              &options, error));
     }
     return CLINEAR_OK;
 }
@@ -118,6 +120,22 @@ static clinear_status compute(job *job, clinear_error *error)
 
 /* ---- The command ----------------------------------------------------------------------------- */
 
+/* The other parts of a split model are NAME-0000I-of-0000N.gguf. */
+static bool would_change_weights(const char *output, const char *model)
+{
+    enum { SUFFIX_BYTES = sizeof "-00001-of-00002.gguf" - 1 };
+    int stem = (int)strlen(model) - SUFFIX_BYTES;
+    char count[6] = "0", part[PATH_MAX];
+    if (stem >= 0)
+        sscanf(model + stem, "-%*5[0-9]-of-%5[0-9]", count);
+    for (long i = strtol(count, NULL, 10); i > 0; i--) {
+        snprintf(part, sizeof part, "%.*s-%05ld-of-%s.gguf", stem, model, i, count);
+        if (cli_output_would_change(output, part))
+            return true;
+    }
+    return cli_output_would_change(output, model);
+}
+
 static clinear_status save_y(const job *job, clinear_error *error)
 {
     cli_output output;
@@ -127,13 +145,15 @@ static clinear_status save_y(const job *job, clinear_error *error)
 }
 
 /* Every file is checked before the device is opened, which may take seconds. */
-static clinear_status run(job *job, clinear_error *error)
+static clinear_status perform(job *job, clinear_error *error)
 {
     const cli_arguments *arguments = job->arguments;
     CLI_TRY(cli_layer_open(arguments->model, arguments->tensor, &job->layer, error));
     CLI_TRY(load_x(job, error));
     if (arguments->bias)
         CLI_TRY(load_bias(job, error));
+    if (would_change_weights(arguments->output, arguments->model))
+        return CLI_FAIL(error, "%.400s holds the weights: give -o another file", arguments->output);
     CLI_TRY(cli_output_check(arguments->output, error));
     CLI_TRY(allocate_y(job, error));
     CLI_TRY(compute(job, error));
@@ -152,7 +172,7 @@ static void release(job *job)
 clinear_status cli_apply(const cli_arguments *arguments, clinear_error *error)
 {
     job job = {.arguments = arguments};
-    clinear_status status = run(&job, error);
+    clinear_status status = perform(&job, error);
     release(&job);
     return status;
 }

@@ -15,13 +15,22 @@ typedef struct {
     size_t types_done, type_count;
     size_t right, wrong, unsuited, unbuilt;
     double worst;
+    cli_text passed_over; /* the library's warning about a kernel, during this case */
 } checkup;
 
-static void report(const checkup *run, const cli_trial *trial, const char *verdict,
+static void note_warning(void *data, clinear_log_level level, const char *line)
+{
+    checkup *state = data;
+    if (level == CLINEAR_LOG_WARNING && strncmp(line, "passing over", strlen("passing over")) == 0)
+        state->passed_over = cli_safe(line);
+    cli_log((void *)state->arguments, level, line);
+}
+
+static void report(const checkup *state, const cli_trial *trial, const char *verdict,
                    const char *kernel, const char *detail)
 {
     cli_progress_clear();
-    if (run->wrong + run->unbuilt <= MAX_LINES)
+    if (state->wrong + state->unbuilt <= MAX_LINES)
         printf("%-10s%s %s %" PRIu64 "x%" PRIu64 "x%" PRIu64 " %s: %s\n", verdict,
                trial->matrices->type->name, trial->numerics == CLINEAR_EXACT ? "exact" : "fast",
                trial->m, trial->matrices->n, trial->matrices->k, kernel, cli_safe(detail).text);
@@ -29,16 +38,21 @@ static void report(const checkup *run, const cli_trial *trial, const char *verdi
 }
 
 /* A forced kernel that does not suit the device, or does not build, is one that clinear would pass
- * over. Anything else that fails is a fault. */
-static void check_kernel(checkup *run, cli_trial *trial, const char *kernel,
+ * over, and a device may lack exact numerics. Anything else that fails is a fault. */
+static void check_kernel(checkup *state, cli_trial *trial, const char *kernel,
                          clinear_numerics numerics)
 {
     const char *label = kernel ? kernel : "default kernel";
-    cli_progress(run->types_done, run->type_count, "%s %.*s", trial->matrices->type->name,
+    cli_progress(state->types_done, state->type_count, "%s %.*s", trial->matrices->type->name,
                  (int)strcspn(label, ":"), label);
     clinear_error error;
     double wrongness = 0;
+    *state->passed_over.text = '\0';
     clinear_status status = cli_trial_plan(trial, kernel, numerics, &error);
+    if (status == CLINEAR_OK && *state->passed_over.text) {
+        state->unbuilt++;
+        report(state, trial, "not built", label, state->passed_over.text);
+    }
     if (status == CLINEAR_OK) {
         label = cli_trial_kernel(trial);
         status = cli_trial_check(trial, 0, &wrongness, &error);
@@ -49,71 +63,72 @@ static void check_kernel(checkup *run, cli_trial *trial, const char *kernel,
         status = CLI_FAIL(&error, "off by %.1e of sum|x*w|", wrongness);
 
     if (status == CLINEAR_OK) {
-        run->right++;
-        run->worst = wrongness > run->worst ? wrongness : run->worst;
-    } else if (kernel && status == CLINEAR_UNSUPPORTED) {
-        run->unsuited++;
+        state->right++;
+        state->worst = wrongness > state->worst ? wrongness : state->worst;
+    } else if ((kernel || numerics == CLINEAR_EXACT) && status == CLINEAR_UNSUPPORTED) {
+        state->unsuited++;
     } else if (kernel && status == CLINEAR_BUILD_FAILED) {
-        run->unbuilt++;
-        report(run, trial, "not built", label, error.message);
+        state->unbuilt++;
+        report(state, trial, "not built", label, error.message);
     } else {
-        run->wrong++;
-        report(run, trial, "WRONG", label, error.message);
+        state->wrong++;
+        report(state, trial, "WRONG", label, error.message);
     }
 }
 
-static void check_list(checkup *run, cli_trial *trial, const char *(*kernel_at)(size_t),
+static void check_list(checkup *state, cli_trial *trial, const char *(*kernel_at)(size_t),
                        bool exact_too)
 {
     for (size_t i = 0; kernel_at(i); i++) {
-        check_kernel(run, trial, kernel_at(i), CLINEAR_FAST);
+        check_kernel(state, trial, kernel_at(i), CLINEAR_FAST);
         if (exact_too)
-            check_kernel(run, trial, kernel_at(i), CLINEAR_EXACT);
+            check_kernel(state, trial, kernel_at(i), CLINEAR_EXACT);
     }
 }
 
 /* Building takes the time. So the quick check runs each decoder in two kernels, and each strategy
  * with one decoder. */
-static void check_kernels(checkup *run, cli_trial *one_row, cli_trial *many_rows)
+static void check_kernels(checkup *state, cli_trial *one_row, cli_trial *many_rows)
 {
-    bool all = run->arguments->all;
-    check_kernel(run, one_row, NULL, CLINEAR_FAST);
-    check_kernel(run, many_rows, NULL, CLINEAR_EXACT);
+    bool all = state->arguments->all;
+    check_kernel(state, one_row, NULL, CLINEAR_FAST);
+    check_kernel(state, many_rows, NULL, CLINEAR_EXACT);
     if (all || one_row->matrices->type->type == CLINEAR_Q8_0)
-        check_list(run, many_rows, clinear_strategy_at, all);
+        check_list(state, many_rows, clinear_strategy_at, all);
     if (all)
-        check_list(run, many_rows, clinear_kernel_at, true);
+        check_list(state, many_rows, clinear_kernel_at, true);
 }
 
-static clinear_status check_type(checkup *run, const clinear_type_info *type, clinear_error *error)
+static clinear_status check_type(checkup *state, const clinear_type_info *type,
+                                 clinear_error *error)
 {
     /* An odd number of Q8_0 blocks leaves every other row off a word boundary. */
     uint64_t k = DEPTH + (type->type == CLINEAR_Q8_0 ? type->block_values : 0);
-    bool roomy =
-        clinear_context_device(run->context)->max_allocation_bytes >= MANY_ROWS * k * sizeof(float);
+    bool roomy = clinear_context_device(state->context)->max_allocation_bytes >=
+                 MANY_ROWS * k * sizeof(float);
     cli_matrices matrices;
     cli_trial one_row = {0}, many_rows = {0};
     clinear_status status =
-        cli_matrices_make(run->context, type, COLUMNS, k, CLI_ONE_COPY, &matrices, error);
+        cli_matrices_make(state->context, type, COLUMNS, k, CLI_ONE_COPY, &matrices, error);
     if (status == CLINEAR_OK)
-        status = cli_trial_open(&one_row, run->context, &matrices, 1, error);
+        status = cli_trial_open(&one_row, state->context, &matrices, 1, error);
     if (status == CLINEAR_OK)
-        status = cli_trial_open(&many_rows, run->context, &matrices,
+        status = cli_trial_open(&many_rows, state->context, &matrices,
                                 roomy ? MANY_ROWS : SMALL_BUFFER_ROWS, error);
     if (status == CLINEAR_OK)
-        check_kernels(run, &one_row, &many_rows);
+        check_kernels(state, &one_row, &many_rows);
     cli_trial_close(&one_row);
     cli_trial_close(&many_rows);
     cli_matrices_free(&matrices);
-    run->types_done++;
+    state->types_done++;
     return status;
 }
 
-static void print_device(const checkup *run)
+static void print_device(const checkup *state)
 {
-    const clinear_device_info *device = clinear_context_device(run->context);
+    const clinear_device_info *device = clinear_context_device(state->context);
     printf("clinear   %s, check%s\ndevice    %s (%s)\nplatform  %s, %s\ndriver    %s\n",
-           clinear_version(), run->arguments->all ? " --all" : "", device->name, device->vendor,
+           clinear_version(), state->arguments->all ? " --all" : "", device->name, device->vendor,
            device->platform, device->version, device->driver);
     printf(
         "limits    %" PRIu32 " compute units, groups of %" PRIu64 ", %s local, buffers of %s\n\n",
@@ -122,25 +137,25 @@ static void print_device(const checkup *run)
     fflush(stdout);
 }
 
-static clinear_status check_types(checkup *run, clinear_error *error)
+static clinear_status check_types(checkup *state, clinear_error *error)
 {
     double start = cli_seconds();
     const clinear_type_info *type;
-    print_device(run);
+    print_device(state);
     for (size_t i = 0; (type = clinear_type_at(i)); i++)
-        run->type_count += cli_wants_type(run->arguments, type);
+        state->type_count += cli_wants_type(state->arguments, type);
     for (size_t i = 0; (type = clinear_type_at(i)); i++)
-        if (cli_wants_type(run->arguments, type))
-            CLI_TRY(check_type(run, type, error));
+        if (cli_wants_type(state->arguments, type))
+            CLI_TRY(check_type(state, type, error));
 
     cli_progress_clear();
     printf("checked   %zu formats in %.0f s: %zu right, %zu wrong, %zu not built, %zu not "
            "applicable\n",
-           run->type_count, cli_seconds() - start, run->right, run->wrong, run->unbuilt,
-           run->unsuited);
-    printf("error     at most %.1e of sum|x*w| in those that are right\n", run->worst);
-    printf("verdict   %s\n", run->wrong ? "FAIL" : "PASS");
-    if (run->wrong)
+           state->type_count, cli_seconds() - start, state->right, state->wrong, state->unbuilt,
+           state->unsuited);
+    printf("error     at most %.1e of sum|x*w| in those that are right\n", state->worst);
+    printf("verdict   %s\n", state->wrong ? "FAIL" : "PASS");
+    if (state->wrong)
         return CLI_FAIL(error, "this device or its driver gives wrong results: please put the "
                                "report above in a bug report");
     return CLINEAR_OK;
@@ -148,10 +163,15 @@ static clinear_status check_types(checkup *run, clinear_error *error)
 
 clinear_status cli_check(const cli_arguments *arguments, clinear_error *error)
 {
-    checkup run = {.arguments = arguments};
+    checkup state = {.arguments = arguments};
     /* It is the driver's compiler that is on trial, not a binary from another day. */
-    CLI_TRY(cli_open_context_with(arguments, CLINEAR_NO_PROGRAM_CACHE, &run.context, error));
-    clinear_status status = check_types(&run, error);
-    clinear_close(run.context);
+    const clinear_options options = {.size = sizeof options,
+                                     .device = arguments->device,
+                                     .log = note_warning,
+                                     .log_data = &state,
+                                     .flags = CLINEAR_NO_PROGRAM_CACHE};
+    CLI_TRY(clinear_open(&options, &state.context, error));
+    clinear_status status = check_types(&state, error);
+    clinear_close(state.context);
     return status;
 }

@@ -15,8 +15,7 @@ cli_command cli_devices, cli_inspect, cli_apply, cli_bench, cli_check, cli_tune;
 clinear_status cli_open_context(const cli_arguments *arguments, clinear_context **context,
                                 clinear_error *error);
 
-/* The same, with flags of clinear_options. */
-clinear_status cli_open_context_with(const cli_arguments *arguments, uint32_t flags,
-                                     clinear_context **context, clinear_error *error);
+/* That log: warnings and, with --verbose, all else. Its data is the cli_arguments. */
+clinear_log_fn cli_log;
 
 #endif

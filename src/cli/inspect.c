@@ -10,7 +10,7 @@
 static bool is_supported(const clinear_tensor *tensor)
 {
     const clinear_type_info *type = clinear_type_get(tensor->type);
-    return type && type->supported;
+    return type && type->supported && !tensor->unusable;
 }
 
 /* In NumPy's order, which is the reverse of the file's. */
@@ -56,9 +56,12 @@ static void print_tensor(column_widths widths, const clinear_tensor *tensor)
     const clinear_type_info *type = clinear_type_get(tensor->type);
     char id[sizeof "type 4294967295"];
     snprintf(id, sizeof id, "type %" PRIu32, tensor->type);
+    char remark[128] = "";
+    if (!is_supported(tensor))
+        snprintf(remark, sizeof remark, "  not supported%s%s", tensor->unusable ? ": " : "",
+                 tensor->unusable ? tensor->unusable : "");
     print_row(widths, cli_safe(tensor->name).text, type ? type->name : id, shape_of(tensor).text,
-              type ? cli_bytes(tensor->bytes).text : "?",
-              is_supported(tensor) ? "" : "  not supported");
+              tensor->data ? cli_bytes(tensor->bytes).text : "?", remark);
 }
 
 /* `type` is NULL for the tensors of unknown types. */
@@ -116,11 +119,13 @@ static void print_json_tensor(const clinear_tensor *tensor)
     printf(", \"type_id\": %" PRIu32 ", \"shape\": %s", tensor->type, shape_of(tensor).text);
     printf(", \"count\": %" PRIu64 ", \"n\": %" PRIu64 ", \"k\": %" PRIu64, tensor->count,
            tensor->n, tensor->k);
-    if (type)
+    if (tensor->data)
         printf(", \"bytes\": %" PRIu64, tensor->bytes);
     else
         cli_print_json_field("bytes", NULL);
     cli_print_json_flag("supported", is_supported(tensor));
+    if (tensor->unusable)
+        cli_print_json_field("unusable", tensor->unusable);
     putchar('}');
 }
 

@@ -27,6 +27,7 @@ src_cli_libcommand_la_SOURCES = \
 	src/cli/measure/matrix.c src/cli/measure/matrix.h \
 	src/cli/measure/timing.c src/cli/measure/timing.h \
 	src/cli/measure/trial.c src/cli/measure/trial.h \
+	src/cli/measure/watch.c src/cli/measure/watch.h \
 	src/cli/npy.c src/cli/npy.h \
 	src/cli/npy_header.c src/cli/npy_header.h \
 	src/cli/output.c src/cli/output.h \

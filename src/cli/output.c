@@ -19,11 +19,23 @@ static clinear_status cannot_write(const char *path, clinear_error *error)
 
 /* ---- Where the bytes go ---------------------------------------------------------------------- */
 
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+bool cli_output_would_change(const char *path, const char *input)
+{
+    struct stat ours, theirs;
+    return stat(path, &ours) == 0 && stat(input, &theirs) == 0 && is_same_file(&ours, &theirs) &&
+           S_ISREG(ours.st_mode);
+}
+
 static bool is_standard_output(const char *path)
 {
     struct stat file, output;
     return stat(path, &file) == 0 && fstat(STDOUT_FILENO, &output) == 0 &&
-           file.st_dev == output.st_dev && file.st_ino == output.st_ino;
+           is_same_file(&file, &output);
 }
 
 /* A file with no links is a deleted one, reached through /dev/fd. */

@@ -8,6 +8,7 @@
 #include <clinear.h>
 
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 typedef struct cli_output {
@@ -18,6 +19,9 @@ typedef struct cli_output {
 
 /* Whether opening is likely to succeed, for asking before long work. Creates nothing. */
 clinear_status cli_output_check(const char *path, clinear_error *error);
+
+/* Whether `path` is the file `input`, under any name. */
+bool cli_output_would_change(const char *path, const char *input);
 
 clinear_status cli_output_open(const char *path, cli_output *output, clinear_error *error);
 

@@ -1,6 +1,7 @@
 #include "device/build.h"
 
 #include "base/store.h"
+#include "device/attempts.h"
 #include "device/binaries.h"
 #include "device/driver.h"
 
@@ -36,6 +37,17 @@ static clinear_status quote_compiler(cl_program program, cl_device_id id, clinea
     return CLINEAR_BUILD_FAILED;
 }
 
+cl_int cln_set_arguments(cl_kernel kernel, const cln_source *source, const cl_mem *buffers,
+                         const void *values)
+{
+    static const char zeros[CLN_MAX_VALUES_SIZE];
+    cl_int code =
+        clSetKernelArg(kernel, source->buffer_count, source->values_size, values ? values : zeros);
+    for (cl_uint i = 0; i < source->buffer_count && code == CL_SUCCESS; i++)
+        code = clSetKernelArg(kernel, i, sizeof(cl_mem), buffers ? &buffers[i] : &(cl_mem){NULL});
+    return code;
+}
+
 /* Drivers finish compiling, and find out what a kernel needs, only when it is first launched. Doing
  * that here leaves time to choose another kernel, and leaves nothing for a plan's first run to do.
  */
@@ -46,10 +58,10 @@ static cl_int try_launch(const cln_device *device, const cln_source *source, cl_
     cl_kernel kernel = clCreateKernel(program, source->entry, &code);
     if (code != CL_SUCCESS)
         return code;
-    code = source->set_idle_arguments(kernel);
+    code = cln_set_arguments(kernel, source, NULL, NULL);
     if (code == CL_SUCCESS)
         code =
-            clEnqueueNDRangeKernel(device->side_queue, kernel, 3, NULL, size, size, 0, NULL, NULL);
+            clEnqueueNDRangeKernel(device->trial_queue, kernel, 3, NULL, size, size, 0, NULL, NULL);
     clReleaseKernel(kernel);
     return code;
 }
@@ -66,7 +78,7 @@ static clinear_status build_and_try(const cln_programs *programs, const cln_sour
 
     /* A refusal is the program's fault only if the device is otherwise well. */
     code = try_launch(device, source, program);
-    CLN_TRY(cln_driver(clFinish(device->side_queue), "run a kernel", error));
+    CLN_TRY(cln_driver(clFinish(device->trial_queue), "run a kernel", error));
     clinear_status status = cln_driver(code, "launch a kernel", error);
     return status == CLINEAR_DRIVER_ERROR ? error->status = CLINEAR_BUILD_FAILED : status;
 }
@@ -81,17 +93,10 @@ static clinear_status finish(const cln_programs *programs, const cln_source *sou
     return status;
 }
 
-clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_program *program,
-                         clinear_error *error)
+static clinear_status compile(cln_programs *programs, const cln_source *source, uint64_t key,
+                              cl_program *program, clinear_error *error)
 {
     const cln_device *device = programs->device;
-    uint64_t key = key_of(programs, source);
-    *program = programs->folder ? cln_binary_load(device, programs->folder, key) : NULL;
-    if (*program && finish(programs, source, *program, error) == CLINEAR_OK) {
-        cln_log(&device->logger, CLINEAR_LOG_INFO, "loaded %s", source->title);
-        return CLINEAR_OK;
-    }
-
     cl_int code;
     *program = clCreateProgramWithSource(device->cl, source->part_count,
                                          (const char **)source->parts, NULL, &code);
@@ -101,4 +106,27 @@ clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_pr
     if (programs->folder && !programs->read_only)
         programs->read_only = !cln_binary_save(device, programs->folder, key, *program);
     return CLINEAR_OK;
+}
+
+static clinear_status load_or_compile(cln_programs *programs, const cln_source *source,
+                                      uint64_t key, cl_program *program, clinear_error *error)
+{
+    const cln_device *device = programs->device;
+    *program = programs->folder ? cln_binary_load(device, programs->folder, key) : NULL;
+    if (!*program || finish(programs, source, *program, error) != CLINEAR_OK)
+        return compile(programs, source, key, program, error);
+    cln_log(&device->logger, CLINEAR_LOG_INFO, "loaded %s", source->title);
+    return CLINEAR_OK;
+}
+
+/* Loading counts as an attempt too, since some drivers' binaries are still to be compiled. */
+clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_program *program,
+                         clinear_error *error)
+{
+    uint64_t key = key_of(programs, source);
+    cln_attempt attempt;
+    CLN_TRY(cln_attempt_begin(&attempt, programs->notes_folder, key, error));
+    clinear_status status = load_or_compile(programs, source, key, program, error);
+    cln_attempt_end(&attempt);
+    return status;
 }

@@ -4,8 +4,12 @@
 
 #include "device/programs.h"
 
-/* `error` is not NULL. */
+/* One at a time, for each cln_programs. `error` is not NULL. */
 clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_program *program,
                          clinear_error *error);
+
+/* NULL stands for zeros. */
+cl_int cln_set_arguments(cl_kernel kernel, const cln_source *source, const cl_mem *buffers,
+                         const void *values);
 
 #endif

@@ -1,5 +1,7 @@
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include "device/device.h"
 
+#include "base/sizes.h"
 #include "base/store.h"
 #include "device/driver.h"
 
@@ -41,13 +43,13 @@ static clinear_status keep_units(cln_device *device, uint32_t units, clinear_err
     if (units == 0 || units >= info->compute_units)
         return CLINEAR_OK;
 
-    /* An OpenCL 1.1 driver fails the question, and may have nothing behind clCreateSubDevices. */
     const cl_device_partition_property counts[] = {CL_DEVICE_PARTITION_BY_COUNTS,
                                                    (cl_device_partition_property)units,
                                                    CL_DEVICE_PARTITION_BY_COUNTS_LIST_END, 0};
     cl_uint most = 0;
     cl_device_id part;
-    if (clGetDeviceInfo(info->id, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof most, &most, NULL) !=
+    if (!device->properties.has_opencl_1_2 ||
+        clGetDeviceInfo(info->id, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof most, &most, NULL) !=
             CL_SUCCESS ||
         most < 2 || clCreateSubDevices(info->id, counts, 1, &part, NULL) != CL_SUCCESS)
         return CLN_UNSUPPORTED(
@@ -91,13 +93,16 @@ clinear_status cln_device_open(cln_device *device, const clinear_options *option
         CLN_TRY(create_queue(device, &device->queue, error));
         device->owns_queue = true;
     }
-    return create_queue(device, &device->side_queue, error);
+    CLN_TRY(create_queue(device, &device->side_queue, error));
+    return create_queue(device, &device->trial_queue, error);
 }
 
 void cln_device_close(cln_device *device)
 {
     if (device->owns_queue)
         clFinish(device->queue);
+    if (device->trial_queue)
+        clReleaseCommandQueue(device->trial_queue);
     if (device->side_queue)
         clReleaseCommandQueue(device->side_queue);
     if (device->queue)
@@ -118,11 +123,20 @@ uint64_t cln_device_fingerprint(const cln_device *device)
     return hash;
 }
 
+cl_int cln_enqueue_marker(const cln_device *device, cl_command_queue queue, cl_uint wait_count,
+                          const cl_event *wait_list, cl_event *event)
+{
+    if (device->properties.has_opencl_1_2)
+        return clEnqueueMarkerWithWaitList(queue, wait_count, wait_list, event);
+    cl_int code = wait_count ? clEnqueueWaitForEvents(queue, wait_count, wait_list) : CL_SUCCESS;
+    return code == CL_SUCCESS && event ? clEnqueueMarker(queue, event) : code;
+}
+
 clinear_status cln_buffer_create(const cln_device *device, cl_mem_flags flags, uint64_t size,
                                  const void *host, cl_mem *buffer, clinear_error *error)
 {
     cl_int code;
-    *buffer = clCreateBuffer(device->cl, flags | (host ? CL_MEM_USE_HOST_PTR : 0), size,
+    *buffer = clCreateBuffer(device->cl, flags | (host ? CL_MEM_USE_HOST_PTR : 0), cln_size(size),
                              (void *)host, &code);
     return cln_driver(code, "allocate a buffer", error);
 }

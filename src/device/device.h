@@ -13,8 +13,9 @@ typedef struct cln_device {
     cl_context cl;
     cl_command_queue queue; /* the caller's, or made for the caller */
     bool owns_queue;
-    cl_command_queue
-        side_queue; /* in order and ours alone, so waiting on it waits for no one else */
+    /* In order and ours alone, so waiting on one waits for no one else. */
+    cl_command_queue side_queue;  /* for weights and host arrays */
+    cl_command_queue trial_queue; /* for first launches, in which a driver may still compile */
     cln_logger logger;
 } cln_device;
 
@@ -25,6 +26,10 @@ void cln_device_close(cln_device *device);
 
 /* Stands for the device and its driver in the names of cached files. */
 uint64_t cln_device_fingerprint(const cln_device *device);
+
+/* clEnqueueMarkerWithWaitList, also on OpenCL 1.1. */
+cl_int cln_enqueue_marker(const cln_device *device, cl_command_queue queue, cl_uint wait_count,
+                          const cl_event *wait_list, cl_event *event);
 
 /* `host` is NULL, or memory that the device is to read in place. */
 clinear_status cln_buffer_create(const cln_device *device, cl_mem_flags flags, uint64_t size,

@@ -10,22 +10,25 @@ struct cln_program {
     cln_program *next;
     cl_program cl;
     clinear_error failure; /* CLINEAR_OK if it was built */
-    cln_loan *idle;
+    cln_loan *idle, *newest;
     char identity[];
 };
 
 void cln_programs_init(cln_programs *programs, const cln_device *device)
 {
     /* Some drivers print a compiler's warnings, and the library must not print. */
-    *programs =
-        (cln_programs){.device = device, .options = "-w", .lock = PTHREAD_MUTEX_INITIALIZER};
+    *programs = (cln_programs){.device = device,
+                               .options = "-w",
+                               .build_lock = PTHREAD_MUTEX_INITIALIZER,
+                               .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void cln_programs_free(cln_programs *programs)
 {
     for (cln_program *program; (program = programs->built);) {
-        for (cln_loan *loan; (loan = program->idle);) {
-            program->idle = loan->next_idle;
+        /* PoCL searches for each kernel from the newest on, so any other order is quadratic. */
+        for (cln_loan *loan; (loan = program->newest);) {
+            program->newest = loan->older;
             clReleaseKernel(loan->kernel);
             free(loan);
         }
@@ -35,7 +38,19 @@ void cln_programs_free(cln_programs *programs)
         free(program);
     }
     free(programs->folder);
+    free(programs->notes_folder);
+    pthread_mutex_destroy(&programs->build_lock);
     pthread_mutex_destroy(&programs->lock);
+}
+
+static cln_program *find_program(cln_programs *programs, const cln_source *source)
+{
+    pthread_mutex_lock(&programs->lock);
+    cln_program *program = programs->built;
+    while (program && strcmp(program->identity, source->parts[0]) != 0)
+        program = program->next;
+    pthread_mutex_unlock(&programs->lock);
+    return program;
 }
 
 static clinear_status add_program(cln_programs *programs, const cln_source *source,
@@ -57,21 +72,28 @@ static clinear_status add_program(cln_programs *programs, const cln_source *sour
         return CLN_FAIL(error, status, "%s", failure.message);
     }
     memcpy(program->identity, source->parts[0], identity_size);
+    pthread_mutex_lock(&programs->lock);
     program->next = programs->built;
     *added = programs->built = program;
+    pthread_mutex_unlock(&programs->lock);
     return CLINEAR_OK;
 }
 
-static clinear_status borrow(cln_programs *programs, const cln_source *source, cln_loan **loan,
-                             clinear_error *error)
+static clinear_status get_program(cln_programs *programs, const cln_source *source,
+                                  cln_program **program, clinear_error *error)
 {
-    cln_program *program = programs->built;
-    while (program && strcmp(program->identity, source->parts[0]) != 0)
-        program = program->next;
-    if (!program)
-        CLN_TRY(add_program(programs, source, &program, error));
-    if (program->failure.status != CLINEAR_OK)
-        return CLN_FAIL(error, CLINEAR_BUILD_FAILED, "%s", program->failure.message);
+    if ((*program = find_program(programs, source)))
+        return CLINEAR_OK;
+    pthread_mutex_lock(&programs->build_lock);
+    *program = find_program(programs, source); /* another thread may have been building it */
+    clinear_status status = *program ? CLINEAR_OK : add_program(programs, source, program, error);
+    pthread_mutex_unlock(&programs->build_lock);
+    return status;
+}
+
+static clinear_status lend(cln_program *program, const char *entry, cln_loan **loan,
+                           clinear_error *error)
+{
     if (program->idle) {
         *loan = program->idle;
         program->idle = program->idle->next_idle;
@@ -79,21 +101,26 @@ static clinear_status borrow(cln_programs *programs, const cln_source *source, c
     }
 
     cl_int code;
-    cl_kernel kernel = clCreateKernel(program->cl, source->entry, &code);
+    cl_kernel kernel = clCreateKernel(program->cl, entry, &code);
     CLN_TRY(cln_driver(code, "create a kernel", error));
     if (!(*loan = malloc(sizeof **loan))) {
         clReleaseKernel(kernel);
         return CLN_NO_MEMORY(error);
     }
-    **loan = (cln_loan){.kernel = kernel, .program = program};
+    **loan = (cln_loan){.kernel = kernel, .program = program, .older = program->newest};
+    program->newest = *loan;
     return CLINEAR_OK;
 }
 
 clinear_status cln_programs_borrow(cln_programs *programs, const cln_source *source,
                                    cln_loan **loan, clinear_error *error)
 {
+    cln_program *program;
+    CLN_TRY(get_program(programs, source, &program, error));
+    if (program->failure.status != CLINEAR_OK)
+        return CLN_FAIL(error, CLINEAR_BUILD_FAILED, "%s", program->failure.message);
     pthread_mutex_lock(&programs->lock);
-    clinear_status status = borrow(programs, source, loan, error);
+    clinear_status status = lend(program, source->entry, loan, error);
     pthread_mutex_unlock(&programs->lock);
     return status;
 }

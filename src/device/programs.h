@@ -6,26 +6,29 @@
 
 #include <pthread.h>
 
-enum { CLN_MAX_SOURCE_PARTS = 12 };
+enum { CLN_MAX_VALUES_SIZE = 1024 }; /* what OpenCL promises for all of a kernel's arguments */
 
 typedef struct cln_source {
-    const char *title;                       /* for the log */
-    const char *parts[CLN_MAX_SOURCE_PARTS]; /* the first tells programs apart, and is copied */
+    const char *title;        /* for the log */
+    const char *const *parts; /* the first tells programs apart, and is copied */
     cl_uint part_count;
     const char *entry;
     size_t group_size;
-    /* Gives a kernel arguments with which it does nothing, for a trial launch. */
-    cl_int (*set_idle_arguments)(cl_kernel kernel);
+    /* The kernel takes so many buffers, and then a struct. If all are zero it does nothing. */
+    cl_uint buffer_count;
+    size_t values_size;
 } cln_source;
 
 typedef struct cln_program cln_program;
 
 typedef struct cln_programs {
     const cln_device *device;
-    const char *options; /* for the compiler */
-    char *folder;        /* of binaries, owned; NULL for none */
-    bool read_only;      /* once saving has failed */
-    pthread_mutex_t lock;
+    const char *options;        /* for the compiler */
+    char *folder;               /* of binaries, owned; NULL for none */
+    char *notes_folder;         /* for cln_attempt, likewise */
+    bool read_only;             /* once saving has failed */
+    pthread_mutex_t build_lock; /* held for seconds, so never needed for a program that is ready */
+    pthread_mutex_t lock;       /* of the lists */
     cln_program *built;
 } cln_programs;
 
@@ -33,7 +36,7 @@ typedef struct cln_programs {
 typedef struct cln_loan {
     cl_kernel kernel;
     cln_program *program;
-    struct cln_loan *next_idle;
+    struct cln_loan *next_idle, *older;
 } cln_loan;
 
 void cln_programs_init(cln_programs *programs, const cln_device *device);

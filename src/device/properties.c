@@ -35,6 +35,23 @@ static const char *ask_text(inquiry *device, cl_device_info question, char kept[
     return keep_text(raw, kept);
 }
 
+static bool is_before_1_2(const char *version)
+{
+    return strncmp(version, "OpenCL 1.", strlen("OpenCL 1.")) == 0 &&
+           version[strlen("OpenCL 1.")] < '2';
+}
+
+static const char *ask_platform(inquiry *device, cl_platform_info question,
+                                char kept[CLN_NAME_SIZE])
+{
+    cl_platform_id platform = NULL;
+    char raw[4 * CLN_NAME_SIZE] = "";
+    ASK(device, CL_DEVICE_PLATFORM, platform);
+    if (!platform || clGetPlatformInfo(platform, question, sizeof raw - 1, raw, NULL) != CL_SUCCESS)
+        device->failed = true;
+    return keep_text(raw, kept);
+}
+
 static void read_names(inquiry *device, cln_properties *properties)
 {
     clinear_device_info *info = &properties->info;
@@ -42,14 +59,12 @@ static void read_names(inquiry *device, cln_properties *properties)
     info->vendor = ask_text(device, CL_DEVICE_VENDOR, properties->vendor);
     info->driver = ask_text(device, CL_DRIVER_VERSION, properties->driver);
     info->version = ask_text(device, CL_DEVICE_VERSION, properties->version);
+    info->platform = ask_platform(device, CL_PLATFORM_NAME, properties->platform);
 
-    cl_platform_id platform = NULL;
-    char raw[4 * CLN_NAME_SIZE] = "";
-    ASK(device, CL_DEVICE_PLATFORM, platform);
-    if (!platform ||
-        clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof raw - 1, raw, NULL) != CL_SUCCESS)
-        device->failed = true;
-    info->platform = keep_text(raw, properties->platform);
+    char platform_version[CLN_NAME_SIZE];
+    properties->has_opencl_1_2 =
+        !is_before_1_2(info->version) &&
+        !is_before_1_2(ask_platform(device, CL_PLATFORM_VERSION, platform_version));
 }
 
 static void read_limits(inquiry *device, cln_properties *properties)
@@ -57,6 +72,7 @@ static void read_limits(inquiry *device, cln_properties *properties)
     clinear_device_info *info = &properties->info;
     size_t group_size = 0, sides[16] = {0};
     cl_uint f64_width = 0;
+    cl_device_fp_config f32_abilities = 0;
     ASK(device, CL_DEVICE_MAX_COMPUTE_UNITS, info->compute_units);
     ASK(device, CL_DEVICE_GLOBAL_MEM_SIZE, info->memory_bytes);
     ASK(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, info->max_allocation_bytes);
@@ -65,9 +81,12 @@ static void read_limits(inquiry *device, cln_properties *properties)
     ASK(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, group_size);
     ASK(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sides);
     ASK(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, properties->vector_width);
+    ASK(device, CL_DEVICE_SINGLE_FP_CONFIG, f32_abilities);
     ASK(device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, f64_width);
     info->max_group_size = cln_min(group_size, sides[0]);
     info->has_f64 = f64_width > 0;
+    properties->rounds_exactly =
+        f32_abilities & CL_FP_ROUND_TO_NEAREST && !properties->quirks.excess_precision;
 }
 
 static void read_kind(inquiry *device, clinear_device_info *info)
@@ -103,6 +122,7 @@ void cln_properties_read(cl_device_id id, cln_properties *properties)
     inquiry device = {.id = id};
     *properties = (cln_properties){.info.id = id};
     read_names(&device, properties);
+    properties->quirks = cln_quirks_of(&properties->info);
     read_limits(&device, properties);
     read_kind(&device, &properties->info);
     properties->info.unusable = why_unusable(&device, &properties->info);

@@ -2,7 +2,7 @@
 #ifndef CLN_PROPERTIES_H
 #define CLN_PROPERTIES_H
 
-#include <clinear.h>
+#include "device/quirks.h"
 
 enum { CLN_NAME_SIZE = 256 };
 
@@ -11,6 +11,9 @@ typedef struct cln_properties {
     clinear_device_info info;
     cl_uint vector_width; /* floats in a SIMD register, on a CPU */
     cl_device_local_mem_type local_memory_type;
+    bool rounds_exactly; /* each f32 operation, to nearest */
+    bool has_opencl_1_2; /* an older driver has nothing behind the calls that 1.2 added */
+    cln_quirks quirks;
     char name[CLN_NAME_SIZE], vendor[CLN_NAME_SIZE], platform[CLN_NAME_SIZE];
     char driver[CLN_NAME_SIZE], version[CLN_NAME_SIZE];
 } cln_properties;

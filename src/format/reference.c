@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "format/format.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 static void decode_row(const cln_format *format, const uint8_t *blocks, uint64_t count,
@@ -15,11 +16,18 @@ static void decode_row(const cln_format *format, const uint8_t *blocks, uint64_t
     }
 }
 
+/* An x87 unit rounds only what it stores. */
+#if FLT_EVAL_METHOD == 0
+typedef float rounded;
+#else
+typedef volatile float rounded;
+#endif
+
 static float dot_in_order(const float *w, const float *x, uint64_t k)
 {
-    float sum = 0;
+    rounded sum = 0;
     for (uint64_t i = 0; i < k; i++) {
-        float product = w[i] * x[i];
+        rounded product = w[i] * x[i];
         sum = sum + product;
     }
     return sum;
@@ -59,7 +67,7 @@ clinear_status clinear_reference(clinear_type type, const void *w, uint64_t n, u
     if (!y || (k && (!w || !x)))
         return CLN_INVALID(error, "%s is NULL", !y ? "y" : !w ? "w" : "x");
 
-    float *row = calloc(k + 1, sizeof *row);
+    float *row = calloc(cln_size(k + 1), sizeof *row);
     if (!row)
         return CLN_NO_MEMORY(error);
     for (uint64_t j = 0; j < n; j++) {

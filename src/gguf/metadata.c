@@ -38,7 +38,10 @@ static clinear_status read_type(cln_cursor *cursor, value_type *type)
     uint64_t id;
     CLN_TRY(cln_read_integer(cursor, sizeof(uint32_t), &id));
     if (id >= VALUE_TYPES)
-        return CLN_DAMAGED(cursor->error, "a metadata value has the unknown type %" PRIu64, id);
+        return CLN_BAD_FILE(cursor->error,
+                            "a metadata value has the unknown type %" PRIu64
+                            ", so the rest of the header cannot be found",
+                            id);
     *type = (value_type)id;
     return CLINEAR_OK;
 }

@@ -40,16 +40,21 @@ static clinear_status read_shape(cln_cursor *cursor, clinear_tensor *tensor)
     CLN_TRY(cln_read_integer(cursor, sizeof(uint32_t), &dimensions));
     CLN_TRY(
         cln_check_limit(dimensions, CLN_MAX_DIMENSIONS, "dimensions in a tensor", cursor->error));
-    for (size_t i = 0; i < CLN_MAX_DIMENSIONS; i++) {
-        tensor->shape[i] = 1;
+    const size_t kept = CLN_COUNT(tensor->shape);
+    for (size_t i = 0; i < cln_max(dimensions, kept); i++) {
+        uint64_t side = 1;
         if (i < dimensions)
-            CLN_TRY(cln_read_integer(cursor, sizeof(uint64_t), &tensor->shape[i]));
+            CLN_TRY(cln_read_integer(cursor, sizeof(uint64_t), &side));
+        tensor->shape[cln_min(i, kept - 1)] =
+            i < kept ? side : cln_mul(tensor->shape[kept - 1], side);
         /* An empty dimension must not hide an overflow in the others. */
-        extent = cln_mul(extent, cln_max(tensor->shape[i], 1));
+        extent = cln_mul(extent, cln_max(side, 1));
     }
     if (extent > INT64_MAX)
         return CLN_DAMAGED(cursor->error, "the shape of tensor '%s' overflows", tensor->name);
-    tensor->dimensions = (uint32_t)dimensions;
+    if (dimensions > kept)
+        tensor->unusable = "it has more than four dimensions";
+    tensor->dimensions = (uint32_t)cln_min(dimensions, kept);
     tensor->k = tensor->shape[0];
     tensor->n = tensor->shape[1];
     tensor->count = tensor->shape[2] * tensor->shape[3];
@@ -57,8 +62,9 @@ static clinear_status read_shape(cln_cursor *cursor, clinear_tensor *tensor)
 }
 
 /* An unknown type has no known size, and must not stop the other tensors. */
-static clinear_status read_type(cln_cursor *cursor, clinear_tensor *tensor)
+static clinear_status read_type(cln_cursor *cursor, cln_entry *entry)
 {
+    clinear_tensor *tensor = &entry->tensor;
     uint64_t id;
     CLN_TRY(cln_read_integer(cursor, sizeof(uint32_t), &id));
     tensor->type = (clinear_type)id;
@@ -66,12 +72,9 @@ static clinear_status read_type(cln_cursor *cursor, clinear_tensor *tensor)
     if (!type)
         return CLINEAR_OK;
     if (tensor->k % type->block_values != 0)
-        return CLN_DAMAGED(cursor->error,
-                           "tensor '%s' has rows of %" PRIu64
-                           " values, which is no whole number of %s blocks of %" PRIu32,
-                           tensor->name, tensor->k, type->name, type->block_values);
-    uint64_t blocks = tensor->k / type->block_values * tensor->n * tensor->count;
-    tensor->bytes = cln_mul(blocks, type->block_bytes);
+        tensor->unusable = "its rows are not whole blocks";
+    uint64_t blocks = tensor->k * tensor->n * tensor->count / type->block_values;
+    entry->bytes = cln_mul(blocks, type->block_bytes);
     return CLINEAR_OK;
 }
 
@@ -85,7 +88,7 @@ static clinear_status read_tensor(cln_cursor *cursor, cln_table *table)
                            name.text);
     CLN_TRY(cln_table_add(table, name, &entry, cursor->error));
     CLN_TRY(read_shape(cursor, &entry->tensor));
-    CLN_TRY(read_type(cursor, &entry->tensor));
+    CLN_TRY(read_type(cursor, entry));
     return cln_read_integer(cursor, sizeof(uint64_t), &entry->offset);
 }
 
@@ -94,7 +97,7 @@ static clinear_status locate_data(const cln_cursor *cursor, uint64_t alignment, 
 {
     clinear_tensor *tensor = &entry->tensor;
     uint64_t start = cln_add(cln_round_up(cursor->position, alignment), entry->offset);
-    uint64_t end = cln_add(start, tensor->bytes);
+    uint64_t end = cln_add(start, entry->bytes);
     if (entry->offset % alignment != 0)
         return CLN_DAMAGED(cursor->error, "tensor '%s' is not aligned to %" PRIu64 " bytes",
                            tensor->name, alignment);
@@ -106,8 +109,10 @@ static clinear_status locate_data(const cln_cursor *cursor, uint64_t alignment, 
                             "the file is cut off: it has %zu bytes, but tensor '%s' needs %" PRIu64
                             "; download it again",
                             cursor->size, tensor->name, end);
-    if (clinear_type_get(tensor->type))
+    if (clinear_type_get(tensor->type) && !tensor->unusable) {
         tensor->data = cursor->file + start;
+        tensor->bytes = entry->bytes;
+    }
     return CLINEAR_OK;
 }
 

@@ -73,6 +73,8 @@ clinear_status cln_table_find(const cln_table *table, const char *name,
         bsearch(&wanted, table->by_name, table->count, sizeof *table->by_name, compare_names);
     if (!found)
         return refuse_name(table, name, error);
+    if ((*found)->unusable)
+        return CLN_UNSUPPORTED(error, "tensor '%s' cannot be used: %s", name, (*found)->unusable);
     *tensor = *found;
     return CLINEAR_OK;
 }

@@ -8,7 +8,7 @@
 
 typedef struct cln_entry {
     clinear_tensor tensor;
-    uint64_t offset; /* in the data section of its file */
+    uint64_t offset, bytes; /* in the data section of its file */
 } cln_entry;
 
 /* Starts as all zeros. */

@@ -2,62 +2,107 @@
 #include "base/descriptor.h"
 #include "base/sizes.h"
 #include "device/driver.h"
-#include "op/plan.h"
 #include "op/weights.h"
 
 enum { MAX_STAGE_BYTES = 64 << 20 };
 
-static clinear_status make_room(const cln_device *device, cln_stage *stage, uint64_t size,
-                                clinear_error *error)
+/* A stage's buffer, retained for one call: while that call plans, another may grow the stage. */
+static clinear_status hold(const cln_device *device, cln_stage *stage, uint64_t floats,
+                           cl_mem *held, clinear_error *error)
 {
-    if (size <= stage->size)
+    uint64_t size = floats * sizeof(float);
+    if (size == 0)
         return CLINEAR_OK;
-    if (stage->buffer)
-        clReleaseMemObject(stage->buffer);
-    *stage = (cln_stage){0};
-    CLN_TRY(cln_buffer_create(device, CL_MEM_READ_WRITE, size, NULL, &stage->buffer, error));
-    stage->size = size;
+    if (size > stage->size) {
+        if (stage->buffer)
+            clReleaseMemObject(stage->buffer);
+        *stage = (cln_stage){0};
+        CLN_TRY(cln_buffer_create(device, CL_MEM_READ_WRITE, size, NULL, &stage->buffer, error));
+        stage->size = size;
+    }
+    CLN_TRY(cln_driver(clRetainMemObject(stage->buffer), "retain a buffer", error));
+    *held = stage->buffer;
     return CLINEAR_OK;
 }
 
-static clinear_status upload(const cln_device *device, cln_stage *stage, const float *values,
+static clinear_status hold_stages(clinear_context *context, clinear_plan_desc *desc, bool has_bias,
+                                  clinear_error *error)
+{
+    const cln_device *device = &context->device;
+    CLN_TRY(hold(device, &context->y, desc->m * desc->n, &desc->y.buffer, error));
+    CLN_TRY(hold(device, &context->x, desc->m * desc->k, &desc->x.buffer, error));
+    return hold(device, &context->bias, has_bias ? desc->n : 0, &desc->bias.buffer, error);
+}
+
+static clinear_status upload(cl_command_queue queue, cl_mem buffer, const float *values,
                              uint64_t count, clinear_error *error)
 {
-    if (count == 0)
+    if (!buffer)
         return CLINEAR_OK;
-    CLN_TRY(make_room(device, stage, count * sizeof *values, error));
-    return cln_driver(clEnqueueWriteBuffer(device->side_queue, stage->buffer, CL_FALSE, 0,
-                                           count * sizeof *values, values, 0, NULL, NULL),
+    return cln_driver(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0,
+                                           (size_t)count * sizeof *values, values, 0, NULL, NULL),
                       "copy an input to the device", error);
+}
+
+typedef struct {
+    const float *x, *bias;
+    float *y;
+} arrays;
+
+static clinear_status run(cl_command_queue queue, const clinear_plan *plan,
+                          const clinear_plan_desc *desc, arrays host, clinear_error *error)
+{
+    CLN_TRY(upload(queue, desc->x.buffer, host.x, desc->m * desc->k, error));
+    CLN_TRY(upload(queue, desc->bias.buffer, host.bias, desc->n, error));
+    CLN_TRY(clinear_plan_enqueue(plan, queue, 0, NULL, NULL, error));
+    return cln_driver(clEnqueueReadBuffer(queue, desc->y.buffer, CL_TRUE, 0,
+                                          (size_t)(desc->m * desc->n) * sizeof *host.y, host.y, 0,
+                                          NULL, NULL),
+                      "get the result", error);
+}
+
+/* Planning may build a program, so it happens outside the lock. */
+static clinear_status plan_and_run(clinear_context *context, clinear_plan_desc *desc, arrays host,
+                                   clinear_error *error)
+{
+    pthread_mutex_lock(&context->stage_lock);
+    clinear_status status = hold_stages(context, desc, host.bias != NULL, error);
+    pthread_mutex_unlock(&context->stage_lock);
+    if (status != CLINEAR_OK)
+        return status;
+    clinear_plan *plan;
+    CLN_TRY(clinear_plan_create(context, desc, &plan, error));
+
+    pthread_mutex_lock(&context->stage_lock);
+    status = run(context->device.side_queue, plan, desc, host, error);
+    if (status != CLINEAR_OK)
+        clFinish(context->device.side_queue); /* an upload may still be reading x */
+    pthread_mutex_unlock(&context->stage_lock);
+    clinear_plan_free(plan);
+    return status;
 }
 
 static clinear_status apply_rows(const clinear_weights *weights, const float *x, uint64_t m,
                                  float *y, const clinear_apply_options *options,
                                  clinear_error *error)
 {
-    clinear_context *context = weights->context;
-    const cln_device *device = &context->device;
-    uint64_t y_bytes = m * weights->n * sizeof *y;
-    CLN_TRY(make_room(device, &context->y, y_bytes, error));
-    CLN_TRY(upload(device, &context->x, x, m * weights->k, error));
-    CLN_TRY(upload(device, &context->bias, options->bias, options->bias ? weights->n : 0, error));
-    const clinear_plan_desc desc = {
+    clinear_plan_desc desc = {
         .size = sizeof desc,
         .m = m,
         .n = weights->n,
         .k = weights->k,
-        .x.buffer = context->x.buffer,
         .w = clinear_weights_operand(weights),
-        .y.buffer = context->y.buffer,
-        .bias.buffer = options->bias ? context->bias.buffer : NULL,
         .activation = options->activation,
         .numerics = options->numerics,
         .kernel = options->kernel,
     };
-    CLN_TRY(cln_run_once(context, &desc, device->side_queue, NULL, error));
-    return cln_driver(clEnqueueReadBuffer(device->side_queue, context->y.buffer, CL_TRUE, 0,
-                                          y_bytes, y, 0, NULL, NULL),
-                      "get the result", error);
+    clinear_status status =
+        plan_and_run(weights->context, &desc, (arrays){x, options->bias, y}, error);
+    const cl_mem held[] = {desc.x.buffer, desc.y.buffer, desc.bias.buffer};
+    for (size_t i = 0; i < CLN_COUNT(held); i++)
+        if (held[i])
+            clReleaseMemObject(held[i]);
+    return status;
 }
 
 static bool overlap(const float *a, uint64_t a_count, const float *b, uint64_t b_count)
@@ -93,8 +138,7 @@ clinear_status clinear_apply(const clinear_weights *weights, const float *x, uin
     if (m == 0 || weights->n == 0)
         return CLINEAR_OK;
 
-    clinear_context *context = weights->context;
-    const clinear_device_info *device = clinear_context_device(context);
+    const clinear_device_info *device = clinear_context_device(weights->context);
     uint64_t row_bytes = cln_max(weights->n, weights->k) * sizeof *x;
     if (row_bytes > device->max_allocation_bytes)
         return CLN_UNSUPPORTED(
@@ -102,13 +146,8 @@ clinear_status clinear_apply(const clinear_weights *weights, const float *x, uin
             "one row of x or y is larger than the device's largest buffer: use a plan with chunks");
     uint64_t rows = cln_max(1, cln_min(device->max_allocation_bytes, MAX_STAGE_BYTES) / row_bytes);
 
-    pthread_mutex_lock(&context->stage_lock);
-    clinear_status status = CLINEAR_OK;
-    for (uint64_t done = 0; done < m && status == CLINEAR_OK; done += rows)
-        status = apply_rows(weights, x ? x + done * weights->k : NULL, cln_min(rows, m - done),
-                            y + done * weights->n, &wanted, error);
-    if (status != CLINEAR_OK)
-        clFinish(context->device.side_queue); /* an upload may still be reading x */
-    pthread_mutex_unlock(&context->stage_lock);
-    return status;
+    for (uint64_t done = 0; done < m; done += rows)
+        CLN_TRY(apply_rows(weights, x ? x + done * weights->k : NULL, cln_min(rows, m - done),
+                           y + done * weights->n, &wanted, error));
+    return CLINEAR_OK;
 }

@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 #include "op/plan.h"
 
+#include <inttypes.h>
 #include <stdbool.h>
 
 enum { CONJUGATE_TRANS = 113 }; /* of real numbers, the transpose */
@@ -30,6 +31,37 @@ static clinear_status is_crosswise(clinear_layout layout, clinear_transpose tran
     return CLINEAR_OK;
 }
 
+/* Plans check these too, but speak of row strides in bytes. A stride serves only between lines. */
+static clinear_status check_reach(const char *name, uint64_t stride, uint64_t lines,
+                                  clinear_error *error)
+{
+    if (lines > 1 && stride > INT64_MAX)
+        return CLN_INVALID(error, "%s is %" PRId64 ", and negative increments are not taken", name,
+                           (int64_t)stride);
+    if (lines > 1 && stride > UINT32_MAX / sizeof(float))
+        return CLN_UNSUPPORTED(error, "%s is %" PRIu64 ", and must be under 2^30", name, stride);
+    return CLINEAR_OK;
+}
+
+static clinear_status check_increment(const char *name, uint64_t increment, uint64_t count,
+                                      clinear_error *error)
+{
+    if (increment == 0)
+        return CLN_INVALID(error, "%s is 0", name);
+    return check_reach(name, increment, count, error);
+}
+
+/* The matrix is `rows` by `columns` as it is used. A leading dimension of 0 means packed. */
+static clinear_status check_leading(const char *name, uint64_t leading, bool crosswise,
+                                    uint64_t rows, uint64_t columns, clinear_error *error)
+{
+    uint64_t lines = crosswise ? columns : rows, length = crosswise ? rows : columns;
+    if (lines > 1 && leading != 0 && leading < length)
+        return CLN_INVALID(error, "%s is %" PRIu64 ", but must be at least %" PRIu64, name, leading,
+                           length);
+    return check_reach(name, leading, lines, error);
+}
+
 clinear_status clinear_matvec(clinear_context *context, clinear_type type, uint64_t n, uint64_t k,
                               cl_mem w, uint64_t w_offset, cl_mem x, uint64_t x_offset, cl_mem y,
                               uint64_t y_offset, cl_command_queue queue, cl_event *event,
@@ -44,7 +76,7 @@ clinear_status clinear_matvec(clinear_context *context, clinear_type type, uint6
         .w = {.buffer = w, .offset = w_offset, .type = type},
         .y = floats(y, y_offset, 0, false),
     };
-    return cln_run_once(context, &desc, queue, event, error);
+    return cln_run_once(context, &desc, CLN_USUAL_NAMES, queue, event, error);
 }
 
 clinear_status clinear_sgemv(clinear_context *context, clinear_layout layout,
@@ -56,20 +88,23 @@ clinear_status clinear_sgemv(clinear_context *context, clinear_layout layout,
 {
     bool a_crosswise;
     CLN_TRY(is_crosswise(layout, a_transpose, &a_crosswise, error));
-    if (x_inc == 0 || y_inc == 0)
-        return CLN_INVALID(error, "%s is 0", x_inc ? "y_inc" : "x_inc");
+    uint64_t outputs = a_transpose != CLINEAR_NO_TRANS ? n : m,
+             terms = a_transpose != CLINEAR_NO_TRANS ? m : n;
+    CLN_TRY(check_increment("x_inc", x_inc, terms, error));
+    CLN_TRY(check_increment("y_inc", y_inc, outputs, error));
+    CLN_TRY(check_leading("a_ld", a_ld, a_crosswise, outputs, terms, error));
     const clinear_plan_desc desc = {
         .size = sizeof desc,
         .m = 1,
-        .n = a_transpose != CLINEAR_NO_TRANS ? n : m,
-        .k = a_transpose != CLINEAR_NO_TRANS ? m : n,
+        .n = terms ? outputs : 0, /* as in BLAS, an empty A leaves y alone */
+        .k = terms,
         .x = floats(x, x_offset, x_inc, true),
         .w = floats(a, a_offset, a_ld, a_crosswise),
         .y = floats(y, y_offset, y_inc, true),
         .alpha = &alpha,
         .beta = beta,
     };
-    return cln_run_once(context, &desc, queue, event, error);
+    return cln_run_once(context, &desc, (cln_names){"x", "a", "y"}, queue, event, error);
 }
 
 clinear_status clinear_sgemm(clinear_context *context, clinear_layout layout,
@@ -83,12 +118,15 @@ clinear_status clinear_sgemm(clinear_context *context, clinear_layout layout,
     bool a_crosswise, b_crosswise;
     CLN_TRY(is_crosswise(layout, a_transpose, &a_crosswise, error));
     CLN_TRY(is_crosswise(layout, b_transpose, &b_crosswise, error));
+    bool column_major = layout == CLINEAR_COLUMN_MAJOR;
+    CLN_TRY(check_leading("a_ld", a_ld, a_crosswise, m, k, error));
+    CLN_TRY(check_leading("b_ld", b_ld, b_crosswise, k, n, error));
+    CLN_TRY(check_leading("c_ld", c_ld, column_major, m, n, error));
     clinear_operand left = floats(a, a_offset, a_ld, a_crosswise),
                     right = floats(b, b_offset, b_ld, !b_crosswise);
 
     /* C^T = op(B)^T op(A)^T is the same work. Kernels want a thin side as m, and else to store
      * rows. */
-    bool column_major = layout == CLINEAR_COLUMN_MAJOR;
     bool swap = cln_min(m, n) <= THIN ? n < m : column_major;
     const clinear_plan_desc desc = {
         .size = sizeof desc,
@@ -101,5 +139,6 @@ clinear_status clinear_sgemm(clinear_context *context, clinear_layout layout,
         .alpha = &alpha,
         .beta = beta,
     };
-    return cln_run_once(context, &desc, queue, event, error);
+    return cln_run_once(context, &desc, (cln_names){swap ? "b" : "a", swap ? "a" : "b", "c"}, queue,
+                        event, error);
 }

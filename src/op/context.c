@@ -1,7 +1,7 @@
 #include "op/context.h"
 
 #include "base/descriptor.h"
-#include "select/choice.h"
+#include "select/limits.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -18,17 +18,17 @@ static clinear_status cache_path(const clinear_options *options, const char *nam
 {
     const struct {
         const char *root, *rest;
-    } places[] = {
+    } folders[] = {
         {options->cache_dir, ""},
         {getenv("CLINEAR_CACHE_DIR"), ""},
         {getenv("XDG_CACHE_HOME"), "/clinear"},
         {getenv("HOME"), "/.cache/clinear"},
     };
     *path = NULL;
-    for (size_t i = 0; i < CLN_COUNT(places); i++) {
-        if (!places[i].root || !*places[i].root)
+    for (size_t i = 0; i < CLN_COUNT(folders); i++) {
+        if (!folders[i].root || !*folders[i].root)
             continue;
-        if (asprintf(path, "%s%s/%s", places[i].root, places[i].rest, name) >= 0)
+        if (asprintf(path, "%s%s/%s", folders[i].root, folders[i].rest, name) >= 0)
             break;
         *path = NULL;
         return CLN_NO_MEMORY(error);
@@ -41,9 +41,9 @@ static clinear_status set_up(clinear_context *context, const clinear_options *op
 {
     cln_device *device = &context->device;
     CLN_TRY(cln_device_open(device, options, error));
-    const cln_properties *properties = &device->properties;
-    context->limits = cln_limits_of(&properties->info, properties->vector_width,
-                                    properties->local_memory_type == CL_LOCAL);
+    context->limits = cln_limits_of(&device->properties);
+    if (options->flags != (CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING))
+        CLN_TRY(cache_path(options, "unfinished", &context->programs.notes_folder, error));
     if (!(options->flags & CLINEAR_NO_PROGRAM_CACHE))
         CLN_TRY(cache_path(options, "programs", &context->programs.folder, error));
     if (options->flags & CLINEAR_NO_TUNING)

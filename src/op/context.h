@@ -18,7 +18,8 @@ struct clinear_context {
     cln_limits limits;
     cln_programs programs;
     cln_preferences preferences;
-    _Atomic uint64_t loaded_bytes; /* of weights */
+    _Alignas(8) _Atomic uint64_t loaded_bytes; /* of weights */
+    atomic_bool cannot_borrow;                 /* it has failed, and been logged */
 
     pthread_mutex_t stage_lock;
     cln_stage x, y, bias;

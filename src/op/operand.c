@@ -1,5 +1,6 @@
 #include "op/operand.h"
 
+#include "../cl/base/facts.h"
 #include "base/sizes.h"
 
 #include <inttypes.h>
@@ -8,17 +9,17 @@
 uint64_t cln_operand_alignment(const cln_operand *operand)
 {
     uint32_t bytes = operand->format->info.block_bytes;
-    return cln_is_quantized(operand->format) ? 2 - bytes % 2 : bytes;
+    return cln_is_quantized(operand->format) ? cln_min(CLN_BLOCK_ALIGNMENT(bytes), 2) : bytes;
 }
 
 static uint64_t position_of(const cln_operand *operand, const uint64_t index[CLN_AXES])
 {
     uint64_t position = 0;
     for (cln_axis axis = 0; axis < CLN_AXES; axis++) {
-        uint64_t steps = index[axis];
+        uint64_t count = index[axis];
         if (axis == operand->value_axis)
-            steps /= operand->format->info.block_values;
-        position = cln_add(position, cln_mul(steps, operand->step[axis]));
+            count /= operand->format->info.block_values;
+        position = cln_add(position, cln_mul(count, operand->stride[axis]));
     }
     return position;
 }
@@ -101,10 +102,10 @@ clinear_status cln_operand_lay_out(cln_operand *operand, const cln_outline *outl
     operand->line_axis = transposed ? outline->column_axis : outline->row_axis;
     operand->value_axis = transposed ? outline->row_axis : outline->column_axis;
     if (!(given->flags & CLINEAR_SHARED))
-        operand->step[operand->stack_axis] = batch_stride;
+        operand->stride[operand->stack_axis] = batch_stride;
     if (lines > 1)
-        operand->step[operand->line_axis] = stride;
-    operand->step[operand->value_axis] = type->block_bytes;
+        operand->stride[operand->line_axis] = stride;
+    operand->stride[operand->value_axis] = type->block_bytes;
     if (cln_operand_end(operand, whole) == CLN_OVERFLOW)
         return CLN_INVALID(error, "the size of %s overflows 64 bits", name);
     if (lines > 1 && stride > UINT32_MAX)
@@ -128,15 +129,14 @@ static clinear_status check_piece(const cln_operand *operand, cln_piece *piece, 
                            piece->facts.flags & CL_MEM_READ_ONLY ? "write" : "read");
     uint64_t length = piece->end - piece->begin;
     if (cln_add(piece->offset, length) > piece->facts.size)
-        return CLN_INVALID(error,
-                           "%s needs %" PRIu64 " bytes from offset %" PRIu64
-                           ", but its buffer has %" PRIu64,
-                           name, length, piece->offset, piece->facts.size);
+        return CLN_INVALID(
+            error, "%s needs %" PRIu64 " bytes from byte %" PRIu64 ", but its buffer has %" PRIu64,
+            name, length, piece->offset, piece->facts.size);
     uint64_t alignment = cln_operand_alignment(operand);
     if ((piece->offset - piece->begin) % alignment != 0)
         return CLN_INVALID(error, "%s at offset %" PRIu64 " is not aligned to %" PRIu64 " bytes",
                            name, piece->offset, alignment);
-    if (piece->facts.origin % sizeof(cl_uint) != 0)
+    if (piece->facts.origin % CLN_WORD_BYTES != 0)
         return CLN_INVALID(error, "%s has a buffer over host memory that is not aligned to 4 bytes",
                            name);
     return CLINEAR_OK;

@@ -15,13 +15,18 @@ enum { MAX_SIDE = 1 << 28 };
 static clinear_status check_options(const cln_device *device, const clinear_plan_desc *desc,
                                     clinear_error *error)
 {
-    if ((unsigned)desc->numerics > CLINEAR_F64_SUMS)
+    const cln_numerics *numerics = cln_numerics_get(desc->numerics);
+    if (!numerics)
         return CLN_INVALID(error, "numerics %d is unknown", (int)desc->numerics);
     if ((unsigned)desc->activation > CLINEAR_SILU)
         return CLN_INVALID(error, "activation %d is unknown", (int)desc->activation);
-    if (desc->numerics == CLINEAR_F64_SUMS && !device->properties.info.has_f64)
+    if (numerics->f64_sums && !device->properties.info.has_f64)
         return CLN_UNSUPPORTED(error, "%s has no f64 arithmetic", device->properties.info.name);
-    if (desc->numerics == CLINEAR_EXACT && (desc->activation > CLINEAR_RELU || desc->expression))
+    if (numerics->in_order && !device->properties.rounds_exactly)
+        return CLN_UNSUPPORTED(
+            error, "%s does not round each result to the nearest f32, as exact numerics must",
+            device->properties.info.name);
+    if (numerics->in_order && (desc->activation > CLINEAR_RELU || desc->expression))
         return CLN_UNSUPPORTED(
             error,
             "exact numerics allow no GELU, SiLU or expression: their bits differ between devices");
@@ -36,7 +41,7 @@ static bool is_given(const clinear_operand *operand)
     return operand->buffer || operand->chunks || operand->chunk_count;
 }
 
-static clinear_status read_operands(const cln_device *device, cln_problem *problem,
+static clinear_status read_operands(const cln_device *device, cln_problem *problem, cln_names names,
                                     clinear_error *error)
 {
     const clinear_plan_desc *desc = &problem->desc;
@@ -50,9 +55,9 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
         const clinear_operand *given;
         bool used;
     } roles[CLN_ROLES] = {
-        [CLN_X] = {{"x", CLN_BATCH, CLN_M, CLN_K}, &desc->x, sums},
-        [CLN_W] = {{"w", desc->experts ? CLN_EXPERT : CLN_BATCH, CLN_N, CLN_K}, &desc->w, sums},
-        [CLN_Y] = {{"y", CLN_BATCH, CLN_M, CLN_N}, &desc->y, writes},
+        [CLN_X] = {{names.x, CLN_BATCH, CLN_M, CLN_K}, &desc->x, sums},
+        [CLN_W] = {{names.w, desc->experts ? CLN_EXPERT : CLN_BATCH, CLN_N, CLN_K}, &desc->w, sums},
+        [CLN_Y] = {{names.y, CLN_BATCH, CLN_M, CLN_N}, &desc->y, writes},
         [CLN_BIAS] = {{"bias", CLN_BATCH, CLN_ONE, CLN_N},
                       &desc->bias,
                       writes && is_given(&desc->bias)},
@@ -87,13 +92,13 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
             CLN_TRY(cln_operand_locate(&problem->operands[role], roles[role].given, &problem->whole,
                                        device->cl, forbidden, error));
     }
-    if (!sums)
-        problem->whole.end[CLN_K] = 0;
+    if (!sums) /* an empty sum is 0, even times an infinite alpha */
+        problem->whole.end[CLN_K] = 0, problem->alpha = 1;
     return writes ? cln_check_overlaps(problem, error) : CLINEAR_OK;
 }
 
 clinear_status cln_problem_read(const cln_device *device, const clinear_plan_desc *desc,
-                                cln_problem *problem, clinear_error *error)
+                                cln_names names, cln_problem *problem, clinear_error *error)
 {
     *problem = (cln_problem){0};
     clinear_plan_desc *own = &problem->desc;
@@ -104,6 +109,7 @@ clinear_status cln_problem_read(const cln_device *device, const clinear_plan_des
     if (own->kernel && !*own->kernel)
         own->kernel = NULL;
     CLN_TRY(check_options(device, own, error));
+    problem->numerics = cln_numerics_get(own->numerics);
     problem->alpha = own->alpha ? *own->alpha : 1;
     problem->whole = (cln_box){.end = {
                                    [CLN_BATCH] = cln_max(own->batch, 1),
@@ -113,7 +119,7 @@ clinear_status cln_problem_read(const cln_device *device, const clinear_plan_des
                                    [CLN_K] = own->k,
                                    [CLN_ONE] = 1,
                                }};
-    return read_operands(device, problem, error);
+    return read_operands(device, problem, names, error);
 }
 
 void cln_problem_free(cln_problem *problem)

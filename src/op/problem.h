@@ -4,6 +4,7 @@
 
 #include "device/device.h"
 #include "format/format.h"
+#include "select/numerics.h"
 
 /* The work is a box with these sides. Each operand spans three; vectors and single words make
  * up the number with CLN_ONE, whose length is 1. */
@@ -30,7 +31,7 @@ typedef struct cln_operand {
     const char *name;
     const cln_format *format;
     cln_axis stack_axis, line_axis, value_axis; /* from outermost to contiguous */
-    uint64_t step[CLN_AXES];                    /* in bytes; along value_axis, for a block */
+    uint64_t stride[CLN_AXES];                  /* in bytes; along value_axis, for a block */
     uint64_t line_bytes;
     cln_piece *pieces; /* none if the operand is absent or is not read */
     size_t piece_count;
@@ -50,14 +51,22 @@ typedef enum cln_role {
 
 typedef struct cln_problem {
     clinear_plan_desc desc;
+    const cln_numerics *numerics;
     float alpha;
     cln_box whole;
     cln_operand operands[CLN_ROLES];
 } cln_problem;
 
+/* What the caller calls the three matrices, for messages. */
+typedef struct cln_names {
+    const char *x, *w, *y;
+} cln_names;
+
+#define CLN_USUAL_NAMES ((cln_names){"x", "w", "y"})
+
 /* Free the problem even if this fails. */
 clinear_status cln_problem_read(const cln_device *device, const clinear_plan_desc *desc,
-                                cln_problem *problem, clinear_error *error);
+                                cln_names names, cln_problem *problem, clinear_error *error);
 void cln_problem_free(cln_problem *problem);
 
 static inline bool cln_has(const cln_problem *problem, cln_role role)

@@ -27,10 +27,10 @@ static cut cut_to_fit(const cln_operand *operand, const cln_box *box, uint64_t e
     cut best = {0};
     for (cln_axis axis = 0; axis < CLN_AXES; axis++) {
         uint64_t unit = axis == operand->value_axis ? operand->format->info.block_values : 1;
-        uint64_t steps = cln_extent(box, axis) / unit, step = operand->step[axis];
-        if (steps < 2 || step == 0 || (best.index && step <= operand->step[best.axis]))
+        uint64_t count = cln_extent(box, axis) / unit, stride = operand->stride[axis];
+        if (count < 2 || stride == 0 || (best.index && stride <= operand->stride[best.axis]))
             continue;
-        uint64_t fitting = steps - cln_min(cln_div_up(excess, step), steps - 1);
+        uint64_t fitting = count - cln_min(cln_div_up(excess, stride), count - 1);
         best = (cut){axis, box->begin[axis] + fitting * unit};
     }
     return best;
@@ -63,7 +63,7 @@ static clinear_status check_cut_sum(const cln_problem *problem, clinear_error *e
 {
     const cln_operand *y = &problem->operands[CLN_Y];
     const char *what = "a chunk of x or w ends inside a sum, which";
-    if (problem->desc.numerics != CLINEAR_FAST)
+    if (!problem->numerics->may_cut_sums)
         return CLN_UNSUPPORTED(error, "%s only fast numerics allow", what);
     if (y->format->info.type != CLINEAR_F32)
         return CLN_UNSUPPORTED(error, "%s needs an F32 y", what);

@@ -1,5 +1,7 @@
 #include "op/source.h"
 
+#include "../cl/base/facts.h"
+#include "../cl/product/launch.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -12,33 +14,46 @@ static const struct {
 #include "src/op/sources.inc"
 };
 
-static void add_file(cln_source *source, const char *folder, const char *name)
+static const char *text_of(const char *folder, const char *name)
 {
     for (size_t i = 0; i < CLN_COUNT(files); i++)
         if (strcmp(files[i].folder, folder) == 0 && cln_same_name(files[i].name, name))
-            source->parts[source->part_count++] = files[i].text;
+            return files[i].text;
+    return "#error a file is missing from kernel_sources\n";
 }
 
-static void add_files(cln_source *source, const cln_variant *variant)
+static bool list_parts(cln_source *source, const cln_variant *variant, const char *opening)
 {
-    add_file(source, "cl", "launch");
-    add_file(source, "cl", "prelude");
-    add_file(source, "cl", "words");
-    if (cln_is_quantized(variant->format))
-        add_file(source, "cl", "quants");
-    add_file(source, "cl/format", variant->format->info.name);
-    add_file(source, "cl", "slice");
-    add_file(source, "cl", "product");
-    add_file(source, "cl", "output");
-    add_file(source, "cl", "reduce");
-    add_file(source, "cl/kernel", variant->kernel.strategy->name);
-    add_file(source, "cl", "main");
+    bool quantized = cln_is_quantized(variant->job.format);
+    const char *parts[] = {
+        opening,
+        text_of("cl/base", "facts"),
+        text_of("cl/base", "prelude"),
+        text_of("cl/base", "vectors"),
+        text_of("cl/base", "f16"),
+        text_of("cl/base", "activations"),
+        text_of("cl/decode", "words"),
+        quantized ? text_of("cl/decode", "quants") : "\n",
+        quantized ? text_of("cl/decode", "codebooks") : "\n",
+        text_of("cl/format", variant->job.format->info.name),
+        text_of("cl/decode", "slices"),
+        text_of("cl/product", "launch"),
+        text_of("cl/product", "operands"),
+        text_of("cl/product", "output"),
+        text_of("cl/product", "partials"),
+        text_of("cl/strategy", variant->kernel.strategy->name),
+        text_of("cl/product", "entry"),
+    };
+    void *copy = malloc(sizeof parts);
+    source->parts = copy ? memcpy(copy, parts, sizeof parts) : NULL;
+    source->part_count = CLN_COUNT(parts);
+    return copy != NULL;
 }
 
 static void print_constants(FILE *out, const cln_variant *variant)
 {
     const cln_parameters *is = &variant->kernel.is;
-    uint32_t slice = cln_slice(&variant->kernel, variant->format);
+    uint32_t slice = cln_slice(&variant->kernel, variant->job.format);
     const struct {
         const char *name;
         unsigned value;
@@ -52,21 +67,23 @@ static void print_constants(FILE *out, const cln_variant *variant)
         {"ADJACENT", is->adjacent},
         {"UNROLL", is->unroll},
         {"BUFFERS", is->buffers},
+        {"LOCAL_BYTES",
+         (unsigned)variant->kernel.strategy->needs(&variant->kernel, &variant->job).local_bytes},
         {"SIMD", variant->kernel.strategy->simd},
         {"SLICE", slice},
-        {"WORDS", slice / cln_values_per_word(variant->format)},
-        {"BLOCK_VALUES", variant->format->info.block_values},
-        {"BLOCK_BYTES", variant->format->info.block_bytes},
+        {"WORDS", slice / cln_values_per_word(variant->job.format)},
+        {"BLOCK_VALUES", variant->job.format->info.block_values},
+        {"BLOCK_BYTES", variant->job.format->info.block_bytes},
         {"W_ALIGN", variant->w_align},
-        {"W_STEP", variant->w_step},
+        {"W_STRIDE", variant->w_stride},
         {"W_RAGGED", variant->w_ragged},
-        {"W_TRANSPOSED", variant->w_transposed},
+        {"W_TRANSPOSED", variant->job.w_transposed},
         {"X_TYPE", variant->x_type},
         {"X_ALIGNED", variant->x_aligned},
-        {"X_TRANSPOSED", variant->x_transposed},
+        {"X_TRANSPOSED", variant->job.x_transposed},
         {"Y_TYPE", variant->y_type},
-        {"EXACT", variant->numerics == CLINEAR_EXACT},
-        {"F64_SUMS", variant->numerics == CLINEAR_F64_SUMS},
+        {"IN_ORDER", variant->job.numerics->in_order},
+        {"F64_SUMS", variant->job.numerics->f64_sums},
         {"EPILOGUE", variant->epilogue},
         {"CONTROLLED", variant->controlled},
         {"ACTIVATION", variant->activation},
@@ -75,37 +92,41 @@ static void print_constants(FILE *out, const cln_variant *variant)
         fprintf(out, "#define %s %u\n", constants[i].name, constants[i].value);
 }
 
-clinear_status cln_source_write(const cln_variant *variant, cln_source *source, char **text,
+clinear_status cln_source_write(const cln_variant *variant, cln_source *source,
                                 clinear_error *error)
 {
     char kernel[CLN_KERNEL_NAME_SIZE];
     cln_kernel_name(&variant->kernel, kernel);
     size_t size;
-    *text = NULL;
-    FILE *out = open_memstream(text, &size);
+    char *text = NULL;
+    FILE *out = open_memstream(&text, &size);
     if (!out)
         return CLN_NO_MEMORY(error);
 
     /* The title is a string of its own, and then opens the program. The caller's expression comes
      * before all our names, so that it can neither see nor meet them. */
-    int title_size = fprintf(out, "%s %s%c", variant->format->info.name, kernel, '\0');
-    fprintf(out, "/* %s %s */\n", variant->format->info.name, kernel);
+    int title_size = fprintf(out, "%s %s%c", variant->job.format->info.name, kernel, '\0');
+    fprintf(out, "/* %s %s */\n", variant->job.format->info.name, kernel);
     fprintf(out,
             "float caller_expression(float value, uint row, uint column) { return (\n#line 1 "
             "\"expression\"\n%s\n); }\n",
             variant->expression ? variant->expression : "value");
     print_constants(out, variant);
     bool failed = ferror(out);
-    if (fclose(out) != 0 || failed || !*text) {
-        free(*text);
-        return CLN_NO_MEMORY(error);
-    }
-
-    *source = (cln_source){.title = *text,
-                           .parts = {*text + title_size},
-                           .part_count = 1,
+    failed |= fclose(out) != 0 || !text;
+    *source = (cln_source){.title = text,
                            .entry = "product",
-                           .group_size = cln_lanes(&variant->kernel)};
-    add_files(source, variant);
-    return CLINEAR_OK;
+                           .group_size = cln_lanes(&variant->kernel),
+                           .buffer_count = CLN_PRODUCT_BUFFERS,
+                           .values_size = sizeof(cln_launch)};
+    if (!failed && list_parts(source, variant, text + title_size))
+        return CLINEAR_OK;
+    free(text);
+    return CLN_NO_MEMORY(error);
+}
+
+void cln_source_free(cln_source *source)
+{
+    free((void *)source->title);
+    free((void *)source->parts);
 }

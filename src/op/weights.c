@@ -1,23 +1,41 @@
 #include "op/weights.h"
 
+#include "../cl/base/facts.h"
 #include "base/sizes.h"
 #include "device/driver.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { WORD_BYTES = 4, MIB = 1 << 20, ROWS_FOR_ALIGNMENT = 16 };
+enum { MIB = 1 << 20, ROWS_FOR_ALIGNMENT = 16 };
 
-static clinear_status load_chunk(const cln_device *device, const void *data, bool borrow,
+/* Intel's GPU driver, for one, pins aligned memory for writing, which a read-only mapping refuses.
+ */
+static bool borrow_chunk(clinear_context *context, const void *data, clinear_chunk *chunk)
+{
+    const cln_device *device = &context->device;
+    clinear_error cause;
+    if (!device->properties.info.unified_memory || (uintptr_t)data % CLN_WORD_BYTES != 0)
+        return false;
+    if (cln_buffer_create(device, CL_MEM_READ_ONLY, chunk->length, data, &chunk->buffer, &cause) ==
+        CLINEAR_OK)
+        return true;
+    if (!atomic_exchange(&context->cannot_borrow, true))
+        cln_log(&device->logger, CLINEAR_LOG_WARNING,
+                "copying weights that the driver will not use in place: %s", cause.message);
+    return false;
+}
+
+static clinear_status load_chunk(clinear_context *context, const void *data, bool borrow,
                                  clinear_chunk *chunk, clinear_error *error)
 {
-    if (borrow && device->properties.info.unified_memory && (uintptr_t)data % WORD_BYTES == 0)
-        return cln_buffer_create(device, CL_MEM_READ_ONLY, chunk->length, data, &chunk->buffer,
-                                 error);
-    CLN_TRY(cln_buffer_create(device, CL_MEM_READ_ONLY, cln_round_up(chunk->length, WORD_BYTES),
+    const cln_device *device = &context->device;
+    if (borrow && borrow_chunk(context, data, chunk))
+        return CLINEAR_OK;
+    CLN_TRY(cln_buffer_create(device, CL_MEM_READ_ONLY, cln_round_up(chunk->length, CLN_WORD_BYTES),
                               NULL, &chunk->buffer, error));
     return cln_driver(clEnqueueWriteBuffer(device->side_queue, chunk->buffer, CL_TRUE, 0,
-                                           chunk->length, data, 0, NULL, NULL),
+                                           cln_size(chunk->length), data, 0, NULL, NULL),
                       "copy weights to the device", error);
 }
 
@@ -42,7 +60,7 @@ static clinear_status load_chunks(clinear_weights *weights, const char *data, ui
     for (uint64_t done = 0; done < bytes; done += chunk_bytes) {
         clinear_chunk *chunk = &weights->chunks[weights->chunk_count++];
         chunk->length = cln_min(chunk_bytes, bytes - done);
-        CLN_TRY(load_chunk(&weights->context->device, data + done, borrow, chunk, error));
+        CLN_TRY(load_chunk(weights->context, data + done, borrow, chunk, error));
     }
     /* A blocking write may return before the bytes arrive, and plans run on other queues. */
     return cln_driver(clFinish(weights->context->device.side_queue), "copy weights to the device",
@@ -73,7 +91,8 @@ clinear_status clinear_weights_load(clinear_context *context, clinear_type type,
     /* Chunks are whole rows, so that no sum is cut, and where possible keep the first's alignment.
      */
     const clinear_device_info *device = clinear_context_device(context);
-    uint64_t rows = bytes ? device->max_allocation_bytes / WORD_BYTES * WORD_BYTES / row_bytes : 1;
+    uint64_t rows =
+        bytes ? device->max_allocation_bytes / CLN_WORD_BYTES * CLN_WORD_BYTES / row_bytes : 1;
     if (rows == 0)
         return CLN_UNSUPPORTED(
             error, "one row of %" PRIu64 " bytes is larger than the device's largest buffer",
@@ -83,7 +102,8 @@ clinear_status clinear_weights_load(clinear_context *context, clinear_type type,
     uint64_t chunk_count =
         bytes ? cln_div_up(cln_min(bytes, device->memory_bytes), rows * row_bytes) : 0;
 
-    clinear_weights *loaded = calloc(1, sizeof *loaded + chunk_count * sizeof loaded->chunks[0]);
+    clinear_weights *loaded =
+        calloc(1, cln_size(sizeof *loaded + chunk_count * sizeof loaded->chunks[0]));
     if (!loaded)
         return CLN_NO_MEMORY(error);
     *loaded = (clinear_weights){.context = context, .type = type, .n = n, .k = k};

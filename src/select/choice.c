@@ -5,56 +5,6 @@
 
 #include <string.h>
 
-enum {
-    /* What the large GPU's tiles need to be worth their size. */
-    LARGE_GPU_UNITS = 48,
-    LARGE_GPU_LOCAL_BYTES = 48 << 10,
-    LARGE_GPU_GROUP_SIZE = 256,
-
-    /* Intel's GPUs report execution units. Up to so many make what the others call a compute unit.
-     */
-    INTEL_EUS_PER_UNIT = 16,
-
-    /* A CPU driver keeps it on a thread's stack; a GPU sets it aside for every lane it could run.
-     */
-    CPU_PRIVATE_BYTES = 640 << 10,
-    GPU_PRIVATE_BYTES = 24 << 10,
-
-    MAX_GROUPS = 65535,          /* Mesa fails from 65536 on */
-    LLVMPIPE_LOOP_TURNS = 60000, /* it stops a work-item at 65535, and says nothing */
-
-    /* A slow compute unit does this in about a fifth of a second: no display watchdog minds. */
-    SMALL_WORK_PER_UNIT = 1 << 28,
-    LARGE_WORK_PER_UNIT = 1 << 30
-};
-
-cln_limits cln_limits_of(const clinear_device_info *device, uint32_t vector_width,
-                         bool own_local_memory)
-{
-    bool llvmpipe = strstr(device->name, "llvmpipe") != NULL;
-    bool counts_eus = device->kind != CLINEAR_DEVICE_CPU && strstr(device->name, "Intel");
-    uint64_t units =
-        counts_eus ? cln_div_up(device->compute_units, INTEL_EUS_PER_UNIT) : device->compute_units;
-    cln_device_class class = CLN_SMALL_GPU;
-    if (device->kind == CLINEAR_DEVICE_CPU && !llvmpipe)
-        class = vector_width >= 8 ? CLN_WIDE_CPU : CLN_NARROW_CPU;
-    else if (device->kind == CLINEAR_DEVICE_DISCRETE_GPU && units >= LARGE_GPU_UNITS &&
-             own_local_memory && device->local_memory_bytes >= LARGE_GPU_LOCAL_BYTES &&
-             device->max_group_size >= LARGE_GPU_GROUP_SIZE)
-        class = CLN_LARGE_GPU;
-    return (cln_limits){
-        .class = class,
-        .compute_units = units,
-        .group_size = device->max_group_size,
-        .local_bytes = device->local_memory_bytes,
-        .private_bytes =
-            class & (CLN_WIDE_CPU | CLN_NARROW_CPU) ? CPU_PRIVATE_BYTES : GPU_PRIVATE_BYTES,
-        .groups = MAX_GROUPS,
-        .work = units * (class == CLN_SMALL_GPU ? SMALL_WORK_PER_UNIT : LARGE_WORK_PER_UNIT),
-        .loop_turns = llvmpipe ? LLVMPIPE_LOOP_TURNS : UINT64_MAX,
-    };
-}
-
 static bool within(uint64_t value, uint32_t limit)
 {
     return limit == 0 || value <= limit;
@@ -82,15 +32,15 @@ static uint64_t group_count(const cln_kernel *kernel, const cln_job *job)
     return cln_mul(tiles, job->batch);
 }
 
-static double predicted_time(const cln_cost *cost, const cln_kernel *kernel,
-                             const cln_choice *choice)
+static uint64_t predicted_time(const cln_cost *cost, const cln_kernel *kernel,
+                               const cln_choice *choice)
 {
     if (cost->resident == 0)
         return 0;
     uint64_t groups = cln_div_up(group_count(kernel, choice->job), choice->limits->compute_units);
     uint64_t rounds = cln_div_up(groups, cost->resident);
-    return (double)(choice->job->k + cost->ramp) *
-           ((double)rounds * cost->round + (double)groups * cost->group);
+    return cln_mul(choice->job->k + cost->ramp,
+                   cln_add(cln_mul(rounds, cost->round), cln_mul(groups, cost->group)));
 }
 
 static bool accept(cln_choice *choice, const char *name, cln_kernel *kernel)
@@ -114,26 +64,32 @@ static bool applies(cln_choice *choice, const cln_rule *rule, cln_kernel *kernel
                rule->min_fill;
 }
 
-/* The first rule that applies or, if that has a cost, the cheapest of those that have one. */
+static bool comes_before(const cln_rank *a, const cln_rank *b)
+{
+    if (a->league != b->league)
+        return a->league < b->league;
+    return a->time != b->time ? a->time < b->time : a->rule < b->rule;
+}
+
+/* The rule that applies and ranks next after the last one offered. */
 static bool next_rule(cln_choice *choice, cln_kernel *kernel)
 {
-    uint64_t best = 0;
-    double best_time = 0;
-    const cln_rule *rule;
-    for (size_t i = 0; (rule = cln_rule_at(i)) && !(best && best_time == 0); i++) {
+    cln_rank rank = {0}, best = {0};
+    const cln_rule *rule, *above = NULL;
+    for (; (rule = cln_rule_at(rank.rule)); above = rule, rank.rule++) {
+        rank.league += !(above && above->cost.resident && rule->cost.resident);
+        if (best.league && best.league < rank.league)
+            break;
         cln_kernel candidate;
-        if (choice->rules_done >> i & 1 || (best && !rule->cost.resident) ||
-            !applies(choice, rule, &candidate))
+        if (!applies(choice, rule, &candidate))
             continue;
-        double time = predicted_time(&rule->cost, &candidate, choice);
-        if (!best || time < best_time) {
-            best = (uint64_t)1 << i;
-            best_time = time;
-            *kernel = candidate;
-        }
+        rank.time = predicted_time(&rule->cost, &candidate, choice);
+        if (comes_before(&choice->offered, &rank) && (!best.league || comes_before(&rank, &best)))
+            best = rank, *kernel = candidate;
     }
-    choice->rules_done |= best;
-    return best != 0;
+    if (best.league)
+        choice->offered = best;
+    return best.league != 0;
 }
 
 bool cln_choice_next(cln_choice *choice, cln_kernel *kernel)

@@ -4,9 +4,13 @@
 
 #include "select/kernel.h"
 
-/* `vector_width` counts floats; `own_local_memory` is false where it is only emulated. */
-cln_limits cln_limits_of(const clinear_device_info *device, uint32_t vector_width,
-                         bool own_local_memory);
+/* Rules rank in the table's order. Neighbours that have a cost form one league, and rank by time.
+ */
+typedef struct cln_rank {
+    size_t league; /* counted from 1 */
+    uint64_t time;
+    size_t rule;
+} cln_rank;
 
 typedef struct cln_choice {
     const cln_job *job;
@@ -15,7 +19,7 @@ typedef struct cln_choice {
     const char *tuned;  /* NULL, or a kernel to offer before the rules' */
 
     /* These start at zero. */
-    uint64_t rules_done; /* a bit for each */
+    cln_rank offered;
     bool begun, ended;
     const char *objection; /* to the last kernel passed over */
 } cln_choice;

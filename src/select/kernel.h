@@ -3,14 +3,21 @@
 #define CLN_KERNEL_H
 
 #include "format/format.h"
+#include "select/numerics.h"
 
 enum { CLN_KERNEL_NAME_SIZE = 128 };
 
+/* Devices of one class share their rules. */
 typedef enum cln_device_class {
     CLN_WIDE_CPU = 1 << 0, /* eight floats or more in a register */
     CLN_NARROW_CPU = 1 << 1,
-    CLN_SMALL_GPU = 1 << 2,
-    CLN_LARGE_GPU = 1 << 3
+    CLN_R600_GPU = 1 << 2,
+    CLN_AMD_GPU = 1 << 3, /* GCN and later */
+    CLN_INTEL_GPU = 1 << 4,
+    CLN_LARGE_NVIDIA_GPU = 1 << 5,
+    CLN_OTHER_GPU = 1 << 6,
+
+    CLN_ANY_CPU = CLN_WIDE_CPU | CLN_NARROW_CPU
 } cln_device_class;
 
 typedef struct cln_limits {
@@ -26,7 +33,7 @@ typedef struct cln_limits {
 typedef struct cln_job {
     const cln_format *format;
     uint64_t m, n, k, batch;
-    clinear_numerics numerics;
+    const cln_numerics *numerics;
     bool x_transposed, w_transposed;
 } cln_job;
 
@@ -37,17 +44,18 @@ typedef struct cln_parameters {
     uint32_t m_each, n_each;            /* the outputs that one lane works on */
     uint32_t slice;                     /* weights decoded at once, at most */
     uint32_t depth, adjacent, unroll, buffers;
-    uint32_t fixed; /* build a quantized w's row step in: one more program for each k */
+    uint32_t fixed; /* build a quantized w's row stride in: one more program for each k */
 } cln_parameters;
 
 typedef struct cln_kernel cln_kernel;
 
 /* What a kernel asks of a device, to be held against cln_limits. */
 typedef struct cln_needs {
-    uint64_t local_bytes, private_bytes, loop_turns;
+    uint64_t local_bytes; /* exactly: the kernel asserts it */
+    uint64_t private_bytes, loop_turns;
 } cln_needs;
 
-/* Its source is cl/kernel/NAME.cl. */
+/* Its source is cl/strategy/NAME.cl. */
 typedef struct cln_strategy {
     const char *name;
     const char *parameters; /* those it takes, with their defaults */

@@ -3,6 +3,7 @@
 #include "base/store.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,12 +41,10 @@ void cln_preferences_load(cln_preferences *preferences, const cln_logger *logger
     if (preferences->path &&
         read_tuning(preferences->path, &preferences->tuning, &cause) != CLINEAR_OK)
         cln_log(logger, CLINEAR_LOG_WARNING, "ignoring %s: %s", preferences->path, cause.message);
-    for (size_t i = 0; i < preferences->tuning.count; i++) {
-        cln_kernel kernel;
-        if (cln_kernel_parse(preferences->tuning.entries[i].kernel, &kernel, &cause) != CLINEAR_OK)
+    for (size_t i = 0; i < preferences->tuning.count; i++)
+        if (cln_tuned_check(&preferences->tuning.entries[i], &cause) != CLINEAR_OK)
             cln_log(logger, CLINEAR_LOG_WARNING, "ignoring a line of %s: %s", preferences->path,
                     cause.message);
-    }
 }
 
 const char *cln_preferences_find(cln_preferences *preferences, const cln_job *job,
@@ -59,6 +58,12 @@ const char *cln_preferences_find(cln_preferences *preferences, const cln_job *jo
     return found ? kernel : NULL;
 }
 
+static clinear_status cannot_write(const char *path, clinear_error *error)
+{
+    return CLN_FAIL(error, CLINEAR_FILE_ERROR, "cannot write %s: %s; set CLINEAR_CACHE_DIR", path,
+                    strerror(errno));
+}
+
 static clinear_status write_tuning(const char *path, const cln_tuning *tuning,
                                    const clinear_device_info *device, clinear_error *error)
 {
@@ -69,8 +74,7 @@ static clinear_status write_tuning(const char *path, const cln_tuning *tuning,
     if (strlen(text) > CLN_TUNING_MAX_BYTES)
         status = CLN_FAIL(error, CLINEAR_FILE_ERROR, "%s is full: remove it, or some lines", path);
     else if (!cln_replace_file(path, text, strlen(text)))
-        status = CLN_FAIL(error, CLINEAR_FILE_ERROR, "cannot write %s: %s; set CLINEAR_CACHE_DIR",
-                          path, strerror(errno));
+        status = cannot_write(path, error);
     free(text);
     return status;
 }
@@ -96,8 +100,16 @@ clinear_status cln_preferences_keep(cln_preferences *preferences, const clinear_
     if (!preferences->path)
         return CLN_INVALID(error, "this context has no tuning file: it has CLINEAR_NO_TUNING, or "
                                   "neither CLINEAR_CACHE_DIR nor HOME is set");
+
+    /* The file itself is replaced, so writers take turns on another. */
+    char lock_path[PATH_MAX];
+    snprintf(lock_path, sizeof lock_path, "%s.lock", preferences->path);
+    int lock = cln_open_locked(lock_path, true);
+    if (lock < 0)
+        return cannot_write(lock_path, error);
     pthread_mutex_lock(&preferences->lock);
     clinear_status status = keep(preferences, device, job, kernel, error);
     pthread_mutex_unlock(&preferences->lock);
+    cln_close_locked(lock);
     return status;
 }

@@ -2,9 +2,13 @@
 
 #include "base/error.h"
 
-#define ANY_CPU (CLN_WIDE_CPU | CLN_NARROW_CPU)
-#define ANY_GPU (CLN_SMALL_GPU | CLN_LARGE_GPU)
-#define ANY_DEVICE (ANY_CPU | ANY_GPU)
+#define ANY_CPU CLN_ANY_CPU
+#define R600 CLN_R600_GPU
+#define AMD CLN_AMD_GPU
+#define INTEL CLN_INTEL_GPU
+#define NVIDIA CLN_LARGE_NVIDIA_GPU
+#define OTHER CLN_OTHER_GPU
+#define ANY_GPU (R600 | AMD | INTEL | NVIDIA | OTHER)
 
 #define TYPE(name) CLN_TYPE_BIT(CLINEAR_##name)
 #define PLAIN (TYPE(F32) | TYPE(F16) | TYPE(BF16))
@@ -27,99 +31,113 @@ static const cln_rule rules[] = {
     {"panel:each=258x32,depth=512,unroll=6", .devices = CLN_WIDE_CPU},
     {"panel:each=258x64,depth=256,unroll=3", .devices = CLN_NARROW_CPU},
 
-    /* Large GPUs, one row of x: the team's size follows k, and its rows follow n. */
+    /* Any GPU, one row of x and a transposed w. */
     {"team:lanes=1x32x8,each=1x1,slice=4,adjacent=1,unroll=2,fixed=0",
      ANY_GPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED, .min_fill = 200},
     {"team:lanes=1x16x16,each=1x1,slice=4,adjacent=1,unroll=4,fixed=0",
      ANY_GPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
+
+    /* NVIDIA's large GPUs, one row of x: the team's size follows k, and its rows follow n. */
     {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=1,fixed=0",
-     CLN_LARGE_GPU, PLAIN, .max_m = 1, .max_k = 1024},
+     NVIDIA, PLAIN, .max_m = 1, .max_k = 1024},
     {"team:lanes=1x1x256,each=1x1,slice=8,adjacent=32,unroll=2,fixed=0",
-     CLN_LARGE_GPU, TYPE(F32), .max_m = 1},
-    {"team:lanes=1x1x256,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", CLN_LARGE_GPU, PLAIN, .max_m = 1},
+     NVIDIA, TYPE(F32), .max_m = 1},
+    {"team:lanes=1x1x256,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", NVIDIA, PLAIN, .max_m = 1},
     {"team:lanes=1x1x64,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0",
-     CLN_LARGE_GPU, .max_m = 1, .max_k = 1024},
+     NVIDIA, .max_m = 1, .max_k = 1024},
     {"team:lanes=1x1x256,each=1x1,slice=16,adjacent=32,unroll=4,fixed=0",
-     CLN_LARGE_GPU, .max_m = 8, .max_n = 256, .layouts = CLN_UNTRANSPOSED},
+     NVIDIA, .max_m = 8, .max_n = 256, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x1x128,each=1x8,slice=32,adjacent=32,unroll=1,fixed=1",
-     CLN_LARGE_GPU, TYPE(Q4_0), .max_m = 1, .min_fill = 700},
+     NVIDIA, TYPE(Q4_0), .max_m = 1, .min_fill = 700},
     {"team:lanes=1x1x64,each=1x8,slice=16,adjacent=32,unroll=1,fixed=1",
-     CLN_LARGE_GPU, TYPE(Q4_K) | TYPE(Q6_K), .max_m = 1, .min_fill = 5000},
+     NVIDIA, TYPE(Q4_K) | TYPE(Q6_K), .max_m = 1, .min_fill = 5000},
     {"team:lanes=1x1x128,each=1x8,slice=16,adjacent=32,unroll=1,fixed=1",
-     CLN_LARGE_GPU, LIKE_8_ROWS, .max_m = 1, .min_fill = 300},
+     NVIDIA, LIKE_8_ROWS, .max_m = 1, .min_fill = 300},
     {"team:lanes=1x1x128,each=1x4,slice=32,adjacent=32,unroll=1,fixed=1",
-     CLN_LARGE_GPU, TYPE(Q5_0), .max_m = 1},
+     NVIDIA, TYPE(Q5_0), .max_m = 1},
     {"team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=1,fixed=1",
-     CLN_LARGE_GPU, TYPE(Q8_0), .max_m = 1, .max_k = 8192},
+     NVIDIA, TYPE(Q8_0), .max_m = 1, .max_k = 8192},
     {"team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=2,fixed=1",
-     CLN_LARGE_GPU, TYPE(Q8_0), .max_m = 1},
+     NVIDIA, TYPE(Q8_0), .max_m = 1},
     {"team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=1,fixed=1",
-     CLN_LARGE_GPU, .max_m = 1},
+     NVIDIA, .max_m = 1},
 
-    /* Large GPUs, a few rows. */
+    /* NVIDIA's large GPUs, a few rows. */
     {"team:lanes=1x1x128,each=4x8,slice=16,adjacent=32,unroll=1,fixed=1",
-     CLN_LARGE_GPU, PLAIN, .max_m = 4, .max_k = 1024, .layouts = CLN_UNTRANSPOSED},
+     NVIDIA, PLAIN, .max_m = 4, .max_k = 1024, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x1x128,each=2x2,slice=8,adjacent=32,unroll=2,fixed=0",
-     CLN_LARGE_GPU, PLAIN, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
+     NVIDIA, PLAIN, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x1x128,each=2x8,slice=16,adjacent=32,unroll=1,fixed=1",
-     CLN_LARGE_GPU, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
+     NVIDIA, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x1x128,each=4x8,slice=16,adjacent=32,unroll=1,fixed=1",
-     CLN_LARGE_GPU, .max_m = 4, .layouts = CLN_UNTRANSPOSED},
+     NVIDIA, .max_m = 4, .layouts = CLN_UNTRANSPOSED},
 
-    /* Small GPUs: few registers, small groups, and few programs to build. */
-    {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", CLN_SMALL_GPU, PLAIN, .max_m = 1},
-    {"team:lanes=1x2x32,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", CLN_SMALL_GPU, .max_m = 1},
+    /* r600 cannot spill, and its compiler keeps the arrays of a team in registers only with slices of 4. */
+    {"team:lanes=1x1x64,each=1x4,slice=4,adjacent=64,unroll=1,fixed=0", R600, .max_m = 1},
+    {"team:lanes=1x1x64,each=4x2,slice=4,adjacent=64,unroll=1,fixed=0",
+     R600, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
+
+    /* AMD runs 64 lanes together, and has a second wave to hide a load only within 128 registers. */
+    {"team:lanes=1x1x64,each=1x2,slice=16,adjacent=64,unroll=1,fixed=0", AMD, TWO_PART, .max_m = 1},
+    {"team:lanes=1x1x64,each=1x4,slice=8,adjacent=64,unroll=1,fixed=0", AMD, .max_m = 1},
+    {"team:lanes=1x1x64,each=4x2,slice=4,adjacent=64,unroll=1,fixed=0",
+     AMD, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
+
+    /* Other GPUs: few registers, small groups, and few programs to build. */
+    {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", INTEL | OTHER, PLAIN, .max_m = 1},
+    {"team:lanes=1x2x32,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", INTEL | OTHER, .max_m = 1},
     {"team:lanes=1x2x32,each=4x2,slice=8,adjacent=32,unroll=1,fixed=0",
-     CLN_SMALL_GPU, TWO_PART, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
+     INTEL | OTHER, TWO_PART, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x2x32,each=4x4,slice=8,adjacent=32,unroll=1,fixed=0",
-     CLN_SMALL_GPU, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
+     INTEL | OTHER, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
 
     /* Sums in index order for a few rows: a lane for each output, with its neighbours' help to load. */
     {"tile:lanes=1x32x1,each=1x1,slice=16,depth=64,adjacent=32,unroll=32,buffers=2",
-     CLN_LARGE_GPU, .max_m = 1, .min_fill = 250},
+     NVIDIA, .max_m = 1, .min_fill = 250},
     {"tile:lanes=4x32x1,each=1x1,slice=16,depth=128,adjacent=32,unroll=32,buffers=1",
-     CLN_LARGE_GPU, .max_m = 4},
+     NVIDIA, .max_m = 4},
     {"tile:lanes=4x16x1,each=1x1,slice=8,depth=32,adjacent=16,unroll=16,buffers=1",
-     CLN_SMALL_GPU, .max_m = 16},
+     ANY_GPU & ~NVIDIA, .max_m = 16},
 
-    /* Large GPUs, any batch. A last round that is half empty can double the time, so these compete. */
+    /* NVIDIA's large GPUs, any batch. A last round that is half empty can double the time, so these compete. */
     {"team:lanes=1x1x128,each=8x8,slice=8,adjacent=32,unroll=1,fixed=1",
-     CLN_LARGE_GPU, .layouts = CLN_UNTRANSPOSED, .cost = {1214, 147, 2, 1024}},
+     NVIDIA, .layouts = CLN_UNTRANSPOSED, .cost = {1214, 147, 2, 1024}},
     {"team:lanes=1x1x64,each=8x8,slice=8,adjacent=32,unroll=1,fixed=1",
-     CLN_LARGE_GPU, .layouts = CLN_UNTRANSPOSED, .cost = {2009, 247, 4, 512}},
+     NVIDIA, .layouts = CLN_UNTRANSPOSED, .cost = {2009, 247, 4, 512}},
     {"team:lanes=1x1x64,each=12x8,slice=4,adjacent=32,unroll=2,fixed=1",
-     CLN_LARGE_GPU, .layouts = CLN_UNTRANSPOSED, .cost = {2880, 334, 4, 512}},
+     NVIDIA, .layouts = CLN_UNTRANSPOSED, .cost = {2880, 334, 4, 512}},
     {"team:lanes=1x2x64,each=11x5,slice=8,adjacent=16,unroll=1,fixed=1",
-     CLN_LARGE_GPU, .layouts = CLN_UNTRANSPOSED, .cost = {1354, 791, 3, 512}},
+     NVIDIA, .layouts = CLN_UNTRANSPOSED, .cost = {1354, 791, 3, 512}},
     {"tile:lanes=2x4x32,each=8x4,slice=4,depth=128,adjacent=4,unroll=4,buffers=1",
-     CLN_LARGE_GPU, .cost = {1071, 3679, 3, 256}},
+     NVIDIA, .cost = {1071, 3679, 3, 256}},
     {"tile:lanes=4x4x16,each=8x4,slice=4,depth=64,adjacent=4,unroll=4,buffers=2",
-     CLN_LARGE_GPU, .cost = {3750, 3596, 3, 128}},
+     NVIDIA, .cost = {3750, 3596, 3, 128}},
     {"tile:lanes=4x4x8,each=8x8,slice=4,depth=64,adjacent=4,unroll=8,buffers=2",
-     CLN_LARGE_GPU, .cost = {4151, 6276, 3, 128}},
+     NVIDIA, .cost = {4151, 6276, 3, 128}},
     {"tile:lanes=4x32x1,each=4x1,slice=8,depth=64,adjacent=32,unroll=32,buffers=2",
-     CLN_LARGE_GPU, .cost = {14000, 6200, 4, 0}},
+     NVIDIA, .cost = {14000, 6200, 4, 0}},
     {"tile:lanes=8x8x2,each=8x8,slice=4,depth=32,adjacent=8,unroll=16,buffers=2",
-     CLN_LARGE_GPU, .cost = {3659, 24088, 3, 64}},
+     NVIDIA, .cost = {3659, 24088, 3, 64}},
     {"tile:lanes=16x16x1,each=4x4,slice=4,depth=32,adjacent=8,unroll=32,buffers=1",
-     CLN_LARGE_GPU, .cost = {12339, 28345, 4, 0}},
+     NVIDIA, .cost = {12339, 28345, 4, 0}},
     {"tile:lanes=16x16x1,each=8x8,slice=4,depth=32,adjacent=8,unroll=32,buffers=1",
-     CLN_LARGE_GPU, TYPE(F32), .cost = {0, 90877, 1, 64}},
+     NVIDIA, TYPE(F32), .cost = {0, 90877, 1, 64}},
     {"tile:lanes=16x16x1,each=8x8,slice=4,depth=32,adjacent=8,unroll=16,buffers=1",
-     CLN_LARGE_GPU, ~TYPE(F32), .cost = {0, 90877, 1, 64}},
+     NVIDIA, ~TYPE(F32), .cost = {0, 90877, 1, 64}},
 
-    /* Small GPUs, any batch; and what is left when a device's limits or its compiler rule out the rest. */
+    /* Other GPUs, any batch; and what is left when a device's limits or its compiler rule out the rest. */
+    {"tile:lanes=16x16x1,each=8x4,slice=4,depth=16,adjacent=8,unroll=4,buffers=1",
+     AMD | INTEL, ~(TWO_PART | TYPE(Q5_0)), .min_fill = 400},
     {"tile:lanes=16x16x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=8,buffers=1",
      ANY_GPU, .min_fill = 200},
+    {"tile:lanes=8x8x1,each=4x4,slice=4,depth=8,adjacent=8,unroll=8,buffers=1", .devices = AMD},
     {"tile:lanes=8x8x1,each=4x4,slice=8,depth=16,adjacent=8,unroll=8,buffers=1",
      .devices = ANY_GPU},
-    {"team:lanes=1x1x8,each=1x4,slice=32,adjacent=8,unroll=1,fixed=0", .devices = ANY_GPU},
+    {"team:lanes=1x1x8,each=1x4,slice=32,adjacent=8,unroll=1,fixed=0", .devices = ANY_GPU & ~R600},
     {"simple:lanes=1x32x1,slice=8", .devices = ANY_GPU},
-    {"simple:lanes=1x1x1,slice=8", .devices = ANY_DEVICE},
+    {"simple:lanes=1x1x1,slice=8", .devices = ANY_CPU | ANY_GPU},
 };
 /* clang-format on */
-
-_Static_assert(CLN_COUNT(rules) <= CLN_MAX_RULES, "a choice has a bit for each rule");
 
 const cln_rule *cln_rule_at(size_t index)
 {

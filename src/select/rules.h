@@ -22,10 +22,8 @@ typedef struct cln_rule {
     cln_layouts layouts;
     uint32_t max_m, max_n, max_k;
     uint32_t min_fill; /* work-groups for every hundred compute units */
-    cln_cost cost;     /* rules that have one compete on it, whatever their order */
+    cln_cost cost;     /* neighbours that have one compete on it */
 } cln_rule;
-
-enum { CLN_MAX_RULES = 64 };
 
 /* Best first; NULL past the last. */
 const cln_rule *cln_rule_at(size_t index);

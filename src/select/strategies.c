@@ -21,7 +21,7 @@ static bool has_sound_slice(const cln_parameters *is)
 
 static uint64_t sum_bytes(const cln_job *job)
 {
-    return job->numerics == CLINEAR_F64_SUMS ? sizeof(double) : sizeof(float);
+    return job->numerics->f64_sums ? sizeof(double) : sizeof(float);
 }
 
 static uint64_t partials_bytes(const cln_kernel *kernel, const cln_job *job)
@@ -63,7 +63,7 @@ static const char *team_objection(const cln_kernel *kernel, const cln_job *job)
     if (is->m_each * is->n_each > MAX_SUMS_IN_REGISTERS ||
         is->n_each * is->unroll > MAX_SLICES_IN_REGISTERS)
         return too_large;
-    return job->numerics == CLINEAR_EXACT ? out_of_order : NULL;
+    return job->numerics->in_order ? out_of_order : NULL;
 }
 
 static cln_needs team_needs(const cln_kernel *kernel, const cln_job *job)
@@ -91,22 +91,25 @@ static const char *tile_objection(const cln_kernel *kernel, const cln_job *job)
     if ((job->x_transposed && cln_tile_m(kernel) % 4 != 0) ||
         (job->w_transposed && cln_tile_n(kernel) % slice != 0))
         return "its tile is too narrow for a transposed operand";
-    return job->numerics == CLINEAR_EXACT && is->k_lanes > 1 ? out_of_order : NULL;
+    return job->numerics->in_order && is->k_lanes > 1 ? out_of_order : NULL;
 }
 
-static uint64_t staged_floats(uint64_t rows, uint64_t depth, uint64_t part)
+static uint64_t staged_floats(uint64_t rows, uint64_t depth, uint64_t part, bool transposed)
 {
-    return cln_round_up(rows * depth + cln_max(32, 4 * depth / part), 4);
+    uint64_t skew = transposed ? 0 : cln_max(32, 4 * depth / part);
+    return cln_round_up(rows * depth + skew, 4);
 }
 
 static cln_needs tile_needs(const cln_kernel *kernel, const cln_job *job)
 {
     const cln_parameters *is = &kernel->is;
-    uint64_t step = staged_floats(cln_tile_m(kernel), is->depth, 4) +
-                    staged_floats(cln_tile_n(kernel), is->depth, cln_slice(kernel, job->format));
+    uint64_t step = staged_floats(cln_tile_m(kernel), is->depth, 4, job->x_transposed) +
+                    staged_floats(cln_tile_n(kernel), is->depth, cln_slice(kernel, job->format),
+                                  job->w_transposed);
+    uint64_t partials = is->k_lanes > 1 ? partials_bytes(kernel, job) : 0;
     return (cln_needs){
-        .local_bytes = cln_max(is->buffers * step * sizeof(float),
-                               is->k_lanes > 1 ? partials_bytes(kernel, job) : 0),
+        .local_bytes =
+            cln_max(is->buffers * step * sizeof(float), cln_round_up(partials, sizeof(cl_float4))),
         .private_bytes = lane_bytes(kernel, step / cln_lanes(kernel)),
         .loop_turns = job->k / is->k_lanes + 2 * job->k / is->depth,
     };
@@ -121,9 +124,9 @@ static const char *stream_objection(const cln_kernel *kernel, const cln_job *job
         return unsound;
     if (is->m_each * is->unroll > MAX_VECTOR_SUMS)
         return too_large;
-    if (job->numerics == CLINEAR_F64_SUMS)
+    if (job->numerics->f64_sums)
         return "it has no f64 sums";
-    return job->numerics == CLINEAR_EXACT ? out_of_order : NULL;
+    return job->numerics->in_order ? out_of_order : NULL;
 }
 
 static cln_needs stream_needs(const cln_kernel *kernel, const cln_job *job)
@@ -194,7 +197,7 @@ const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
     if (cln_lanes(kernel) > limits->group_size)
         return "its work-group is larger than the device allows";
     cln_needs needs = kernel->strategy->needs(kernel, job);
-    uint64_t on_one_stack = limits->class & (CLN_WIDE_CPU | CLN_NARROW_CPU) ? cln_lanes(kernel) : 1;
+    uint64_t on_one_stack = limits->class & CLN_ANY_CPU ? cln_lanes(kernel) : 1;
     if (needs.private_bytes * on_one_stack > limits->private_bytes)
         return "it needs more private memory than suits this device";
     if (needs.local_bytes > limits->local_bytes)

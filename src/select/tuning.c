@@ -12,9 +12,6 @@
 #define FORMAT_VERSION "1"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static const char *const numerics_names[] = {
-    [CLINEAR_FAST] = "fast", [CLINEAR_EXACT] = "exact", [CLINEAR_F64_SUMS] = "f64"};
-
 static clinear_status append(cln_tuning *tuning, const cln_tuned *entry, clinear_error *error)
 {
     if (tuning->count == tuning->capacity) {
@@ -115,6 +112,20 @@ char *cln_tuning_print(const cln_tuning *tuning, const clinear_device_info *devi
     return NULL;
 }
 
+clinear_status cln_tuned_check(const cln_tuned *entry, clinear_error *error)
+{
+    const clinear_type_info *type = clinear_type_find(entry->type);
+    if (!type || !type->supported)
+        return CLN_INVALID(error, "\"%s\" is no type that this release computes with", entry->type);
+    if (!cln_numerics_find(entry->numerics))
+        return CLN_INVALID(error, "there are no numerics \"%s\"", entry->numerics);
+    if (entry->m == 0 || entry->n == 0 || entry->k % type->block_values != 0)
+        return CLN_INVALID(error, "no %s product has the shape %" PRIu64 "x%" PRIu64 "x%" PRIu64,
+                           type->name, entry->m, entry->n, entry->k);
+    cln_kernel kernel;
+    return cln_kernel_parse(entry->kernel, &kernel, error);
+}
+
 /* ---- Looking up ------------------------------------------------------------------------------ */
 
 /* Prompts come in every length, so an entry also serves smaller m, down to just over half. */
@@ -125,8 +136,7 @@ static cln_tuned *nearest(const cln_tuning *tuning, const cln_job *job)
         cln_tuned *entry = &tuning->entries[i];
         if (entry->n == job->n && entry->k == job->k && job->m <= entry->m &&
             job->m > entry->m / 2 && cln_same_name(entry->type, job->format->info.name) &&
-            cln_same_name(entry->numerics, numerics_names[job->numerics]) &&
-            (!best || entry->m <= best->m))
+            cln_same_name(entry->numerics, job->numerics->name) && (!best || entry->m <= best->m))
             best = entry;
     }
     return best;
@@ -143,7 +153,7 @@ clinear_status cln_tuning_set(cln_tuning *tuning, const cln_job *job, const char
 {
     cln_tuned entry = {.m = job->m, .n = job->n, .k = job->k};
     snprintf(entry.type, sizeof entry.type, "%s", job->format->info.name);
-    snprintf(entry.numerics, sizeof entry.numerics, "%s", numerics_names[job->numerics]);
+    snprintf(entry.numerics, sizeof entry.numerics, "%s", job->numerics->name);
     snprintf(entry.kernel, sizeof entry.kernel, "%s", kernel);
     cln_tuned *earlier = nearest(tuning, job);
     if (!earlier || earlier->m != job->m)

@@ -24,6 +24,9 @@ clinear_status cln_tuning_parse(char *text, size_t size, cln_tuning *tuning, cli
 /* Text to be freed, or NULL without memory. */
 char *cln_tuning_print(const cln_tuning *tuning, const clinear_device_info *device);
 
+/* Fails, and says why, for a line that no job will ever use. */
+clinear_status cln_tuned_check(const cln_tuned *entry, clinear_error *error);
+
 /* The name of the job's kernel, or NULL. */
 const char *cln_tuning_find(const cln_tuning *tuning, const cln_job *job);
 

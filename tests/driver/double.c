@@ -1,9 +1,11 @@
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
 #include "driver/double.h"
 
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 driver_double driver;
 
@@ -71,22 +73,17 @@ PASSES(clBuildProgram,
 PASSES(clEnqueueWriteBuffer,
        (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, const void *f, WAITS),
        (a, b, c, d, e, f, count, list, event))
-PASSES(clEnqueueReadBuffer,
-       (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, void *f, WAITS),
-       (a, b, c, d, e, f, count, list, event))
 MAKES(cl_context, clCreateContext,
       (const cl_context_properties *a, cl_uint b, const cl_device_id *c,
        void (*d)(const char *, const void *, size_t, void *), void *e, cl_int *code),
       (a, b, c, d, e, code))
 MAKES(cl_command_queue, clCreateCommandQueue,
       (cl_context a, cl_device_id b, cl_command_queue_properties c, cl_int *code), (a, b, c, code))
-MAKES(cl_kernel, clCreateKernel, (cl_program a, const char *b, cl_int *code), (a, b, code))
 RETAINS(clRetainMemObject, cl_mem)
 RELEASES(clReleaseMemObject, cl_mem)
 RELEASES(clReleaseContext, cl_context)
 RELEASES(clReleaseCommandQueue, cl_command_queue)
 RELEASES(clReleaseProgram, cl_program)
-RELEASES(clReleaseKernel, cl_kernel)
 RELEASES(clReleaseEvent, cl_event)
 
 /* ---- The device ------------------------------------------------------------------------------ */
@@ -127,6 +124,10 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info question, size_t size
          sizeof(cl_ulong)},
         {CL_DEVICE_GLOBAL_MEM_SIZE, driver.memory_bytes, &driver.memory_bytes, sizeof(cl_ulong)},
         {CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, driver.no_f64, &(cl_uint){0}, sizeof(cl_uint)},
+        {CL_DEVICE_SINGLE_FP_CONFIG, driver.rounds_to_zero,
+         &(cl_device_fp_config){CL_FP_ROUND_TO_ZERO}, sizeof(cl_device_fp_config)},
+        {CL_DEVICE_VERSION, driver.opencl_1_1, "OpenCL 1.1 Mesa", sizeof "OpenCL 1.1 Mesa"},
+        {CL_DEVICE_NAME, driver.name, driver.name, driver.name ? strlen(driver.name) + 1 : 0},
         {CL_DRIVER_VERSION, version, version, version ? strlen(version) + 1 : 0},
     };
     cl_int code =
@@ -141,6 +142,8 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
 {
     if (driver.allocation_bytes && size > driver.allocation_bytes)
         return refuse(CL_INVALID_BUFFER_SIZE, code);
+    if (driver.refuses_to_lend && flags & CL_MEM_USE_HOST_PTR)
+        return refuse(CL_OUT_OF_HOST_MEMORY, code);
     return fails() ? refuse(fault(), code)
                    : counted(REAL(clCreateBuffer)(context, flags, size, host, code));
 }
@@ -152,8 +155,11 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
 {
     if (fails())
         return refuse(fault(), code);
+    enum { MAX_PARTS = 64 };
+    if (count > MAX_PARTS)
+        abort();
     driver.sources++;
-    char *copies[16] = {0};
+    char *copies[MAX_PARTS] = {0};
     for (cl_uint i = 0; i < count; i++) {
         copies[i] = strdup(parts[i]);
         char *found = driver.sabotaged && strstr(parts[0], driver.sabotaged)
@@ -163,6 +169,8 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
             found[c] = driver.replacement[c];
         if (found && driver.signal_on_sabotage)
             raise(driver.signal_on_sabotage);
+        if (found && driver.on_sabotage)
+            driver.on_sabotage();
     }
     cl_program program =
         REAL(clCreateProgramWithSource)(context, count, (const char **)copies, lengths, code);
@@ -179,6 +187,29 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
     return fails() ? refuse(fault(), code)
                    : counted(REAL(clCreateProgramWithBinary)(context, count, devices, sizes,
                                                              binaries, states, code));
+}
+
+static cl_kernel kernels[1 << 16]; /* those alive, the newest last */
+static size_t kernel_count;
+
+cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *code)
+{
+    if (kernel_count == sizeof kernels / sizeof *kernels)
+        abort();
+    cl_kernel kernel =
+        fails() ? refuse(fault(), code) : counted(REAL(clCreateKernel)(program, name, code));
+    if (kernel)
+        kernels[kernel_count++] = kernel;
+    return kernel;
+}
+
+cl_int clReleaseKernel(cl_kernel kernel)
+{
+    size_t at = --kernel_count;
+    while (kernels[at] != kernel)
+        at--, driver.kernels_passed++;
+    memmove(&kernels[at], &kernels[at + 1], (kernel_count - at) * sizeof *kernels);
+    return driver.objects--, REAL(clReleaseKernel)(kernel);
 }
 
 /* ---- Work ------------------------------------------------------------------------------------ */
@@ -217,6 +248,34 @@ cl_int clEnqueueCopyBuffer(cl_command_queue queue, cl_mem from, cl_mem to, size_
     driver.objects += event != NULL;
     return REAL(clEnqueueCopyBuffer)(queue, from, to, from_offset, to_offset, size, count, list,
                                      event);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t size, void *host, WAITS)
+{
+    if (driver.hangs)
+        raise(alarm(0) ? SIGALRM : SIGABRT);
+    return fails() ? fault()
+                   : REAL(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, host, count,
+                                               list, event);
+}
+
+cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, WAITS)
+{
+    if (driver.opencl_1_1)
+        abort();
+    return REAL(clEnqueueMarkerWithWaitList)(queue, count, list, event);
+}
+
+/* PoCL lacks this call of OpenCL 1.1. */
+cl_int clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_event *list)
+{
+    return REAL(clEnqueueMarkerWithWaitList)(queue, count, list, NULL);
+}
+
+cl_int clFlush(cl_command_queue queue)
+{
+    return driver.flushes++, REAL(clFlush)(queue);
 }
 
 cl_int clFinish(cl_command_queue queue)

@@ -13,8 +13,10 @@ typedef struct driver_double {
     cl_device_type type;
     size_t group_size;
     cl_ulong local_bytes, allocation_bytes, memory_bytes;
-    const char *driver_version;
-    bool no_f64;
+    const char *name, *driver_version;
+    bool no_f64, rounds_to_zero;
+    bool opencl_1_1;      /* calls that came later abort */
+    bool refuses_to_lend; /* CL_MEM_USE_HOST_PTR fails */
 
     bool no_platform, empty_platform_first;
 
@@ -24,11 +26,14 @@ typedef struct driver_double {
     const char *sabotaged;          /* programs whose first part holds this text ... */
     const char *find, *replacement; /* ... have this change made, of the same length */
     int signal_on_sabotage;         /* raised at that moment */
+    void (*on_sabotage)(void);      /* or called */
+    bool hangs;                     /* a read lasts until the pending alarm */
     bool lost;                      /* every launch and wait fails */
 
     /* Counted. */
-    size_t calls, sources, binaries, most_groups;
-    long objects; /* made or retained, less released */
+    size_t calls, sources, binaries, most_groups, flushes;
+    size_t kernels_passed; /* newer ones still alive, added up over all releases of kernels */
+    long objects;          /* made or retained, less released */
 } driver_double;
 
 extern driver_double driver;

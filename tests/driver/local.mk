@@ -8,6 +8,7 @@ doubled_ldflags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=open_mem
 driver_tests = \
 	tests/driver/test_cache \
 	tests/driver/test_commands \
+	tests/driver/test_costs \
 	tests/driver/test_faults \
 	tests/driver/test_threads \
 	tests/driver/test_weak
@@ -18,6 +19,8 @@ tests_driver_test_cache_LDADD = $(doubled_ldadd)
 tests_driver_test_cache_LDFLAGS = $(doubled_ldflags)
 tests_driver_test_commands_LDADD = $(doubled_ldadd)
 tests_driver_test_commands_LDFLAGS = $(doubled_ldflags)
+tests_driver_test_costs_LDADD = $(doubled_ldadd)
+tests_driver_test_costs_LDFLAGS = $(doubled_ldflags)
 tests_driver_test_faults_LDADD = $(doubled_ldadd)
 tests_driver_test_faults_LDFLAGS = $(doubled_ldflags)
 tests_driver_test_threads_LDADD = tests/driver/liblayer.la $(files_ldadd)

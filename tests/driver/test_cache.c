@@ -6,7 +6,10 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <signal.h>
+#include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static const clinear_options here = {.cache_dir = ".", .log = keep_warnings};
@@ -84,6 +87,55 @@ START_TEST(the_oldest_programs_make_room)
 }
 END_TEST
 
+/* ---- Builds that end the process ------------------------------------------------------------- */
+
+/* A driver does not survive a fork, so all use of it here is in children. */
+static int outcome_of(pid_t child)
+{
+    int status;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    return WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+enum { FIRST_CHOICE, PASSED_OVER, FAILED };
+
+/* A process whose first choice of kernel raises a signal as it is built; 0 for none. */
+static int process_with(int signal_number, uint32_t flags)
+{
+    pid_t child = fork();
+    if (child)
+        return outcome_of(child);
+    signal(signal_number, SIG_DFL);
+    driver = (driver_double){.type = CL_DEVICE_TYPE_CPU, .signal_on_sabotage = signal_number};
+    driver.sabotaged = driver.find = driver.replacement =
+        "Q8_0 stream:each=1x64,depth=16384,unroll=1";
+    clinear_options options = here;
+    options.flags = flags;
+    if (open_and_apply_layer(&options, NULL, NULL) != CLINEAR_OK)
+        _exit(FAILED);
+    _exit(strstr(warnings, "a process ended while building it") ? PASSED_OVER : FIRST_CHOICE);
+}
+
+START_TEST(a_build_that_kills_is_passed_over_for_longer_each_time)
+{
+    uint32_t flags = _i ? CLINEAR_NO_PROGRAM_CACHE : 0;
+    ck_assert_int_eq(process_with(SIGKILL, flags), -SIGKILL);
+    ck_assert_int_eq(process_with(SIGKILL, flags), PASSED_OVER);
+    ck_assert_int_eq(process_with(SIGKILL, flags), -SIGKILL);
+    for (int i = 0; i < 3; i++)
+        ck_assert_int_eq(process_with(SIGKILL, flags), PASSED_OVER);
+}
+END_TEST
+
+START_TEST(an_interrupt_condemns_nothing_for_good)
+{
+    ck_assert_int_eq(process_with(SIGINT, 0), -SIGINT);
+    ck_assert_int_eq(process_with(0, 0), PASSED_OVER);
+    ck_assert_int_eq(process_with(0, 0), FIRST_CHOICE);
+    ck_assert_int_eq(rmdir("unfinished"), 0);
+}
+END_TEST
+
 /* ---- Tuning ---------------------------------------------------------------------------------- */
 
 #define TUNED "simple:lanes=1x2x1,slice=4"
@@ -129,6 +181,41 @@ START_TEST(a_preferred_kernel_serves_its_shape_on_its_driver)
 }
 END_TEST
 
+START_TEST(processes_that_prefer_at_once_lose_no_line)
+{
+    enum { PROCESSES = 4, EACH = 25 };
+    pid_t children[PROCESSES];
+    for (int i = 0; i < PROCESSES; i++) {
+        if ((children[i] = fork()) != 0)
+            continue;
+        for (int line = 1; line <= EACH; line++)
+            if (prefer((uint64_t)i * EACH + (uint64_t)line, NULL) != CLINEAR_OK)
+                _exit(EXIT_FAILURE);
+        _exit(EXIT_SUCCESS);
+    }
+    for (int i = 0; i < PROCESSES; i++)
+        ck_assert_int_eq(outcome_of(children[i]), EXIT_SUCCESS);
+    int lines = 0;
+    for (const char *at = read_text(only_file("tuning-*.txt")); (at = strstr(at, TUNED)); at++)
+        lines++;
+    ck_assert_int_eq(lines, (intmax_t)PROCESSES * EACH);
+}
+END_TEST
+
+START_TEST(a_line_that_can_never_serve_is_reported)
+{
+    const char *const lines[][2] = {{"Q8_O fast 1x3x32 simple", "\"Q8_O\" is no type"},
+                                    {"F32 fats 1x3x8 simple", "no numerics \"fats\""},
+                                    {"Q4_K fast 1x3x32 simple", "the shape 1x3x32"}};
+    ASSERT_OK(prefer(32, &error));
+    FILE *file = fopen(only_file("tuning-*.txt"), "a");
+    fputs(lines[_i][0], file);
+    fclose(file);
+    ck_assert(is_tuned(32, 3));
+    ck_assert_msg(strstr(warnings, lines[_i][1]), "the warnings are: %s", warnings);
+}
+END_TEST
+
 /* Version 1 as it is written, and as an editor on Windows saves it. Both must always open. */
 START_TEST(version_1_is_read)
 {
@@ -171,6 +258,10 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_damaged_binary_never_reaches_the_driver, 0, 3);
     tcase_add_test(tests, an_unwritable_cache_costs_only_time);
     tcase_add_test(tests, the_oldest_programs_make_room);
+    tcase_add_loop_test(tests, a_build_that_kills_is_passed_over_for_longer_each_time, 0, 2);
+    tcase_add_test(tests, an_interrupt_condemns_nothing_for_good);
+    tcase_add_test(tests, processes_that_prefer_at_once_lose_no_line);
+    tcase_add_loop_test(tests, a_line_that_can_never_serve_is_reported, 0, 3);
     tcase_add_test(tests, a_preferred_kernel_serves_its_shape_on_its_driver);
     tcase_add_loop_test(tests, version_1_is_read, 0, 2);
     tcase_add_loop_test(tests, an_unreadable_tuning_file_is_reported_ignored_and_kept, 0, 3);

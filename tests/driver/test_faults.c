@@ -111,6 +111,20 @@ START_TEST(enqueueing_is_one_call_and_no_allocation)
 }
 END_TEST
 
+START_TEST(a_borrow_that_fails_becomes_a_copy)
+{
+    driver.refuses_to_lend = true;
+    ASSERT_OK(clinear_open(&uncached, &context, &error));
+    ASSERT_OK(apply_layer(context, "simple", &error));
+    ck_assert_int_eq(strstr(warnings, "copying weights") != NULL,
+                     clinear_context_device(context)->unified_memory);
+    *warnings = '\0';
+    ASSERT_OK(apply_layer(context, "simple", &error));
+    ck_assert_str_eq(warnings, "");
+    close_context();
+}
+END_TEST
+
 START_TEST(platforms_may_be_empty_or_missing)
 {
     driver.empty_platform_first = true;
@@ -141,6 +155,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_lost_device_is_a_clean_error);
     tcase_add_test(tests, ten_thousand_calls_keep_nothing);
     tcase_add_test(tests, enqueueing_is_one_call_and_no_allocation);
+    tcase_add_test(tests, a_borrow_that_fails_becomes_a_copy);
     tcase_add_test(tests, platforms_may_be_empty_or_missing);
     tcase_add_exit_test(slow_case(suite, "exit"), a_program_may_exit_without_cleaning_up, 7);
     return suite;

@@ -7,7 +7,7 @@
 
 enum { THREADS = 8, CALLS = 20 };
 
-static const clinear_options cached = {.cache_dir = "."};
+static const clinear_options cached = {.cache_dir = ".", .log = fail_on_warning};
 
 static void in_threads(void *(*work)(void *), void *data)
 {

@@ -139,6 +139,41 @@ START_TEST(f64_sums_are_refused_where_there_are_none)
 }
 END_TEST
 
+START_TEST(exact_numerics_are_refused_where_sums_round_otherwise)
+{
+    driver = _i ? (driver_double){.rounds_to_zero = true}
+                : (driver_double){.name = "pthread-i686-a CPU"};
+    open_context();
+    ck_assert(!try_product(&(product){1, 2, 3, .numerics = CLINEAR_EXACT}).supported);
+    close_context();
+}
+END_TEST
+
+START_TEST(opencl_1_1_suffices)
+{
+    driver.opencl_1_1 = true;
+    open_context();
+    ASSERT_OK(apply_layer(context, "simple", &error));
+    clinear_plan *empty;
+    cl_event gate = clCreateUserEvent(clinear_context_cl(context), NULL), done;
+    ASSERT_OK(clinear_plan_create(context, &(clinear_plan_desc){0}, &empty, &error));
+    ASSERT_OK(clinear_plan_enqueue(empty, NULL, 1, &gate, &done, &error));
+    cl_int state;
+    clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
+    ck_assert_int_gt(state, CL_RUNNING);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    ck_assert_int_eq(clWaitForEvents(1, &done), CL_SUCCESS);
+    clReleaseEvent(gate);
+    clReleaseEvent(done);
+    clinear_plan_free(empty);
+    bool one_unit = clinear_context_device(context)->compute_units == 1;
+    close_context();
+    ck_assert_int_eq(clinear_open(&(clinear_options){.compute_units = 1}, &context, NULL),
+                     one_unit ? CLINEAR_OK : CLINEAR_UNSUPPORTED);
+    close_context();
+}
+END_TEST
+
 /* .ci/run makes the locales. Elsewhere the test runs in them only if they are installed. */
 START_TEST(a_decimal_comma_and_a_dotless_i_change_nothing)
 {
@@ -164,6 +199,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, two_gigabytes_of_mapped_weights_are_used_in_place);
     tcase_add_test(tests, grids_and_launches_are_bounded);
     tcase_add_test(tests, f64_sums_are_refused_where_there_are_none);
+    tcase_add_loop_test(tests, exact_numerics_are_refused_where_sums_round_otherwise, 0, 2);
+    tcase_add_test(tests, opencl_1_1_suffices);
     tcase_add_loop_test(tests, a_decimal_comma_and_a_dotless_i_change_nothing, 0, 2);
     return suite;
 }

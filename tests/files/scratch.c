@@ -47,11 +47,13 @@ void write_text(const char *path, const char *text)
 
 const char *read_text(const char *path)
 {
-    static char text[1024];
+    static char text[1 << 16];
     FILE *file = fopen(path, "rb");
     ck_assert_msg(file, "cannot read %s", path);
-    text[fread(text, 1, sizeof text - 1, file)] = '\0';
+    size_t size = fread(text, 1, sizeof text, file);
     fclose(file);
+    ck_assert_msg(size < sizeof text, "%s is too long for this test", path);
+    text[size] = '\0';
     return text;
 }
 

@@ -12,7 +12,7 @@ void leave_scratch(void);
 FILE *create_file(const char *path);
 void write_text(const char *path, const char *text);
 
-/* The start of the file, in a static buffer. */
+/* The whole file, in a static buffer. One that does not fit fails the test. */
 const char *read_text(const char *path);
 
 /* Entries in the current folder, hidden ones too. */

@@ -46,6 +46,21 @@ fails "does not fit in memory" endless.npy -x endless.npy
 set -- apply m.gguf $layer --exact
 refuses 1 "cannot write absent/y.npy" "$@" -x x.npy -o absent/y.npy
 
+# The weights' file is never the output, under any name.
+zeros w.npy '96, 256' 24576
+cp m.gguf kept.gguf
+ln m.gguf hard
+ln -s m.gguf soft
+for name in m.gguf ./result/../m.gguf hard soft; do
+    refuses 1 'holds the weights' "$@" -x x.npy -o $name
+done
+refuses 1 'holds the weights' apply w.npy -x x.npy -o w.npy
+! "$CLINEAR" "$@" -x x.npy -o /dev/stdout >>m.gguf 2>err || fail 'the result was appended to the model'
+cmp m.gguf kept.gguf
+cp m.gguf m-00001-of-00002.gguf
+cp m.gguf m-00002-of-00002.gguf
+refuses 1 'holds the weights' apply m-00001-of-00002.gguf $layer -x x.npy -o m-00002-of-00002.gguf
+
 # Standard output as a file, as a file that is appended to, and as a pipe.
 ln -s /dev/fd/1 stdout
 succeeds "$@" -x x.npy -o stdout

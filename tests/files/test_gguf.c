@@ -51,7 +51,7 @@ static void assert_tensor_is(const clinear_tensor *tensor, const tensor_spec *sp
     ck_assert_str_eq(tensor->name, spec->name);
     ck_assert_uint_eq(tensor->type, spec->type);
     ck_assert_uint_eq(tensor->dimensions, spec->dimensions);
-    for (size_t i = 0; i < CLN_COUNT(spec->shape); i++)
+    for (size_t i = 0; i < CLN_COUNT(tensor->shape); i++)
         ck_assert_uint_eq(tensor->shape[i], i < spec->dimensions ? spec->shape[i] : 1);
     ck_assert_uint_eq(tensor->bytes, tensor_bytes(spec));
     ck_assert((tensor->data == NULL) == (spec->type == TYPE_UNKNOWN));

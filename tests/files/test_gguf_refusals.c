@@ -6,6 +6,7 @@
 
 #include <clinear_gguf.h>
 
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -218,8 +219,9 @@ static const struct {
     uint64_t offset;
     const char *words;
 } bad_tensors[] = {
-    {{"w", CLINEAR_F32, 5, {1, 1, 1, 1}}, 0, "5 dimensions"},
-    {{"w", CLINEAR_Q8_0, 2, {33, 32}}, 0, "33 values, which is no whole number of Q8_0 blocks"},
+    {{"w", CLINEAR_F32, 65, {1}}, 0, "65 dimensions"},
+    {{"w", CLINEAR_F32, 5, {1, 1, 1, TWO_TO(32), TWO_TO(32)}}, 0, "shape of tensor 'w' overflows"},
+    {{"w", CLINEAR_Q8_0, 2, {33, 32}}, 0, "tensor 'w' needs 1218"},
     {{"w", CLINEAR_F32, 2, {TWO_TO(32), TWO_TO(32)}}, 0, "shape of tensor 'w' overflows"},
     {{"w", CLINEAR_F32, 4, {0, 1, TWO_TO(40), TWO_TO(40)}}, 0, "shape of tensor 'w' overflows"},
     {{"w", CLINEAR_F32, 1, {TWO_TO(62)}}, 0, "size or offset of tensor 'w' overflows"},
@@ -235,6 +237,41 @@ START_TEST(refuses_impossible_tensors)
     put_tensor(file, &bad_tensors[_i].tensor, bad_tensors[_i].offset);
     put_zeros(file, 256);
     assert_refused(file, bad_tensors[_i].words);
+}
+END_TEST
+
+START_TEST(an_odd_tensor_is_refused_alone)
+{
+    const tensor_spec tensors[] = {{"video", CLINEAR_F32, 5, {2, 3, 4, 5, 6}},
+                                   {"convolution", CLINEAR_Q8_0, 4, {3, 3, 8, 4}},
+                                   {"layer", CLINEAR_Q8_0, 2, {32, 2}}};
+    FILE *file = create_file(PATH);
+    put_gguf(file, &(gguf_spec){.tensors = tensors, .tensor_count = CLN_COUNT(tensors)});
+    fclose(file);
+    clinear_gguf *gguf;
+    const clinear_tensor *tensor;
+    ASSERT_OK(clinear_gguf_open(PATH, &gguf, &error));
+    ASSERT_FAILS(clinear_gguf_find(gguf, "video", &tensor, &error), CLINEAR_UNSUPPORTED,
+                 "more than four dimensions");
+    ASSERT_FAILS(clinear_gguf_find(gguf, "convolution", &tensor, &error), CLINEAR_UNSUPPORTED,
+                 "not whole blocks");
+    tensor = clinear_gguf_at(gguf, 0);
+    ck_assert(tensor->dimensions == 4 && tensor->count == 120 && !tensor->data && !tensor->bytes);
+    ASSERT_OK(clinear_gguf_find(gguf, "layer", &tensor, &error));
+    uint8_t *written = tensor_data(&tensors[2]);
+    ck_assert_mem_eq(tensor->data, written, 68);
+    free(written);
+    clinear_gguf_close(gguf);
+}
+END_TEST
+
+START_TEST(a_file_beyond_a_limit_is_not_called_damaged)
+{
+    clinear_gguf *gguf;
+    clinear_error error;
+    fclose(claim_name(CLN_MAX_NAME_BYTES + 1));
+    ck_assert_int_eq(clinear_gguf_open(PATH, &gguf, &error), CLINEAR_FILE_ERROR);
+    ck_assert_ptr_null(strstr(error.message, "damaged"));
 }
 END_TEST
 
@@ -264,6 +301,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, nesting_is_limited);
     tcase_add_test(tests, refuses_senseless_metadata);
     tcase_add_loop_test(tests, refuses_impossible_tensors, 0, CLN_COUNT(bad_tensors));
+    tcase_add_test(tests, an_odd_tensor_is_refused_alone);
+    tcase_add_test(tests, a_file_beyond_a_limit_is_not_called_damaged);
     tcase_add_test(tests, refuses_ambiguous_names);
     Suite *suite = suite_create("gguf");
     suite_add_tcase(suite, tests);

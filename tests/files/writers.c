@@ -58,7 +58,7 @@ void put_tensor(FILE *file, const tensor_spec *tensor, uint64_t offset)
 {
     put_string(file, tensor->name);
     put_integer(file, tensor->dimensions, 4);
-    for (size_t i = 0; i < cln_min(tensor->dimensions, 4); i++)
+    for (size_t i = 0; i < cln_min(tensor->dimensions, 5); i++)
         put_integer(file, tensor->shape[i], 8);
     put_integer(file, tensor->type, 4);
     put_integer(file, offset, 8);

@@ -24,7 +24,7 @@ typedef struct tensor_spec {
     const char *name;
     clinear_type type;
     uint32_t dimensions;
-    uint64_t shape[4]; /* k first */
+    uint64_t shape[5]; /* k first */
 } tensor_spec;
 
 /* What is left at zero is left out of the file, or takes its usual value. */

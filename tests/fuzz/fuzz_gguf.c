@@ -8,8 +8,8 @@
 static void check_extent(const clinear_tensor *tensor, const uint8_t *file, size_t size)
 {
     const clinear_type_info *type = clinear_type_get(tensor->type);
-    REQUIRE(!type == !tensor->data);
-    if (!type)
+    REQUIRE((!type || tensor->unusable) == !tensor->data && tensor->dimensions <= 4);
+    if (!tensor->data)
         return;
     size_t start = (size_t)((const uint8_t *)tensor->data - file);
     REQUIRE(start <= size && tensor->bytes <= size - start);
@@ -24,7 +24,9 @@ static void check_table(const cln_table *table, const uint8_t *file, size_t size
     for (size_t i = 0; i < table->count; i++) {
         const clinear_tensor *tensor = &table->entries[i].tensor;
         check_extent(tensor, file, size);
-        REQUIRE(cln_table_find(table, tensor->name, &found, NULL) == CLINEAR_OK && found == tensor);
+        clinear_status status = cln_table_find(table, tensor->name, &found, NULL);
+        REQUIRE(tensor->unusable ? status == CLINEAR_UNSUPPORTED
+                                 : status == CLINEAR_OK && found == tensor);
     }
     if (cln_table_find(table, "blk.0.mistyped", &found, &error) != CLINEAR_OK)
         REQUIRE(strstr(error.message, "blk.0.mistyped"));

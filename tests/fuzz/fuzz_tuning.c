@@ -12,6 +12,8 @@ static const clinear_device_info device = {.name = "a device", .driver = "1"};
 static void weigh(const cln_tuned *entry)
 {
     cln_kernel kernel, again;
+    clinear_error error = {0};
+    REQUIRE(cln_tuned_check(entry, &error) == CLINEAR_OK || error.message[0]);
     if (cln_kernel_parse(entry->kernel, &kernel, NULL) != CLINEAR_OK)
         return;
     char name[CLN_KERNEL_NAME_SIZE];
@@ -20,7 +22,11 @@ static void weigh(const cln_tuned *entry)
             !memcmp(&kernel.is, &again.is, sizeof kernel.is));
 
     const clinear_type_info *type = clinear_type_find(entry->type);
-    cln_job job = {.m = entry->m, .n = entry->n, .k = entry->k, .batch = 1};
+    cln_job job = {.m = entry->m,
+                   .n = entry->n,
+                   .k = entry->k,
+                   .batch = 1,
+                   .numerics = cln_numerics_get(CLINEAR_FAST)};
     if (type && cln_format_get(type->type, &job.format, NULL) == CLINEAR_OK)
         REQUIRE(cln_kernel_objection(&kernel, &job, &(cln_limits){0}) != NULL);
 }

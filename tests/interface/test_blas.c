@@ -124,6 +124,56 @@ START_TEST(bad_arguments_leave_c_alone)
 }
 END_TEST
 
+START_TEST(an_empty_a_leaves_y_alone)
+{
+    for (int form = 0; form < 4; form++)
+        ASSERT_OK(clinear_sgemv(context, CLINEAR_ROW_MAJOR, transposes[form & 1], form & 2 ? 0 : 5,
+                                form & 2 ? 5 : 0, 1, buffers[0], 0, LD, buffers[1], 0, 1, 3,
+                                buffers[2], 0, 1, NULL, NULL, &error));
+    assert_c();
+}
+END_TEST
+
+START_TEST(an_empty_sum_ignores_alpha)
+{
+    ASSERT_OK(clinear_sgemm(context, CLINEAR_ROW_MAJOR, CLINEAR_NO_TRANS, CLINEAR_NO_TRANS, 2, 3, 0,
+                            _i ? NAN : INFINITY, buffers[0], 0, 1, buffers[1], 0, 3, 2, buffers[2],
+                            0, 0, NULL, NULL, &error));
+    for (size_t i = 0; i < 6; i++)
+        c[i] *= 2;
+    assert_c();
+}
+END_TEST
+
+static clinear_status gemm_of(uint64_t m, uint64_t n, const uint64_t offsets[3],
+                              const uint64_t lds[3], clinear_error *error)
+{
+    return clinear_sgemm(context, CLINEAR_ROW_MAJOR, CLINEAR_NO_TRANS, CLINEAR_NO_TRANS, m, n, 4, 1,
+                         buffers[0], offsets[0], lds[0], buffers[1], offsets[1], lds[1], 0,
+                         buffers[2], offsets[2], lds[2], NULL, NULL, error);
+}
+
+/* A thin n makes b the x of the plan, and a thin m makes it the w. */
+START_TEST(messages_name_the_calls_own_arguments)
+{
+    static const char *const too_short[] = {"a needs", "b needs", "c needs"};
+    static const char *const too_narrow[] = {"a_ld is 2, but must be at least 4", "b_ld is 2",
+                                             "c_ld is 2"};
+    for (size_t i = 0; i < 3; i++) {
+        uint64_t none[3] = {0}, wrong[3] = {0}, m = _i ? 3 : 5, n = _i ? 5 : 3;
+        wrong[i] = SIZE;
+        ASSERT_FAILS(gemm_of(m, n, wrong, none, &error), CLINEAR_INVALID_ARGUMENT, too_short[i]);
+        wrong[i] = 2;
+        ASSERT_FAILS(gemm_of(m, n, none, wrong, &error), CLINEAR_INVALID_ARGUMENT, too_narrow[i]);
+    }
+    ASSERT_FAILS(clinear_sgemv(context, CLINEAR_ROW_MAJOR, CLINEAR_NO_TRANS, 2, 2, 1, buffers[0], 0,
+                               2, buffers[1], 0, _i ? 1 : (uint64_t)-1, 0, buffers[2], 0,
+                               (uint64_t)-1, NULL, NULL, &error),
+                 CLINEAR_INVALID_ARGUMENT,
+                 _i ? "y_inc is -1, and negative" : "x_inc is -1, and negative");
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("blas");
@@ -133,5 +183,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, sgemv_has_every_form);
     tcase_add_test(tests, matvec_takes_offsets_and_gives_an_event);
     tcase_add_test(tests, bad_arguments_leave_c_alone);
+    tcase_add_test(tests, an_empty_a_leaves_y_alone);
+    tcase_add_loop_test(tests, an_empty_sum_ignores_alpha, 0, 2);
+    tcase_add_loop_test(tests, messages_name_the_calls_own_arguments, 0, 2);
     return suite;
 }

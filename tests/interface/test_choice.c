@@ -1,32 +1,83 @@
 /* The choice of kernel, for devices that need not be here. */
-#include "select/choice.h"
+#include "base/error.h"
 #include "select/rules.h"
-#include "support/suite.h"
+#include "support/device.h"
+#include "support/known.h"
 
-#define DEVICE(kind_, units, local, group)                                                         \
-    {                                                                                              \
-        .name = "", .kind = CLINEAR_DEVICE_##kind_, .compute_units = (units),                      \
-        .local_memory_bytes = (local), .max_group_size = (group)                                   \
-    }
-
-enum { LARGE, OLD_CARD, PHONE, EMBEDDED, CPU, DEVICES };
-static const clinear_device_info devices[DEVICES] = {
-    DEVICE(DISCRETE_GPU, 132, 48 << 10, 1024), DEVICE(DISCRETE_GPU, 8, 48 << 10, 1024),
-    DEVICE(INTEGRATED_GPU, 2, 32 << 10, 256),  DEVICE(INTEGRATED_GPU, 1, 1 << 10, 1),
-    DEVICE(CPU, 4, 512 << 10, 4096),
-};
-
-static cln_kernel choose(int device, clinear_type type, uint64_t m, clinear_numerics numerics)
+static cln_kernel choose(known_device device, cln_job job)
 {
-    cln_limits limits = cln_limits_of(&devices[device], 8, true);
-    cln_job job = {.m = m, .n = 4096, .k = 4096, .batch = 1, .numerics = numerics};
-    cln_format_get(type, &job.format, NULL);
+    cln_limits limits = known_limits(device);
     cln_kernel kernel;
     if (!cln_choice_next(&(cln_choice){.job = &job, .limits = &limits}, &kernel) ||
-        cln_lanes(&kernel) > devices[device].max_group_size)
-        ck_abort_msg("no sound kernel for type %u on device %d", type, device);
+        cln_lanes(&kernel) > limits.group_size)
+        ck_abort_msg("no sound kernel for %s on device %d", job.format->info.name, device);
     return kernel;
 }
+
+#define FAST(type, m, n, k) CLINEAR_##type, m, n, k, CLINEAR_FAST
+#define EXACT(type, m, n, k) CLINEAR_##type, m, n, k, CLINEAR_EXACT
+
+/* Whoever changes a row here has timed the change, or compiled it where it cannot be timed. */
+static const struct {
+    known_device device;
+    clinear_type type;
+    uint32_t m, n, k;
+    clinear_numerics numerics;
+    const char *kernel; /* how its name begins */
+} choices[] = {
+    {H100, FAST(Q8_0, 1, 4096, 4096), "team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=1"},
+    {H100, FAST(Q8_0, 1, 4096, 14336), "team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=2"},
+    {H100, FAST(Q8_0, 1, 576, 576), "team:lanes=1x1x64,each=1x4"},
+    {H100, FAST(Q8_0, 1, 128, 4096), "team:lanes=1x1x256,each=1x1"},
+    {H100, FAST(Q4_0, 1, 14336, 4096), "team:lanes=1x1x128,each=1x8,slice=32"},
+    {H100, FAST(Q4_0, 1, 4096, 4096), "team:lanes=1x1x128,each=1x8,slice=16"},
+    {H100, FAST(Q4_K, 1, 128256, 4096), "team:lanes=1x1x64,each=1x8"},
+    {H100, FAST(Q4_K, 1, 14336, 4096), "team:lanes=1x1x128,each=1x8"},
+    {H100, FAST(Q4_K, 1, 1024, 4096), "team:lanes=1x1x128,each=1x4"},
+    {H100, FAST(F32, 1, 4096, 4096), "team:lanes=1x1x256,each=1x1"},
+    {H100, FAST(Q8_0, 4, 4096, 4096), "team:lanes=1x1x128,each=4x8"},
+    {H100, FAST(Q8_0, 8, 4096, 4096), "team:lanes=1x1x64,each=8x8"},
+    {H100, FAST(Q8_0, 33, 2560, 2560), "team:lanes=1x2x64,each=11x5"},
+    {H100, FAST(F32, 512, 4096, 4096), "tile:lanes=16x16x1,each=8x8"},
+    {H100, EXACT(Q8_0, 1, 14336, 4096), "tile:lanes=1x32x1"},
+    {H100, EXACT(Q8_0, 1, 4096, 4096), "tile:lanes=4x32x1"},
+    {GTX_750, FAST(Q4_K, 1, 4096, 4096), "team:lanes=1x2x32,each=1x4"},
+    {GTX_750, FAST(Q4_K, 512, 4096, 4096), "tile:lanes=16x16x1,each=4x4"},
+    {RADEON_VII, FAST(Q8_0, 1, 4096, 4096), "team:lanes=1x1x64,each=1x4,slice=8"},
+    {RADEON_VII, FAST(Q6_K, 1, 4096, 4096), "team:lanes=1x1x64,each=1x2,slice=16"},
+    {RADEON_VII, FAST(Q8_0, 2048, 4096, 4096), "tile:lanes=16x16x1,each=8x4"},
+    {RADEON_VII, FAST(Q8_0, 128, 4096, 4096), "tile:lanes=16x16x1,each=4x4"},
+    {RADEON_7970, FAST(Q4_K, 8, 4096, 4096), "team:lanes=1x1x64,each=4x2,slice=4"},
+    {RADEON_5870, FAST(Q8_0, 1, 4096, 4096), "team:lanes=1x1x64,each=1x4,slice=4"},
+    {RADEON_5870, FAST(Q8_0, 512, 4096, 4096), "tile:lanes=16x16x1,each=4x4"},
+    {ARC_A770, FAST(Q4_K, 1, 4096, 4096), "team:lanes=1x2x32,each=1x4"},
+    {ARC_A770, FAST(Q4_K, 512, 4096, 4096), "tile:lanes=16x16x1,each=8x4"},
+    {INTEL_HD_5500, FAST(Q6_K, 8, 4096, 4096), "team:lanes=1x2x32,each=4x2"},
+    {INTEL_HD_5500, FAST(Q8_0, 32, 256, 4096), "tile:lanes=16x16x1,each=4x4"},
+    {MALI_G52, FAST(F16, 1, 4096, 4096), "team:lanes=1x1x64,each=1x2"},
+    {MALI_G52, FAST(Q4_0, 32, 128, 4096), "tile:lanes=8x8x1"},
+    {MALI_G52, EXACT(Q4_0, 1, 4096, 4096), "tile:lanes=4x16x1"},
+    {EMBEDDED, FAST(Q4_0, 512, 4096, 4096), "simple:lanes=1x1x1"},
+    {LLVMPIPE, FAST(Q8_0, 1, 4096, 4096), "team:lanes=1x2x32"},
+    {LLVMPIPE, EXACT(Q8_0, 1, 64, 131072), "simple:lanes=1x32x1"},
+    {AVX2_CPU, FAST(Q4_K, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=1"},
+    {AVX2_CPU, FAST(F32, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=4"},
+    {AVX2_CPU, FAST(Q8_0, 8, 4096, 4096), "stream:each=4x64"},
+    {AVX2_CPU, FAST(Q8_0, 512, 4096, 4096), "panel:each=258x128"},
+    {AVX2_CPU, FAST(Q8_0, 512, 1024, 4096), "panel:each=258x32"},
+    {ARM_CPU, FAST(Q8_0, 8, 4096, 4096), "panel:each=258x64"},
+};
+
+START_TEST(the_choice_is_as_in_the_table)
+{
+    cln_kernel kernel =
+        choose(choices[_i].device, known_job(choices[_i].type, choices[_i].m, choices[_i].n,
+                                             choices[_i].k, choices[_i].numerics));
+    char name[CLN_KERNEL_NAME_SIZE];
+    cln_kernel_name(&kernel, name);
+    ck_assert_msg(strstr(name, choices[_i].kernel) == name, "%s, not %s", name, choices[_i].kernel);
+}
+END_TEST
 
 START_TEST(every_rule_names_a_kernel_in_full)
 {
@@ -43,55 +94,54 @@ END_TEST
 START_TEST(every_format_has_a_tuned_kernel_at_every_size)
 {
     const clinear_type_info *type;
-    for (size_t i = 0; (type = clinear_type_at(i)) && type->supported; i++)
-        for (uint64_t m = 1; m < 600; m += 1 + m / 8)
-            for (clinear_numerics numerics = CLINEAR_FAST; numerics <= CLINEAR_F64_SUMS; numerics++)
-                if ((strcmp(choose(_i, type->type, m, numerics).strategy->name, "simple") == 0) !=
-                    (_i == EMBEDDED))
-                    ck_abort_msg("%s, m = %llu, numerics %d", type->name, (unsigned long long)m,
-                                 (int)numerics);
-}
-END_TEST
-
-START_TEST(strategies_follow_the_device)
-{
-    ck_assert_str_eq(choose(LARGE, CLINEAR_Q8_0, 1, CLINEAR_FAST).strategy->name, "team");
-    ck_assert_str_eq(choose(LARGE, CLINEAR_Q8_0, 512, CLINEAR_FAST).strategy->name, "tile");
-    ck_assert_str_eq(choose(CPU, CLINEAR_Q8_0, 1, CLINEAR_FAST).strategy->name, "stream");
-    ck_assert_str_eq(choose(CPU, CLINEAR_Q8_0, 512, CLINEAR_FAST).strategy->name, "panel");
-}
-END_TEST
-
-START_TEST(a_weak_gpu_keeps_few_sums_and_builds_no_program_for_each_k)
-{
-    for (uint64_t m = 1; m <= 4096; m *= 2) {
-        cln_kernel kernel = choose(_i, CLINEAR_Q4_K, m, CLINEAR_FAST);
-        ck_assert_uint_le((uint64_t)kernel.is.m_each * kernel.is.n_each, 16);
-        ck_assert_uint_eq(kernel.is.fixed, 0);
+    for (size_t i = 0; (type = supported_type(i)); i++) {
+        ck_assert_uint_lt(type->type, 8 * sizeof cln_rule_at(0)->types);
+        for (uint64_t m = 1; m < 600; m += 1 + m / 8) {
+            for (clinear_numerics numerics = 0; cln_numerics_get(numerics); numerics++) {
+                cln_kernel kernel =
+                    choose((known_device)_i, known_job(type->type, m, 4096, 4096, numerics));
+                if ((strcmp(kernel.strategy->name, "simple") == 0) != (_i == EMBEDDED))
+                    ck_abort_msg("%s, m = %d, numerics %d", type->name, (int)m, (int)numerics);
+                if (kernel.is.fixed && _i != H100)
+                    ck_abort_msg("a slow compiler would build a program for each k");
+            }
+        }
     }
 }
 END_TEST
 
-START_TEST(intels_execution_units_do_not_make_a_large_gpu)
+START_TEST(the_offers_end_with_the_simplest_and_none_comes_twice)
 {
-    clinear_device_info arc = DEVICE(DISCRETE_GPU, 96, 64 << 10, 1024);
-    ck_assert_int_eq(cln_limits_of(&arc, 1, true).class, CLN_LARGE_GPU);
-    arc.name = "Intel(R) Arc(TM) A310 Graphics";
-    ck_assert_int_eq(cln_limits_of(&arc, 1, true).class, CLN_SMALL_GPU);
+    cln_limits limits = known_limits((known_device)_i);
+    cln_job job = known_job(CLINEAR_Q8_0, 40, 4096, 4096, CLINEAR_FAST);
+    cln_choice choice = {.job = &job, .limits = &limits};
+    cln_kernel offered[64];
+    size_t count = 0;
+    for (; count < CLN_COUNT(offered) && cln_choice_next(&choice, &offered[count]); count++)
+        for (size_t i = 0; i < count; i++)
+            ck_assert(memcmp(&offered[i].is, &offered[count].is, sizeof offered->is) != 0);
+    ck_assert(count > 0 && cln_lanes(&offered[count - 1]) == 1);
+    ck_assert_str_eq(offered[count - 1].strategy->name, "simple");
+    ck_assert(_i != H100 || count == 15);
+}
+END_TEST
+
+START_TEST(intels_execution_units_are_not_compute_units)
+{
+    ck_assert_uint_eq(known_limits(ARC_A770).compute_units, 32);
+    ck_assert_uint_eq(known_limits(AVX2_CPU).compute_units, 8);
 }
 END_TEST
 
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("choice");
-    TCase *tests = tcase_create("choice");
-    tcase_set_timeout(tests, 60);
+    TCase *tests = slow_case(suite, "choice");
+    tcase_add_loop_test(tests, the_choice_is_as_in_the_table, 0, CLN_COUNT(choices));
     tcase_add_test(tests, every_rule_names_a_kernel_in_full);
-    tcase_add_loop_test(tests, every_format_has_a_tuned_kernel_at_every_size, 0, DEVICES);
-    tcase_add_test(tests, strategies_follow_the_device);
-    tcase_add_loop_test(tests, a_weak_gpu_keeps_few_sums_and_builds_no_program_for_each_k, OLD_CARD,
-                        PHONE + 1);
-    tcase_add_test(tests, intels_execution_units_do_not_make_a_large_gpu);
-    suite_add_tcase(suite, tests);
+    tcase_add_loop_test(tests, every_format_has_a_tuned_kernel_at_every_size, 0, KNOWN_DEVICES);
+    tcase_add_loop_test(tests, the_offers_end_with_the_simplest_and_none_comes_twice, 0,
+                        KNOWN_DEVICES);
+    tcase_add_test(tests, intels_execution_units_are_not_compute_units);
     return suite;
 }

@@ -1,4 +1,5 @@
 /* Plans: chunks, control, events and queues. */
+#include "op/context.h"
 #include "support/product.h"
 
 #include <math.h>
@@ -93,6 +94,7 @@ END_TEST
 START_TEST(a_bad_expression_gives_the_compilers_message)
 {
     clinear_plan *plan;
+    context->device.logger.write = NULL; /* this warning is expected */
     small.expression = "value + no_such_name";
     ASSERT_FAILS(clinear_plan_create(context, &small, &plan, &error), CLINEAR_BUILD_FAILED,
                  "no_such_name");
@@ -141,6 +143,7 @@ START_TEST(a_context_may_work_on_the_callers_queue)
 {
     clinear_context *owner = context;
     ASSERT_OK(clinear_open(&(clinear_options){.queue = clinear_context_queue(owner),
+                                              .log = fail_on_warning,
                                               .flags = CLINEAR_NO_PROGRAM_CACHE},
                            &context, &error));
     ck_assert_ptr_eq(clinear_context_cl(context), clinear_context_cl(owner));
@@ -181,9 +184,10 @@ START_TEST(compute_units_are_limited_or_refused)
 {
     clinear_context *whole = context;
     clinear_error error;
-    clinear_status status =
-        clinear_open(&(clinear_options){.compute_units = 1, .flags = CLINEAR_NO_PROGRAM_CACHE},
-                     &context, &error);
+    clinear_status status = clinear_open(&(clinear_options){.compute_units = 1,
+                                                            .log = fail_on_warning,
+                                                            .flags = CLINEAR_NO_PROGRAM_CACHE},
+                                         &context, &error);
     if (status == CLINEAR_OK) {
         ck_assert_uint_eq(clinear_context_device(context)->compute_units, 1);
         check_product(&(product){2, 9, 64, .kernel = "simple"});

@@ -40,7 +40,7 @@ static clinear_operand in_chunks(const clinear_chunk chunks[2], clinear_type typ
 START_TEST(sizes_must_fit)
 {
     INVALID("no whole number of Q8_0 blocks of 32", desc.k = 48);
-    INVALID("w needs 4148 bytes from offset 0, but its buffer has 4096", desc.n = 61);
+    INVALID("w needs 4148 bytes from byte 0, but its buffer has 4096", desc.n = 61);
     INVALID("y needs 24 bytes", desc.y.offset = BYTES - 20);
     INVALID("overflows", desc.n = UINT64_MAX / 2);
     INVALID("overflows", desc.batch = 3, desc.x.batch_stride = UINT64_MAX / 2 + 1);

@@ -1,11 +1,17 @@
-/* Formats x strategies x edge sizes, all from the tables. */
+/* Formats x strategies x slices x edge sizes, all from the tables. */
+#include "op/context.h"
+#include "select/choice.h"
 #include "support/edges.h"
+#include "support/known.h"
+
+#include <stdio.h>
 
 /* Where a strategy has exact numerics they are the stricter test of the same code, so the quick run
- * builds its fast program for two formats only. */
+ * builds its fast program for two formats only. Between them the strategies have slices of 4, 8,
+ * 16 and, in vectors, 32. */
 START_TEST(every_strategy_computes_the_format)
 {
-    clinear_type type = clinear_type_at((size_t)_i)->type;
+    clinear_type type = supported_type((size_t)_i)->type;
     bool both = test_depth() > 1 || type == CLINEAR_Q8_0 || type == CLINEAR_F32;
     size_t exact_strategies = 0;
     for (size_t strategy = 0; strategy < strategy_count(); strategy++) {
@@ -21,11 +27,37 @@ START_TEST(every_strategy_computes_the_format)
 }
 END_TEST
 
+/* A team scales whole dot products. Only a slice of 32 has two scales. */
+START_TEST(every_slice_computes_the_format)
+{
+    const clinear_type_info *type = supported_type((size_t)_i);
+    unsigned least = test_depth() > 1 ? 4 : type->block_values > 1 ? 32 : 64;
+    for (unsigned slice = least; slice <= 32; slice *= 2) {
+        char kernel[32];
+        snprintf(kernel, sizeof kernel, "team:each=1x2,slice=%u", slice);
+        ck_assert(check_edges((product){.w.type = type->type, .seed = slice}, kernel));
+    }
+}
+END_TEST
+
+START_TEST(the_first_choice_is_what_runs)
+{
+    product matvec = {1, 70, 768, .w.type = supported_type((size_t)_i)->type};
+    cln_job job = known_job(matvec.w.type, matvec.m, matvec.n, matvec.k, CLINEAR_FAST);
+    cln_kernel kernel;
+    char name[CLN_KERNEL_NAME_SIZE];
+    ck_assert(cln_choice_next(&(cln_choice){.job = &job, .limits = &context->limits}, &kernel));
+    cln_kernel_name(&kernel, name);
+    outcome result = check_product(&matvec);
+    ck_assert_str_eq(result.kernel, name);
+}
+END_TEST
+
 /* Rows start anywhere that they may, and the buffer ends with the last one, often inside a word. A
  * runtime that checks bounds sees any read beyond it. */
 START_TEST(rows_may_be_unaligned_and_end_with_the_buffer)
 {
-    const clinear_type_info *type = clinear_type_at((size_t)_i);
+    const clinear_type_info *type = supported_type((size_t)_i);
     size_t alignment = type->type == CLINEAR_F32 ? 4 : 2 - type->block_bytes % 2;
     product base = {
         .x = {.offset = 4, .row_multiple = 4, .tight = true},
@@ -40,10 +72,11 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("formats");
-    int supported = 0;
-    while (clinear_type_at((size_t)supported)->supported)
-        supported++;
-    add_shared_loop(device_case(suite, "aligned"), every_strategy_computes_the_format, supported);
+    int supported = supported_type_count();
+    TCase *tests = device_case(suite, "aligned");
+    add_shared_loop(tests, every_strategy_computes_the_format, supported);
+    add_shared_loop(tests, every_slice_computes_the_format, supported);
+    add_shared_loop(tests, the_first_choice_is_what_runs, supported);
     if (test_depth() > 1)
         add_shared_loop(device_case(suite, "unaligned"),
                         rows_may_be_unaligned_and_end_with_the_buffer, supported);

@@ -22,7 +22,7 @@ START_TEST(the_kernel_of_a_rule_is_right)
         bool exact = check_edges(base, rule->kernel);
         base.numerics = CLINEAR_FAST;
         /* Only a CPU has the private memory for a CPU's kernels. */
-        bool for_cpu = !(rule->devices & (CLN_SMALL_GPU | CLN_LARGE_GPU));
+        bool for_cpu = !(rule->devices & ~(unsigned)CLN_ANY_CPU);
         ck_assert_msg(exact || check_edges(base, rule->kernel) || for_cpu, "%s is refused",
                       rule->kernel);
         done++;

@@ -82,6 +82,38 @@ START_TEST(extreme_quants_sum_in_f32)
 }
 END_TEST
 
+/* The first and the last term cancel, in different lanes. An f32 beside either loses the rest. */
+START_TEST(f64_sums_stay_f64_between_lanes)
+{
+    enum { K = 1024 };
+    static float w[K], x[K];
+    for (size_t l = 0; l < K; l++)
+        w[l] = x[l] = 1;
+    w[0] = 0x1p40F, w[K - 1] = -0x1p40F;
+    const char *const kernels[] = {"simple", "team", "tile:lanes=2x8x4", "panel"};
+    float *y = apply(CLINEAR_F32, w, 1, K, x, 1,
+                     &(clinear_apply_options){.kernel = kernels[_i], .numerics = CLINEAR_F64_SUMS});
+    ck_assert_float_eq(y[0], K - 2);
+    free(y);
+}
+END_TEST
+
+/* Rounding errors do not cancel here, so only the worst-case bound of docs/numerics.md holds. */
+START_TEST(equal_terms_are_within_the_worst_case)
+{
+    enum { K = 1 << 16 };
+    static float tenths[K];
+    for (size_t l = 0; l < K; l++)
+        tenths[l] = 0.1F;
+    double sum = K * (double)tenths[0] * tenths[0];
+    float *y =
+        apply(CLINEAR_F32, tenths, 1, K, tenths, 1,
+              &(clinear_apply_options){.kernel = "simple", .numerics = (clinear_numerics)_i});
+    ck_assert(is_close(y[0], sum, (_i == CLINEAR_F64_SUMS ? 1 : K + 4) * 0x1p-24 * sum));
+    free(y);
+}
+END_TEST
+
 START_TEST(exact_is_the_twin_at_every_batch_size_and_fast_repeats)
 {
     enum { M = 9, N = 65, K = 896 };
@@ -156,6 +188,8 @@ Suite *test_suite(void)
     TCase *tests = device_case(suite, "values");
     tcase_add_loop_test(tests, every_f16_is_decoded, 0, 2);
     tcase_add_loop_test(tests, extreme_quants_sum_in_f32, 0, 5);
+    tcase_add_loop_test(tests, f64_sums_stay_f64_between_lanes, 0, 4);
+    tcase_add_loop_test(tests, equal_terms_are_within_the_worst_case, 0, 3);
     tcase_add_test(tests, exact_is_the_twin_at_every_batch_size_and_fast_repeats);
     tcase_add_loop_test(tests, narrow_outputs_round_to_nearest_even, 0, 2);
     tcase_add_test(tests, the_comparison_fails_on_nan);

@@ -1,6 +1,7 @@
 #!/bin/sh
 # Usage: compile.sh WRITE_PROGRAMS FOLDER
-# Compiles kernels for devices that are not here. Fails on an error, a spill or a 64-bit integer.
+# Compiles kernels for devices that are not here. Fails on an error, a spill or a 64-bit integer, and on AMD
+# if registers leave room for only one wave.
 set -eu
 
 clang=${CLANG:-clang-15}
@@ -26,19 +27,34 @@ check_intel() {
     fi
 }
 
-check_amd() {
-    "$clang" -w -cl-std=CL1.2 -target amdgcn-mesa-mesa3d -mcpu=tahiti -nogpulib -O3 -S \
-        -Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/tahiti-amdgcn-mesa-mesa3d.bc \
+# reported FIELD: what the listing says of the kernel.
+reported() {
+    sed -n "/^; Kernel info:/,\$s/^; $1: //p" "$program.s" | head -n 1
+}
+
+check_gcn() {
+    "$clang" -w -cl-std=CL1.2 -target amdgcn-mesa-mesa3d -mcpu="$1" -nogpulib -O3 -S \
+        -Xclang -mlink-builtin-bitcode -Xclang "/usr/lib/clc/$1-amdgcn-mesa-mesa3d.bc" \
         "$program" -o "$program.s"
-    scratch=$(sed -n '/^product:/,$s/^; ScratchSize: //p' "$program.s" | head -n 1)
-    [ "$scratch" = 0 ] || fail "it uses $scratch bytes of scratch on GCN"
+    [ "$(reported ScratchSize)" = 0 ] || fail "it uses $(reported ScratchSize) bytes of scratch"
+    [ "$(reported NumVgprs)" -le 128 ] || fail "it takes $(reported NumVgprs) registers"
+}
+
+# In two passes, as Mesa's Clover does it.
+check_r600() {
+    set -- -w -fno-crash-diagnostics -target r600-- -mcpu="$1" -O2
+    "$clang" "$@" -cl-std=CL1.1 -nogpulib -c -emit-llvm \
+        -Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/cypress-r600--.bc "$program" -o "$program.bc"
+    "$clang" "$@" -S "$program.bc" -o "$program.s" 2>"$program.log" || fail "$(head -n 1 "$program.log")"
 }
 
 if [ "$1" = --one ]; then
-    program=$2
-    check_opencl_1_1
-    case $program in
-    gpu-*) check_intel bdw; check_intel skl; check_amd ;;
+    program=$2 target=${2%%+*}
+    case $target in
+    any) check_opencl_1_1 ;;
+    cypress) check_opencl_1_1; check_r600 "$target" ;;
+    tahiti | gfx*) check_gcn "$target" ;;
+    *) check_intel "$target" ;;
     esac
     exit
 fi

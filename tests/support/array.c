@@ -45,7 +45,7 @@ static size_t position_of(const array *made, size_t matrix, size_t row, size_t c
            along / type->block_values * type->block_bytes;
 }
 
-/* Calls `visit` with each block's place in the image, and its values. */
+/* Calls `visit` with each block's position in the image, and its values. */
 static void for_each_block(array *made, void (*visit)(array *, size_t, float *, void *), void *data)
 {
     size_t block_values = clinear_type_get(made->is.type)->block_values;

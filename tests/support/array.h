@@ -14,7 +14,7 @@ typedef struct layout {
     size_t batch_gap;    /* bytes between matrices */
     size_t offset;       /* in each buffer */
     bool tight;          /* buffers end with the last byte that is used */
-    size_t cuts;         /* at random places between blocks; an empty chunk follows the first */
+    size_t cuts;         /* at random, between blocks; an empty chunk follows the first */
     bool cut_rows_only;
 } layout;
 

@@ -1,15 +1,24 @@
 #include "support/device.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { TIMEOUT_SECONDS = 1200 };
 
 clinear_context *context;
 
+void fail_on_warning(void *data, clinear_log_level level, const char *line)
+{
+    (void)data;
+    if (level == CLINEAR_LOG_WARNING)
+        ck_abort_msg("an unexpected warning: %s", line);
+}
+
 void open_context(void)
 {
     /* Asking a driver for a binary can double the time of a build. */
-    const clinear_options options = {.flags = CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING};
+    const clinear_options options = {.log = fail_on_warning,
+                                     .flags = CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING};
     clinear_error error;
     if (clinear_open(&options, &context, &error) != CLINEAR_OK)
         ck_abort_msg("this test needs an OpenCL device: %s", error.message);
@@ -39,10 +48,35 @@ TCase *device_case(Suite *suite, const char *name)
 void add_shared_loop(TCase *tests, const TTest *test, int count)
 {
     char *share = getenv("TEST_SHARE");
-    int first = share ? (int)strtol(share, &share, 10) : 0;
-    int step = share ? (int)strtol(share + 1, NULL, 10) : 1;
-    for (int i = first; i < count; i += step)
+    int first = 0, shares = 1;
+    if (share && *share) {
+        first = (int)strtol(share, &share, 10);
+        shares = *share == '/' ? (int)strtol(share + 1, &share, 10) : 0;
+    }
+    if (first < 0 || first >= shares || count == 0) {
+        fputs(count ? "TEST_SHARE must be I/N, with I under N\n" : "a loop has no turn\n", stderr);
+        exit(EXIT_FAILURE);
+    }
+    others_have_all_turns |= first >= count;
+    for (int i = first; i < count; i += shares)
         tcase_add_loop_test(tests, test, i, i + 1);
+}
+
+const clinear_type_info *supported_type(size_t index)
+{
+    const clinear_type_info *type;
+    for (size_t i = 0; (type = clinear_type_at(i)); i++)
+        if (type->supported && index-- == 0)
+            break;
+    return type;
+}
+
+int supported_type_count(void)
+{
+    int count = 0;
+    while (supported_type((size_t)count))
+        count++;
+    return count;
 }
 
 cl_mem new_buffer(const void *bytes, size_t size)
@@ -73,5 +107,5 @@ void run_plan(const clinear_plan_desc *desc)
 int test_depth(void)
 {
     const char *depth = getenv("TEST_DEPTH");
-    return depth ? (int)strtol(depth, NULL, 10) : 1;
+    return depth && *depth ? (int)strtol(depth, NULL, 10) : 1;
 }

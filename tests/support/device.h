@@ -9,6 +9,9 @@
 /* Open during each test of a device_case(). */
 extern clinear_context *context;
 
+/* A warning means that a kernel other than the one under test has run. */
+clinear_log_fn fail_on_warning;
+
 /* Without a device the test fails, and says so. */
 void open_context(void);
 void close_context(void);
@@ -20,6 +23,10 @@ TCase *device_case(Suite *suite, const char *name);
 /* Adds a loop test from 0 to count - 1. With $TEST_SHARE set to "I/N" it adds only every N-th turn,
  * from the I-th, so that N processes can share the work. */
 void add_shared_loop(TCase *tests, const TTest *test, int count);
+
+/* NULL past the last. */
+const clinear_type_info *supported_type(size_t index);
+int supported_type_count(void);
 
 /* `bytes` may be NULL. */
 cl_mem new_buffer(const void *bytes, size_t size);

@@ -5,10 +5,14 @@
 #include <check.h>
 #include <clinear.h>
 
+#include <stdbool.h>
 #include <string.h>
 
 /* Each test program defines this; main.c runs it. */
 Suite *test_suite(void);
+
+/* Whether this share of the tests may be empty. Otherwise, running none is a failure. */
+extern bool others_have_all_turns;
 
 /* `call` must succeed. It reports into a clinear_error named `error`, which the macro declares. */
 #define ASSERT_OK(call)                                                                            \

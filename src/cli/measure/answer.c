@@ -33,9 +33,9 @@ clinear_status cli_answer_compute(const cli_matrices *shape, const uint8_t *w, c
     bool all = cln_mul(m * n, k) <= ALL_UP_TO && n * k <= SAMPLED_WEIGHTS;
     uint64_t rows = all ? m : cln_min(m, SAMPLED_ROWS),
              columns = cln_min(n, cln_div_up(SAMPLED_WEIGHTS, k));
-    *answer =
-        (cli_answer){.samples = calloc(rows * columns, sizeof *answer->samples), .outputs = m * n};
-    float *decoded = malloc(k * sizeof *decoded);
+    *answer = (cli_answer){.samples = calloc(cln_size(rows * columns), sizeof *answer->samples),
+                           .outputs = m * n};
+    float *decoded = malloc(cln_size(k * sizeof *decoded));
     clinear_status status = answer->samples && decoded ? CLINEAR_OK : CLI_NO_MEMORY(error);
 
     for (uint64_t column = 0; column < columns && status == CLINEAR_OK; column++) {

@@ -60,7 +60,7 @@ clinear_status cli_layers_open(const cli_arguments *arguments, cli_layers *layer
         const clinear_type_info *type = clinear_type_get(tensor->type);
         if (!is_linear(layers, tensor))
             continue;
-        if (!cli_wants_type(arguments, type)) {
+        if (tensor->unusable || !cli_wants_type(arguments, type)) {
             layers->left_out++;
             continue;
         }
@@ -85,7 +85,7 @@ clinear_status cli_layers_open(const cli_arguments *arguments, cli_layers *layer
 
 static cli_group *group_to_load(const cli_layers *layers, const clinear_tensor *tensor)
 {
-    return is_linear(layers, tensor) ? group_of(layers, tensor) : NULL;
+    return is_linear(layers, tensor) && !tensor->unusable ? group_of(layers, tensor) : NULL;
 }
 
 clinear_status cli_layers_load(cli_layers *layers, clinear_context *context, clinear_error *error)

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { QUAD_BYTES = 16, GRID_STEP = 256, TURNS = 4096 };
+enum { QUAD_BYTES = 16, GRID_MULTIPLE = 256, TURNS = 4096 };
 
 static const struct {
     const char *folder, *name, *text;
@@ -45,7 +45,8 @@ static clinear_status start(void *data, uint64_t turn, clinear_error *error)
         cl_int code = clSetKernelArg(probing->kernel, 0, sizeof chunk->buffer, &chunk->buffer);
         code = code ? code : clSetKernelArg(probing->kernel, 1, sizeof quads, &quads);
         code = code ? code
-                    : enqueue(probing, cln_min(probing->items, cln_round_up(quads + 1, GRID_STEP)));
+                    : enqueue(probing, cln_size(cln_min(probing->items,
+                                                        cln_round_up(quads + 1, GRID_MULTIPLE))));
         CLI_TRY(cli_driver(code, "measure the memory", error));
     }
     return CLINEAR_OK;

@@ -79,7 +79,7 @@ clinear_status cli_matrices_make(clinear_context *context, const clinear_type_in
         return CLI_FAIL(
             error, "%" PRIu64 " x %" PRIu64 " %s weights do not fit in the %" PRIu64 " MiB of %s",
             n, k, type->name, device->memory_bytes / MIB, device->name);
-    if (!(matrices->random = malloc(each)))
+    if (!(matrices->random = malloc(cln_size(each))))
         return CLI_NO_MEMORY(error);
     make_blocks(type, each / type->block_bytes, matrices->random);
 

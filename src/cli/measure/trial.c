@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "cli/measure/timing.h"
+#include "cli/measure/watch.h"
 #include "cli/print.h"
 
 #include <inttypes.h>
@@ -19,11 +20,11 @@ static clinear_status make_array(const cli_trial *trial, uint64_t columns, float
             "%" PRIu64 " x %" PRIu64
             " floats are more than the device's largest buffer, %s: choose a smaller --shape",
             trial->m, columns, cli_bytes(most).text);
-    if (!(*values = malloc(bytes)))
+    if (!(*values = malloc(cln_size(bytes))))
         return CLI_NO_MEMORY(error);
     cl_int code;
-    *buffer =
-        clCreateBuffer(clinear_context_cl(trial->context), CL_MEM_READ_WRITE, bytes, NULL, &code);
+    *buffer = clCreateBuffer(clinear_context_cl(trial->context), CL_MEM_READ_WRITE, cln_size(bytes),
+                             NULL, &code);
     return cli_driver(code, "allocate a buffer", error);
 }
 
@@ -31,8 +32,8 @@ static clinear_status upload(const cli_trial *trial, cl_mem buffer, const float 
                              uint64_t columns, clinear_error *error)
 {
     return cli_driver(clEnqueueWriteBuffer(clinear_context_queue(trial->context), buffer, CL_TRUE,
-                                           0, trial->m * columns * sizeof *values, values, 0, NULL,
-                                           NULL),
+                                           0, cln_size(trial->m * columns * sizeof *values), values,
+                                           0, NULL, NULL),
                       "write to the device", error);
 }
 
@@ -85,7 +86,11 @@ clinear_status cli_trial_plan(cli_trial *trial, const char *kernel, clinear_nume
             .kernel = kernel,
         };
         clinear_plan_free(trial->plans[i]);
-        CLI_TRY(clinear_plan_create(trial->context, &desc, &trial->plans[i], error));
+        cli_watch("building", kernel);
+        clinear_status status = clinear_plan_create(trial->context, &desc, &trial->plans[i], error);
+        cli_watch_end();
+        if (status != CLINEAR_OK)
+            return status;
     }
     return CLINEAR_OK;
 }
@@ -99,7 +104,7 @@ clinear_status cli_trial_poison(cli_trial *trial, clinear_error *error)
 
 clinear_status cli_trial_read(cli_trial *trial, clinear_error *error)
 {
-    size_t bytes = trial->m * trial->matrices->n * sizeof *trial->y;
+    size_t bytes = cln_size(trial->m * trial->matrices->n * sizeof *trial->y);
     return cli_driver(clEnqueueReadBuffer(clinear_context_queue(trial->context), trial->y_buffer,
                                           CL_TRUE, 0, bytes, trial->y, 0, NULL, NULL),
                       "get a result", error);
@@ -126,13 +131,24 @@ static clinear_status start(void *data, uint64_t turn, clinear_error *error)
                                 error);
 }
 
+static void watch(const cli_trial *trial)
+{
+    if (trial->patience)
+        cli_watch_strictly(cli_trial_kernel(trial), trial->patience);
+    else
+        cli_watch("running", cli_trial_kernel(trial));
+}
+
 clinear_status cli_trial_check(cli_trial *trial, size_t matrix, double *wrongness,
                                clinear_error *error)
 {
     CLI_TRY(cli_trial_poison(trial, error));
-    CLI_TRY(start(trial, matrix, error));
-    CLI_TRY(cli_trial_read(trial, error));
-    return cli_trial_judge(trial, matrix, wrongness, error);
+    watch(trial);
+    clinear_status status = start(trial, matrix, error);
+    if (status == CLINEAR_OK)
+        status = cli_trial_read(trial, error);
+    cli_watch_end();
+    return status == CLINEAR_OK ? cli_trial_judge(trial, matrix, wrongness, error) : status;
 }
 
 clinear_status cli_trial_wait(void *trial, clinear_error *error)
@@ -143,5 +159,9 @@ clinear_status cli_trial_wait(void *trial, clinear_error *error)
 
 clinear_status cli_trial_time(cli_trial *trial, double *microseconds, clinear_error *error)
 {
-    return cli_time(&(cli_timed){start, cli_trial_wait, trial}, microseconds, error);
+    watch(trial);
+    clinear_status status =
+        cli_time(&(cli_timed){start, cli_trial_wait, trial}, microseconds, error);
+    cli_watch_end();
+    return status;
 }

@@ -40,28 +40,28 @@ typedef struct {
 
 typedef struct {
     uint row, l;
-} Place;
+} Cell;
 
-INLINE Place place_of(uint part, uint part_size, uint rows, bool transposed)
+INLINE Cell cell_of(uint part, uint part_size, uint rows, bool transposed)
 {
     uint per_line = (transposed ? rows : DEPTH) / part_size;
     uint line = part / per_line, along = part % per_line * part_size;
-    Place place = {transposed ? along : line, transposed ? line : along};
-    return place;
+    Cell cell = {transposed ? along : line, transposed ? line : along};
+    return cell;
 }
 
 INLINE void fetch_parts(const Product *p, InFlight *next, uint first, bool whole)
 {
     UNROLLED (uint turn = 0; turn < W_TURNS; turn++) {
         uint part = turn * LANES + get_local_id(0);
-        Place at = place_of(W_PARTS % LANES ? part % W_PARTS : part, SLICE, TILE_N, W_TRANSPOSED);
+        Cell at = cell_of(W_PARTS % LANES ? part % W_PARTS : part, SLICE, TILE_N, W_TRANSPOSED);
         uint j = p->tile_column + at.row, l = first + at.l;
         next->w[turn] =
             W_TRANSPOSED ? w_column_slice(p, l, j, whole) : w_slice(p, w_row(p, j), l, whole);
     }
     UNROLLED (uint turn = 0; turn < X_TURNS; turn++) {
         uint part = turn * LANES + get_local_id(0);
-        Place at = place_of(X_PARTS % LANES ? part % X_PARTS : part, 4, TILE_M, X_TRANSPOSED);
+        Cell at = cell_of(X_PARTS % LANES ? part % X_PARTS : part, 4, TILE_M, X_TRANSPOSED);
         uint i = p->tile_row + at.row, l = first + at.l;
         next->x[turn] =
             X_TRANSPOSED ? x_column_quad(p, l, i, whole) : x_quad(p, x_row(p, i), l, whole);
@@ -90,14 +90,14 @@ INLINE void stage(const InFlight *next, local Step *step)
 {
     UNROLLED (uint turn = 0; turn < X_TURNS; turn++) {
         uint part = turn * LANES + get_local_id(0);
-        Place at = place_of(part, 4, TILE_M, X_TRANSPOSED);
+        Cell at = cell_of(part, 4, TILE_M, X_TRANSPOSED);
         if (X_PARTS % LANES == 0 || part < X_PARTS)
             stage_quad((local float *)step->x + X_AT(at.l, at.row), next->x[turn], TILE_M,
                        X_TRANSPOSED);
     }
     UNROLLED (uint turn = 0; turn < W_TURNS; turn++) {
         uint part = turn * LANES + get_local_id(0);
-        Place at = place_of(part, SLICE, TILE_N, W_TRANSPOSED);
+        Cell at = cell_of(part, SLICE, TILE_N, W_TRANSPOSED);
         local float *w = (local float *)step->w + W_AT(at.l, at.row);
         Slice slice = unpack(next->w[turn]);
         if (W_PARTS % LANES == 0 || part < W_PARTS)
@@ -115,8 +115,8 @@ INLINE void stage(const InFlight *next, local Step *step)
  * wide loads, and neighbouring lanes hold neighbouring fours. */
 INLINE uint owned(uint e, uint lane, uint lanes, uint each)
 {
-    uint run = each % 4 ? 1 : 4;
-    return (e / run * lanes + lane) * run + e % run;
+    uint width = each % 4 ? 1 : 4;
+    return (e / width * lanes + lane) * width + e % width;
 }
 
 INLINE void read_owned(local const float *line, uint lane, uint lanes, uint each, float *values)
@@ -147,7 +147,7 @@ INLINE void multiply(Lane *lane, local const Step *step)
         read_owned(w_lines + W_AT(l, 0), lane->n, N_LANES, N_EACH, w);
         UNROLLED (uint i = 0; i < M_EACH; i++)
             UNROLLED (uint c = 0; c < N_EACH; c++) {
-                uint j = i % 2 ? N_EACH - 1 - c : c; /* to and fro: each step keeps an operand */
+                uint j = i % 2 ? N_EACH - 1 - c : c; /* to and fro: each turn keeps an operand */
                 lane->sums[i][j] += (Sum)w[j] * x[i];
             }
     }
@@ -155,11 +155,12 @@ INLINE void multiply(Lane *lane, local const Step *step)
 
 INLINE void compute(const Product *p, local Shared *shared)
 {
-    /* ADJACENT lanes side by side, so that a GPU's unit of 32 or 64 covers a squarish patch. */
-    uint id = get_local_id(0), run = id % (M_LANES * N_LANES) / ADJACENT;
+    /* Squads of ADJACENT lanes lie side by side, so that a GPU's unit of 32 or 64 covers a squarish
+     * patch. */
+    uint id = get_local_id(0), squad = id % (M_LANES * N_LANES) / ADJACENT;
     Lane lane;
-    lane.m = run % M_LANES;
-    lane.n = run / M_LANES * ADJACENT + id % ADJACENT;
+    lane.m = squad % M_LANES;
+    lane.n = squad / M_LANES * ADJACENT + id % ADJACENT;
     lane.k = K_LANES == 1 ? 0 : id / (M_LANES * N_LANES);
     UNROLLED (uint i = 0; i < M_EACH; i++)
         UNROLLED (uint j = 0; j < N_EACH; j++)

@@ -12,7 +12,7 @@ typedef float8 Sums;
 #define to_sums
 #endif
 
-/* A strip is eight rows of w, one in each place of a vector. A panel is two strips. */
+/* A strip is eight rows of w, one in each component of a vector. A panel is two strips. */
 #define PANELS (N_EACH / 16)
 
 typedef struct {

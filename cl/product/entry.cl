@@ -1,9 +1,12 @@
 /* The entry point. A strategy defines `Shared`, its local memory, and `compute`. The grid is tiles
  * down y, tiles across y, and the products of the batch. */
 
+/* The host chose this kernel by LOCAL_BYTES. */
+STATIC_ASSERT(host_knows_the_local_memory, sizeof(Shared) == GREATER(LOCAL_BYTES, 1));
+
 INLINE size_t start_of(cln_view view, uint item)
 {
-    return widen(view.offset) + item * widen(view.batch_step);
+    return widen(view.offset) + item * widen(view.batch_stride);
 }
 
 kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void
@@ -41,7 +44,7 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
 #endif
     p.tile_row = get_group_id(0) * TILE_M;
     p.own_column = get_group_id(1) * TILE_N;
-    /* Rows at a built-in step cannot be clamped, so the last tile moves back inside instead. */
-    p.tile_column = W_STEP ? min(p.own_column, p.n - TILE_N) : p.own_column;
+    /* Rows at a built-in stride cannot be clamped, so the last tile moves back inside instead. */
+    p.tile_column = W_STRIDE ? min(p.own_column, p.n - TILE_N) : p.own_column;
     compute(&p, &shared);
 }

@@ -19,11 +19,11 @@ INLINE void hand_in(const Product *p, local Partials *partials, uint k_lane, uin
         partials->parts[k_lane][i * TILE_N + j] = sum;
 }
 
-INLINE Sum add_parts(local Partials *partials, uint output, uint first, uint step, uint end)
+INLINE Sum add_parts(local Partials *partials, uint output, uint first, uint apart, uint end)
 {
     Sum sum = partials->parts[first][output];
-    UNROLLED (uint i = step; i < end; i += step)
-        if (end % step == 0 || first + i < end)
+    UNROLLED (uint i = apart; i < end; i += apart)
+        if (end % apart == 0 || first + i < end)
             sum += partials->parts[first + i][output];
     return sum;
 }

@@ -19,15 +19,16 @@ typedef struct UNPADDED {
 /* A slice of an array of `width`-bit quants. GGUF packs the lowest bits of `span` bytes in turn,
  * then the next bits of the same bytes, and so on before the next `span` bytes. */
 typedef struct {
-    Run run;
+    Stretch stretch;
     uint shift, width, span;
 } Quants;
 
 INLINE Quants read_quants(Row row, uint at, uint width, uint span, uint first)
 {
     uint per_span = span * 8 / width;
-    Run run = read_run(row, at + first / per_span * span + first % span, LESSER(WORDS, span / 4));
-    Quants quants = {run, first % per_span / span * width, width, span};
+    Stretch stretch =
+        read_stretch(row, at + first / per_span * span + first % span, LESSER(WORDS, span / 4));
+    Quants quants = {stretch, first % per_span / span * width, width, span};
     return quants;
 }
 
@@ -37,16 +38,16 @@ INLINE Words bytes_of(Quants quants, uint lowest)
     Words shift = quants.shift + WORD_INDEX * 4 / quants.span * quants.width;
     uint mask = EACH_BYTE((1u << quants.width) - 1);
 #if SIMD
-    return (words_of(quants.run) >> shift & mask) << lowest;
+    return (words_of(quants.stretch) >> shift & mask) << lowest;
 #else
-    return rotated_words_of(quants.run, lowest - shift) & mask << lowest;
+    return rotated_words_of(quants.stretch, lowest - shift) & mask << lowest;
 #endif
 }
 
 /* From a word with a bit for each of 32 quants, the slice's bits as bit 4 of each byte. */
-INLINE Words fifth_bits_of(Run run, uint first)
+INLINE Words fifth_bits_of(Stretch stretch, uint first)
 {
-    return (words_of(run) >> (first + WORD_INDEX * 4) & 15) * 0x02040810u & EACH_BYTE(16);
+    return (words_of(stretch) >> (first + WORD_INDEX * 4) & 15) * 0x02040810u & EACH_BYTE(16);
 }
 
 /* The 16 bytes that open Q4_K and Q5_K. */
@@ -72,24 +73,4 @@ INLINE float2 factors_of(Head head, uint group)
     uint2 late = (uint2)(bytes.w, bytes.w >> 4) & 15 | bytes.yz >> 2 & 48;
     uint2 factors = group < 4 ? bytes.yz & 63 : late;
     return (float2)(half_to_float(words.x), half_to_float(words.x >> 16)) * convert_float2(factors);
-}
-
-/* Replaces each byte, 0 to 15, by its IQ4 level plus 128. A tree of selections serves four bytes at
- * once and touches no memory. */
-INLINE Words iq4_levels(Words codes)
-{
-    const int16 levels =
-        (int16)(-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113) + 128;
-    Words choices[8];
-    UNROLLED (uint i = 0; i < 8; i++) {
-        uint even = PICK_8(levels.even, i), odd = PICK_8(levels.odd, i);
-        choices[i] = EACH_BYTE(even) + (codes & EACH_BYTE(1)) * (odd - even);
-    }
-    UNROLLED (uint bit = 1; bit < 4; bit++) {
-        Words mask = (codes >> bit & EACH_BYTE(1)) * 255;
-        UNROLLED (uint i = 0; i < 4; i++)
-            if (i < 8u >> bit)
-                choices[i] = bitselect(choices[2 * i], choices[2 * i + 1], mask);
-    }
-    return choices[0];
 }

@@ -1,16 +1,12 @@
-/* What the host tells a kernel about one launch. Both sides compile this file. */
+/* What the host tells a kernel about one launch. Both sides compile this file, after base/facts.h.
+ */
 #ifndef CLN_LAUNCH_H
 #define CLN_LAUNCH_H
 
-/* A byte count in two halves, since a device need not have 64-bit integers. */
-typedef struct {
-    unsigned int low, high;
-} cln_wide;
-
 /* Where the launch's part of an operand lies in its buffer. All count bytes. */
 typedef struct {
-    cln_wide offset, batch_step;
-    unsigned int row_step, column_step;
+    cln_wide offset, batch_stride;
+    unsigned int row_stride, column_stride;
 } cln_view;
 
 enum {

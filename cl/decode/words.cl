@@ -4,7 +4,10 @@
  * Reading and unpacking are apart: a read_ function does nothing with what it loads, so a kernel
  * can get on with other work while the words are on their way. */
 
-/* A place in a row: a word, and how many of its bytes to pass over. A buffer may end inside a
+#define QUANTIZED (BLOCK_VALUES > 1)
+#define PER_WORD (SLICE / WORDS)
+
+/* An address in a row: a word, and how many of its bytes to pass over. A buffer may end inside a
  * word, which then cannot be read: the host supplies a copy of that ragged word. */
 typedef struct {
     global const uint *words;
@@ -15,8 +18,8 @@ typedef struct {
 #endif
 } Row;
 
-/* What a block's address, and so a run of quants in it, is known to be a multiple of. */
-#define BLOCK_ALIGN (QUANTIZED ? LESSER(W_ALIGN, BLOCK_BYTES & -BLOCK_BYTES) : W_ALIGN)
+/* What a block's address, and so that of its quants, is known to be a multiple of. */
+#define BLOCK_ALIGN (QUANTIZED ? LESSER(W_ALIGN, CLN_BLOCK_ALIGNMENT(BLOCK_BYTES)) : W_ALIGN)
 
 /* `align` is what the caller knows `bytes` to be a multiple of. */
 INLINE Row move_row(Row row, size_t bytes, uint align)
@@ -68,16 +71,21 @@ INLINE uint bits_of(Field field)
 
 INLINE float half_of(Field field)
 {
-    return half_to_float(bits_of(field));
+    /* With a scale in every slice, a CPU is better off keeping the usual case out of its vector
+     * unit. */
+    uint bits = bits_of(field);
+    if (SIMD && BLOCK_VALUES == SLICE && (bits + 0x400) & 0x7800)
+        return as_float((((short)bits * 0x2000) & 0x8fffe000u) + (112u << 23));
+    return half_to_float(bits);
 }
 
-/* ---- Runs: whole words' worth of bytes, from any address ------------------------------------- */
+/* ---- Stretches: whole words' worth of bytes, from any address -------------------------------- */
 
 /* Each wanted word starts `shift` bits into one of `low`, and ends in that of `high`. */
 typedef struct UNPADDED {
     Words low, high;
     uint shift;
-} Run;
+} Stretch;
 
 /* `at` is as well aligned as its block. */
 INLINE uint4 read_four_words(Row row, uint at)
@@ -98,18 +106,19 @@ INLINE uint8 read_vector(global const uint *first, uint count)
 
 /* `count` words, repeated to fill the vector. A vector unit would rather load twice than shuffle.
  */
-INLINE Run read_run(Row row, uint at, uint count)
+INLINE Stretch read_stretch(Row row, uint at, uint count)
 {
-    Run run = {read_vector(word_holding(row, at), count),
-               read_vector(word_holding(row, at + 3), count), bits_before(row, at)};
-    return run;
+    Stretch stretch = {read_vector(word_holding(row, at), count),
+                       read_vector(word_holding(row, at + 3), count), bits_before(row, at)};
+    return stretch;
 }
 
-INLINE Words words_of(Run run)
+INLINE Words words_of(Stretch stretch)
 {
     if (BLOCK_ALIGN >= 4)
-        return run.low;
-    return bitselect(run.high << (32 - run.shift), run.low >> run.shift, (Words)(~0u >> run.shift));
+        return stretch.low;
+    return bitselect(stretch.high << (32 - stretch.shift), stretch.low >> stretch.shift,
+                     (Words)(~0u >> stretch.shift));
 }
 
 #else
@@ -129,28 +138,29 @@ INLINE uint read_word_of(Row row, uint at, uint i, uint count)
 }
 
 /* `count` words, repeated to fill the vector. */
-INLINE Run read_run(Row row, uint at, uint count)
+INLINE Stretch read_stretch(Row row, uint at, uint count)
 {
     uint last = BLOCK_ALIGN >= 4 ? 0 : read_word(row, word_holding(row, at + 3) + (count - 1));
 #define LOW(i) read_word_of(row, at, i % count, count)
 #define HIGH(i) ((i + 1) % count ? PICK(low, i + 1) : last)
     Words low = FOR_WORDS(LOW);
-    Run run = {low, FOR_WORDS(HIGH), bits_before(row, at)};
-    return run;
+    Stretch stretch = {low, FOR_WORDS(HIGH), bits_before(row, at)};
+    return stretch;
 }
 
 /* The wanted words, rotated left. Joining two words ends in a rotation anyway, so this one is free.
  */
-INLINE Words rotated_words_of(Run run, Words left)
+INLINE Words rotated_words_of(Stretch stretch, Words left)
 {
     if (BLOCK_ALIGN >= 4)
-        return rotate(run.low, left & 31);
-    return rotate(bitselect(run.high, run.low, (Words)(~0u << run.shift)), left - run.shift & 31);
+        return rotate(stretch.low, left & 31);
+    return rotate(bitselect(stretch.high, stretch.low, (Words)(~0u << stretch.shift)),
+                  left - stretch.shift & 31);
 }
 
-INLINE Words words_of(Run run)
+INLINE Words words_of(Stretch stretch)
 {
-    return BLOCK_ALIGN >= 4 ? run.low : rotated_words_of(run, 0);
+    return BLOCK_ALIGN >= 4 ? stretch.low : rotated_words_of(stretch, 0);
 }
 
 #endif

@@ -1,5 +1,17 @@
 /* The operands of one product: how a kernel reads x and w, and writes y. */
 
+#if F64_SUMS
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+typedef double Sum;
+#else
+typedef float Sum;
+#endif
+
+/* A work-group is a box of lanes, and computes one tile of y. */
+#define LANES (M_LANES * N_LANES * K_LANES)
+#define TILE_M (M_LANES * M_EACH)
+#define TILE_N (N_LANES * N_EACH)
+
 typedef struct {
     const cln_launch *launch;
     uint m, n, k;
@@ -10,15 +22,14 @@ typedef struct {
     uint own_column;            /* the columns before this are another group's to store */
 } Product;
 
-enum { TYPE_F32 = 0, TYPE_F16 = 1, TYPE_BF16 = 30 };
-#define X_BYTES (X_TYPE == TYPE_F32 ? 4 : 2)
+#define X_BYTES (X_TYPE == CLN_F32 ? 4 : 2)
 
 INLINE float load_value(global const uchar *at, uint type)
 {
-    if (type == TYPE_F32)
+    if (type == CLN_F32)
         return *(global const float *)at;
     uint bits = *(global const ushort *)at;
-    return type == TYPE_F16 ? half_to_float(bits) : as_float(bits << 16);
+    return type == CLN_F16 ? half_to_float(bits) : as_float(bits << 16);
 }
 
 /* ---- Weights --------------------------------------------------------------------------------- */
@@ -26,17 +37,17 @@ INLINE float load_value(global const uchar *at, uint type)
 /* A tile may hang over the edge of y. Its spare lanes redo the last row, and store nothing. */
 INLINE Row w_row(const Product *p, uint j)
 {
-    size_t row = W_STEP ? j : min(j, p->n - 1);
+    size_t row = W_STRIDE ? j : min(j, p->n - 1);
     if (W_TRANSPOSED)
         return move_row(p->w, row * BLOCK_BYTES, BLOCK_BYTES);
-    return move_row(p->w, row * (W_STEP ? W_STEP : p->launch->w.row_step), W_ALIGN);
+    return move_row(p->w, row * (W_STRIDE ? W_STRIDE : p->launch->w.row_stride), W_ALIGN);
 }
 
 /* The same row from `count` weights further on, which are whole blocks and whole slices. */
 INLINE Row w_advance(const Product *p, Row row, uint count)
 {
     if (W_TRANSPOSED)
-        return move_row(row, (size_t)count * p->launch->w.column_step, W_ALIGN);
+        return move_row(row, (size_t)count * p->launch->w.column_stride, W_ALIGN);
     return move_row(row, count / BLOCK_VALUES * BLOCK_BYTES, QUANTIZED ? BLOCK_ALIGN : 4);
 }
 
@@ -44,7 +55,7 @@ INLINE Row w_advance(const Product *p, Row row, uint count)
 INLINE Fetched w_slice(const Product *p, Row row, uint first, bool whole)
 {
 #if W_TRANSPOSED
-    return gather_slice(row, first, whole ? UINT_MAX : p->k, p->launch->w.column_step);
+    return gather_slice(row, first, whole ? UINT_MAX : p->k, p->launch->w.column_stride);
 #else
     return whole ? fetch_slice(row, first) : fetch_padded_slice(row, first, p->k);
 #endif
@@ -53,8 +64,8 @@ INLINE Fetched w_slice(const Product *p, Row row, uint first, bool whole)
 #if !QUANTIZED
 INLINE float w_value(const Product *p, Row row, uint l)
 {
-    uint step = W_TRANSPOSED ? p->launch->w.column_step : BLOCK_BYTES;
-    return float_at(decode((Words)gather_weight(row, l, p->k, step), 0), 0);
+    uint stride = W_TRANSPOSED ? p->launch->w.column_stride : BLOCK_BYTES;
+    return float_at(decode((Words)gather_weight(row, l, p->k, stride), 0), 0);
 }
 #endif
 
@@ -70,24 +81,24 @@ INLINE Fetched w_column_slice(const Product *p, uint l, uint first, bool whole)
 
 INLINE global const uchar *x_row(const Product *p, uint i)
 {
-    return p->x + (size_t)min(i, p->m - 1) * (X_TRANSPOSED ? X_BYTES : p->launch->x.row_step);
+    return p->x + (size_t)min(i, p->m - 1) * (X_TRANSPOSED ? X_BYTES : p->launch->x.row_stride);
 }
 
 INLINE global const uchar *x_advance(const Product *p, global const uchar *row, uint count)
 {
-    return row + (size_t)count * (X_TRANSPOSED ? p->launch->x.column_step : X_BYTES);
+    return row + (size_t)count * (X_TRANSPOSED ? p->launch->x.column_stride : X_BYTES);
 }
 
-/* Four values `step` bytes apart, with zeros from `length` on. */
-INLINE float4 gather_quad(global const uchar *line, uint first, uint length, uint step)
+/* Four values `stride` bytes apart, with zeros from `length` on. */
+INLINE float4 gather_quad(global const uchar *line, uint first, uint length, uint stride)
 {
-#define VALUE(i) first + i < length ? load_value(line + (size_t)(first + i) * step, X_TYPE) : 0.0f
+#define VALUE(i) first + i < length ? load_value(line + (size_t)(first + i) * stride, X_TYPE) : 0.0f
     return (float4)(LIST_4(VALUE));
 }
 
 INLINE float4 load_quad(global const uchar *line, uint first)
 {
-    if (X_TYPE != TYPE_F32)
+    if (X_TYPE != CLN_F32)
         return gather_quad(line + (size_t)first * X_BYTES, 0, 4, X_BYTES);
     global const float *at = (global const float *)line + first;
     return X_ALIGNED ? *(global const float4 *)at : vload4(0, at);
@@ -102,14 +113,14 @@ INLINE float4 load_padded_quad(global const uchar *line, uint first, uint length
 INLINE float4 x_quad(const Product *p, global const uchar *row, uint first, bool whole)
 {
     if (X_TRANSPOSED)
-        return gather_quad(row, first, whole ? UINT_MAX : p->k, p->launch->x.column_step);
+        return gather_quad(row, first, whole ? UINT_MAX : p->k, p->launch->x.column_stride);
     return whole ? load_quad(row, first) : load_padded_quad(row, first, p->k);
 }
 
 /* Four values of column l of a transposed x; likewise with zeros outside the matrix. */
 INLINE float4 x_column_quad(const Product *p, uint l, uint first, bool whole)
 {
-    global const uchar *column = p->x + (size_t)l * p->launch->x.column_step;
+    global const uchar *column = p->x + (size_t)l * p->launch->x.column_stride;
     if (whole)
         return load_quad(column, first);
     return load_padded_quad(column, first, l < p->k ? p->m : 0);

@@ -59,9 +59,10 @@ INLINE float add_up(float8 sums)
     return four.x + four.z + (four.y + four.w);
 }
 
-/* A span is whole blocks and whole words. Unrolled, its slices share their block's scales, and
+/* A step is whole blocks and whole words. Unrolled, its slices share their block's scales, and
  * every shift and offset in it is a constant. */
-#define SPAN (QUANTIZED ? BLOCK_VALUES * 4 / LESSER(4, BLOCK_BYTES & -BLOCK_BYTES) : 2 * SLICE)
+#define STEP_DEPTH                                                                                 \
+    (QUANTIZED ? BLOCK_VALUES * 4 / LESSER(4, CLN_BLOCK_ALIGNMENT(BLOCK_BYTES)) : 2 * SLICE)
 
 INLINE void add_rows(const Product *p, uint first_row, uint apart, uint first, uint depth,
                      const Activations *x, float *totals)
@@ -70,19 +71,19 @@ INLINE void add_rows(const Product *p, uint first_row, uint apart, uint first, u
     float8 sums[UNROLL * M_EACH];
     UNROLLED (uint j = 0; j < UNROLL; j++) {
         rows[j] = w_row(p, p->tile_column + first_row + j * apart);
-        at[j] = w_advance(p, rows[j], first / SPAN * SPAN);
+        at[j] = w_advance(p, rows[j], first / STEP_DEPTH * STEP_DEPTH);
         UNROLLED (uint i = 0; i < M_EACH; i++)
             sums[j * M_EACH + i] = 0.0f;
     }
 
-    for (size_t span = 0; span < depth / SPAN; span++) {
-        UNROLLED (uint s = 0; s < SPAN / SLICE; s++)
-            add_slices(p, at, s * SLICE, true, &x[span * (SPAN / SLICE) + s], sums);
+    for (size_t step = 0; step < depth / STEP_DEPTH; step++) {
+        UNROLLED (uint s = 0; s < STEP_DEPTH / SLICE; s++)
+            add_slices(p, at, s * SLICE, true, &x[step * (STEP_DEPTH / SLICE) + s], sums);
         UNROLLED (uint j = 0; j < UNROLL; j++)
-            at[j] = w_advance(p, at[j], SPAN);
+            at[j] = w_advance(p, at[j], STEP_DEPTH);
     }
-    if (SPAN > BLOCK_VALUES)
-        for (uint l = depth / SPAN * SPAN; l < depth; l += SLICE)
+    if (STEP_DEPTH > BLOCK_VALUES)
+        for (uint l = depth / STEP_DEPTH * STEP_DEPTH; l < depth; l += SLICE)
             add_slices(p, rows, first + l, QUANTIZED, &x[l / SLICE], sums);
 
     UNROLLED (uint j = 0; j < UNROLL; j++)

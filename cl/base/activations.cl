@@ -1,0 +1,17 @@
+/* Activation functions. */
+
+INLINE float activate(float value, uint activation)
+{
+    switch (activation) {
+    case CLN_RELU:
+        return value < 0.0f ? 0.0f : value;
+    case CLN_GELU:
+        return 0.5f * value * (1.0f + erf(value * 0.70710678f));
+    case CLN_GELU_TANH: /* (1 + tanh(u)) / 2 is the logistic function of 2u */
+        return value / (1.0f + exp(-1.59576912f * value * (1.0f + 0.044715f * value * value)));
+    case CLN_SILU:
+        return value / (1.0f + exp(-value));
+    default:
+        return value;
+    }
+}

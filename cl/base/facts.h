@@ -1,0 +1,34 @@
+/* What the host and every kernel must agree on. Both sides compile this file. */
+#ifndef CLN_FACTS_H
+#define CLN_FACTS_H
+
+/* A byte count in two halves, since a device need not have 64-bit integers. */
+typedef struct {
+    unsigned int low, high;
+} cln_wide;
+
+enum { CLN_WORD_BYTES = 4, CLN_WIDEST_LOAD = 16 };
+
+/* Blocks of so many bytes that follow one another keep this much of the first one's alignment. */
+#define CLN_BLOCK_ALIGNMENT(bytes) ((bytes) & -(bytes))
+
+/* The values of clinear.h, which a kernel cannot include. */
+enum { CLN_F32 = 0, CLN_F16 = 1, CLN_BF16 = 30 };
+enum { CLN_IDENTITY, CLN_RELU, CLN_GELU, CLN_GELU_TANH, CLN_SILU };
+
+#if !defined __OPENCL_VERSION__ && !defined __OPENCL_C_VERSION__
+#include <clinear.h>
+
+#define CLN_AS_PUBLIC(name) ((int)CLN_##name == (int)CLINEAR_##name)
+_Static_assert(CLN_AS_PUBLIC(F32) && CLN_AS_PUBLIC(F16) && CLN_AS_PUBLIC(BF16), "types");
+_Static_assert(CLN_AS_PUBLIC(IDENTITY) && CLN_AS_PUBLIC(RELU) && CLN_AS_PUBLIC(GELU) &&
+                   CLN_AS_PUBLIC(GELU_TANH) && CLN_AS_PUBLIC(SILU),
+               "activations");
+
+static inline cln_wide cln_halves(uint64_t count)
+{
+    return (cln_wide){(uint32_t)count, (uint32_t)(count >> 32)};
+}
+#endif
+
+#endif

@@ -1,0 +1,111 @@
+#include "device/commands.h"
+
+#include "device/build.h"
+#include "device/driver.h"
+
+#include <stdlib.h>
+
+struct cln_command {
+    cl_mem buffers[CLN_MAX_BUFFERS]; /* retained */
+    cln_loan *loan;                  /* NULL for a copy, from the first buffer to the second */
+    size_t grid[3], group[3];
+    size_t offset, bytes;
+};
+
+/* The command is on the list even if this fails later on, so that clearing releases all. */
+static clinear_status append(cln_commands *commands, const cl_mem *buffers, size_t buffer_count,
+                             cln_command **added, clinear_error *error)
+{
+    if (commands->count == commands->capacity) {
+        cln_command *grown = realloc(commands->at, (2 * commands->capacity + 1) * sizeof *grown);
+        if (!grown)
+            return CLN_NO_MEMORY(error);
+        commands->at = grown;
+        commands->capacity = 2 * commands->capacity + 1;
+    }
+    cln_command *command = *added = &commands->at[commands->count++];
+    *command = (cln_command){0};
+    for (size_t i = 0; i < buffer_count; i++) {
+        if (buffers[i])
+            CLN_TRY(cln_driver(clRetainMemObject(buffers[i]), "retain a buffer", error));
+        command->buffers[i] = buffers[i];
+    }
+    return CLINEAR_OK;
+}
+
+clinear_status cln_commands_add_launch(cln_commands *commands, const cln_source *source,
+                                       const cln_arguments *arguments, const size_t groups[3],
+                                       clinear_error *error)
+{
+    cln_command *launch;
+    CLN_TRY(append(commands, arguments->buffers, source->buffer_count, &launch, error));
+    CLN_TRY(cln_programs_borrow(commands->programs, source, &launch->loan, error));
+    for (size_t side = 0; side < 3; side++) {
+        launch->group[side] = side == 0 ? source->group_size : 1;
+        launch->grid[side] = groups[side] * launch->group[side];
+    }
+    return cln_driver(
+        cln_set_arguments(launch->loan->kernel, source, arguments->buffers, arguments->values),
+        "set a kernel's arguments", error);
+}
+
+clinear_status cln_commands_add_copy(cln_commands *commands, cl_mem from, size_t offset,
+                                     size_t bytes, cl_mem to, clinear_error *error)
+{
+    cln_command *copy;
+    CLN_TRY(append(commands, (cl_mem[]){from, to}, 2, &copy, error));
+    copy->offset = offset;
+    copy->bytes = bytes;
+    return CLINEAR_OK;
+}
+
+void cln_commands_clear(cln_commands *commands)
+{
+    while (commands->count > 0) {
+        cln_command *command = &commands->at[--commands->count];
+        for (size_t i = 0; i < CLN_MAX_BUFFERS; i++)
+            if (command->buffers[i])
+                clReleaseMemObject(command->buffers[i]);
+        if (command->loan)
+            cln_programs_return(commands->programs, command->loan);
+    }
+    free(commands->at);
+    *commands = (cln_commands){.programs = commands->programs};
+}
+
+size_t cln_commands_launches(const cln_commands *commands)
+{
+    size_t launches = 0;
+    for (size_t i = 0; i < commands->count; i++)
+        launches += commands->at[i].loan != NULL;
+    return launches;
+}
+
+static cl_int enqueue(const cln_command *command, cl_command_queue queue, cl_uint wait_count,
+                      const cl_event *wait_list, cl_event *event)
+{
+    if (command->loan)
+        return clEnqueueNDRangeKernel(queue, command->loan->kernel, 3, NULL, command->grid,
+                                      command->group, wait_count, wait_list, event);
+    return clEnqueueCopyBuffer(queue, command->buffers[0], command->buffers[1], command->offset, 0,
+                               command->bytes, wait_count, wait_list, event);
+}
+
+/* Each command waits for the one before, since the queue may be out of order. */
+cl_int cln_commands_enqueue(const cln_commands *commands, cl_command_queue queue,
+                            cl_uint wait_count, const cl_event *wait_list, cl_event *event)
+{
+    if (commands->count == 0 && (event || wait_count))
+        return cln_enqueue_marker(commands->programs->device, queue, wait_count, wait_list, event);
+    cl_event previous = NULL;
+    cl_int code = CL_SUCCESS;
+    for (size_t i = 0; i < commands->count && code == CL_SUCCESS; i++) {
+        cl_event done = NULL;
+        code = enqueue(&commands->at[i], queue, i ? 1 : wait_count, i ? &previous : wait_list,
+                       i + 1 < commands->count ? &done : event);
+        if (previous)
+            clReleaseEvent(previous);
+        previous = done;
+    }
+    return code;
+}

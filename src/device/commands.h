@@ -1,0 +1,42 @@
+/* A list of launches and copies with their arguments set, ready to be enqueued any number of times.
+ * It knows nothing of what the kernels do. */
+#ifndef CLN_COMMANDS_H
+#define CLN_COMMANDS_H
+
+#include "device/programs.h"
+
+enum { CLN_MAX_BUFFERS = 16 };
+
+/* Every kernel takes some buffers, any of which may be NULL, and then one struct. */
+typedef struct cln_arguments {
+    cl_mem buffers[CLN_MAX_BUFFERS];
+    const void *values;
+} cln_arguments;
+
+typedef struct cln_command cln_command;
+
+typedef struct cln_commands {
+    cln_programs *programs;
+    /* These start at zero. */
+    cln_command *at;
+    size_t count, capacity;
+} cln_commands;
+
+/* These retain the buffers. `groups` is the grid, in work-groups. */
+clinear_status cln_commands_add_launch(cln_commands *commands, const cln_source *source,
+                                       const cln_arguments *arguments, const size_t groups[3],
+                                       clinear_error *error);
+/* The bytes go to the start of `to`. */
+clinear_status cln_commands_add_copy(cln_commands *commands, cl_mem from, size_t offset,
+                                     size_t bytes, cl_mem to, clinear_error *error);
+
+/* Frees all that the list holds. */
+void cln_commands_clear(cln_commands *commands);
+
+size_t cln_commands_launches(const cln_commands *commands);
+
+/* They run in order on any queue, and `event` speaks for all. */
+cl_int cln_commands_enqueue(const cln_commands *commands, cl_command_queue queue,
+                            cl_uint wait_count, const cl_event *wait_list, cl_event *event);
+
+#endif

@@ -1,0 +1,23 @@
+/* What is known about a driver beyond what it reports. */
+#ifndef CLN_QUIRKS_H
+#define CLN_QUIRKS_H
+
+#include <clinear.h>
+
+#include <stdbool.h>
+
+/* Compilers for which there are rules of their own. */
+typedef enum cln_family { CLN_OTHER, CLN_AMD, CLN_INTEL, CLN_NVIDIA, CLN_R600 } cln_family;
+
+/* All zero for a driver without any. */
+typedef struct cln_quirks {
+    cln_family family;
+    bool like_a_gpu;       /* a CPU device that wants a GPU's kernels */
+    bool excess_precision; /* it does not round to f32 after each operation */
+    uint32_t units_in_one; /* of those it reports, in what others call a compute unit */
+    uint32_t loop_turns;   /* that one work-item may take */
+} cln_quirks;
+
+cln_quirks cln_quirks_of(const clinear_device_info *device);
+
+#endif

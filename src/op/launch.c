@@ -1,0 +1,201 @@
+#include "op/launch.h"
+
+#include "../cl/base/facts.h"
+#include "../cl/product/launch.h"
+#include "base/sizes.h"
+#include "op/operand.h"
+#include "op/source.h"
+
+_Static_assert((int)CLN_PRODUCT_BUFFERS <= CLN_MAX_BUFFERS, "a command holds them all");
+
+/* Where a box finds one operand. All zero if it has none. */
+typedef struct {
+    const cln_piece *piece;
+    uint64_t begin, end; /* offsets in the buffer */
+    uint32_t alignment;  /* of every line, up to CLN_WIDEST_LOAD */
+} site;
+
+static site site_of(const cln_operand *operand, const cln_box *box)
+{
+    if (operand->piece_count == 0)
+        return (site){.alignment = CLN_WIDEST_LOAD};
+    uint64_t position = cln_operand_begin(operand, box);
+    const cln_piece *piece = cln_operand_piece(operand, position);
+    uint64_t begin = piece->offset + position - piece->begin;
+
+    /* A driver may or may not copy host memory, so both addresses count. */
+    uint64_t bits = CLN_WIDEST_LOAD | begin | piece->facts.origin;
+    if (cln_extent(box, operand->line_axis) > 1)
+        bits |= operand->stride[operand->line_axis];
+    if (cln_extent(box, operand->stack_axis) > 1)
+        bits |= operand->stride[operand->stack_axis];
+    return (site){piece, begin, begin + cln_operand_end(operand, box) - position,
+                  (uint32_t)(bits & -bits)};
+}
+
+/* ---- What is fixed in the program ------------------------------------------------------------ */
+
+/* Three cases, for few programs: all that the format can use, whole words, or nothing. */
+static uint32_t useful_alignment(const cln_format *format, const cln_kernel *kernel,
+                                 uint64_t alignment)
+{
+    if (!kernel->strategy->wide_loads)
+        alignment = cln_min(alignment, CLN_WORD_BYTES);
+    uint32_t of_blocks = CLN_BLOCK_ALIGNMENT(format->info.block_bytes | CLN_WIDEST_LOAD);
+    uint32_t best =
+        cln_is_quantized(format) ? (uint32_t)cln_max(of_blocks, CLN_WORD_BYTES) : CLN_WIDEST_LOAD;
+    return alignment >= best ? best : alignment >= CLN_WORD_BYTES ? CLN_WORD_BYTES : 1;
+}
+
+static bool is_ragged(const site *w)
+{
+    return w->piece && cln_round_up(w->end, CLN_WORD_BYTES) > w->piece->facts.size;
+}
+
+cln_job cln_job_of(const cln_problem *problem, const cln_box *box)
+{
+    return (cln_job){
+        .format = problem->operands[CLN_W].format,
+        .m = cln_extent(box, CLN_M),
+        .n = cln_extent(box, CLN_N),
+        .k = cln_extent(box, CLN_K),
+        .batch = cln_extent(box, CLN_BATCH),
+        .numerics = problem->numerics,
+        .x_transposed = problem->operands[CLN_X].value_axis != CLN_K,
+        .w_transposed = problem->operands[CLN_W].value_axis != CLN_K,
+    };
+}
+
+cln_traits cln_traits_of(const cln_problem *problem, const cln_box *box)
+{
+    return (cln_traits){.x_alignment = site_of(&problem->operands[CLN_X], box).alignment,
+                        .w_alignment = site_of(&problem->operands[CLN_W], box).alignment,
+                        .least_n = cln_extent(box, CLN_N),
+                        .continues_sums = box->begin[CLN_K] > 0};
+}
+
+cln_traits cln_common_traits(cln_traits a, cln_traits b)
+{
+    return (cln_traits){cln_min(a.x_alignment, b.x_alignment),
+                        cln_min(a.w_alignment, b.w_alignment), cln_min(a.least_n, b.least_n),
+                        a.continues_sums || b.continues_sums};
+}
+
+static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
+                              const cln_kernel *kernel, cln_traits traits)
+{
+    const clinear_plan_desc *desc = &problem->desc;
+    const cln_operand *w = &problem->operands[CLN_W];
+    bool fixed =
+        kernel->is.fixed && cln_is_quantized(w->format) && traits.least_n >= cln_tile_n(kernel);
+    return (cln_variant){
+        .kernel = *kernel,
+        .job = cln_job_of(problem, box),
+        .x_type = desc->x.type,
+        .y_type = desc->y.type,
+        .activation = desc->activation,
+        .expression = desc->expression,
+        .epilogue = problem->alpha != 1 || desc->beta != 0 || desc->activation ||
+                    desc->expression || cln_has(problem, CLN_BIAS) ||
+                    cln_has(problem, CLN_RESIDUAL) || traits.continues_sums,
+        /* Only a matvec is short enough to deserve a program without these. */
+        .controlled = desc->batch > 1 || desc->condition || desc->experts || cln_tile_m(kernel) > 1,
+        .x_aligned = kernel->strategy->wide_loads && traits.x_alignment == CLN_WIDEST_LOAD,
+        .w_align = useful_alignment(w->format, kernel, traits.w_alignment),
+        .w_stride = fixed ? (uint32_t)w->stride[CLN_N] : 0,
+    };
+}
+
+/* ---- What is passed to each launch ----------------------------------------------------------- */
+
+static cln_view view_of(const cln_problem *problem, const site *sites, cln_role role, cln_axis rows,
+                        cln_axis columns)
+{
+    const cln_operand *operand = &problem->operands[role];
+    if (!sites[role].piece)
+        return (cln_view){{0, 0}, {0, 0}, 0, 0};
+    return (cln_view){cln_halves(sites[role].begin),
+                      cln_halves(operand->stride[operand->stack_axis]),
+                      (uint32_t)operand->stride[rows], (uint32_t)operand->stride[columns]};
+}
+
+static uint32_t flags_of(const cln_problem *problem, const cln_box *box)
+{
+    return (box->end[CLN_K] == problem->whole.end[CLN_K] ? CLN_ENDS_SUM : 0U) |
+           (cln_has(problem, CLN_BIAS) ? CLN_HAS_BIAS : 0U) |
+           (cln_has(problem, CLN_RESIDUAL) ? CLN_HAS_RESIDUAL : 0U) |
+           (cln_has(problem, CLN_CONDITION) ? CLN_HAS_CONDITION : 0U) |
+           (cln_has(problem, CLN_EXPERTS) ? CLN_HAS_EXPERTS : 0U);
+}
+
+static cln_launch launch_of(const cln_problem *problem, const cln_box *box, const site *sites)
+{
+    return (cln_launch){
+        .m = (uint32_t)cln_extent(box, CLN_M),
+        .n = (uint32_t)cln_extent(box, CLN_N),
+        .k = (uint32_t)cln_extent(box, CLN_K),
+        .flags = flags_of(problem, box),
+        .x = view_of(problem, sites, CLN_X, CLN_M, CLN_K),
+        .w = view_of(problem, sites, CLN_W, CLN_N, CLN_K),
+        .y = view_of(problem, sites, CLN_Y, CLN_M, CLN_N),
+        .bias = view_of(problem, sites, CLN_BIAS, CLN_M, CLN_N),
+        .residual = view_of(problem, sites, CLN_RESIDUAL, CLN_M, CLN_N),
+        .skipped =
+            (uint32_t)(box->begin[CLN_K] % problem->operands[CLN_W].format->info.block_values),
+        .first_row = (uint32_t)box->begin[CLN_M],
+        .first_column = (uint32_t)box->begin[CLN_N],
+        .first_expert = (uint32_t)box->begin[CLN_EXPERT],
+        .expert_count = (uint32_t)cln_extent(box, CLN_EXPERT),
+        .bias_type = problem->desc.bias.type,
+        .residual_type = problem->desc.residual.type,
+        .alpha = problem->alpha,
+        .beta = box->begin[CLN_K] > 0 ? 1 : problem->desc.beta,
+        .condition_offset = cln_halves(sites[CLN_CONDITION].begin),
+        .experts_offset = cln_halves(sites[CLN_EXPERTS].begin),
+        .ragged_offset = cln_halves(sites[CLN_W].end),
+    };
+}
+
+/* ---- Commands -------------------------------------------------------------------------------- */
+
+/* Where w's buffer ends inside a word that is needed, that word's bytes are copied out first. The
+ * commands then own `copy`. */
+static clinear_status copy_ragged_word(cln_commands *commands, const site *w, cl_mem *copy,
+                                       clinear_error *error)
+{
+    CLN_TRY(cln_buffer_create(commands->programs->device, CL_MEM_READ_ONLY, CLN_WORD_BYTES, NULL,
+                              copy, error));
+    size_t bytes = w->end % CLN_WORD_BYTES;
+    clinear_status status = cln_commands_add_copy(commands, w->piece->buffer,
+                                                  (size_t)w->end - bytes, bytes, *copy, error);
+    clReleaseMemObject(*copy);
+    return status;
+}
+
+clinear_status cln_launch_add(cln_commands *commands, const cln_problem *problem,
+                              const cln_box *box, const cln_kernel *kernel, cln_traits shared,
+                              clinear_error *error)
+{
+    site sites[CLN_ROLES];
+    cln_launch launch;
+    cln_arguments arguments = {.values = &launch};
+    for (cln_role role = 0; role < CLN_ROLES; role++) {
+        sites[role] = site_of(&problem->operands[role], box);
+        arguments.buffers[role] = sites[role].piece ? sites[role].piece->buffer : NULL;
+    }
+    launch = launch_of(problem, box, sites);
+    cln_variant variant =
+        variant_of(problem, box, kernel, cln_common_traits(shared, cln_traits_of(problem, box)));
+    if ((variant.w_ragged = is_ragged(&sites[CLN_W])))
+        CLN_TRY(
+            copy_ragged_word(commands, &sites[CLN_W], &arguments.buffers[CLN_RAGGED_COPY], error));
+
+    const size_t groups[3] = {(size_t)cln_div_up(launch.m, cln_tile_m(kernel)),
+                              (size_t)cln_div_up(launch.n, cln_tile_n(kernel)),
+                              (size_t)cln_extent(box, CLN_BATCH)};
+    cln_source source;
+    CLN_TRY(cln_source_write(&variant, &source, error));
+    clinear_status status = cln_commands_add_launch(commands, &source, &arguments, groups, error);
+    cln_source_free(&source);
+    return status;
+}

@@ -1,0 +1,134 @@
+/* A program takes seconds to build, so the boxes of a plan do not each get the kernel that would
+ * suit them best. They are sorted into three kinds, and each kind shares the program of its
+ * largest. */
+#include "op/planner.h"
+
+#include "base/sizes.h"
+#include "op/launch.h"
+#include "op/route.h"
+#include "select/choice.h"
+
+typedef enum { WHOLE_SUMS, CUT_SUMS, PART_OF_A_BLOCK, KINDS } kind;
+
+typedef struct {
+    cln_job job; /* the largest; its format is NULL if there is no box of this kind */
+    uint64_t longest_k;
+    cln_traits traits;
+    char tuned[CLN_KERNEL_NAME_SIZE];
+    cln_choice choice;
+    cln_kernel kernel;
+} cohort;
+
+typedef struct {
+    clinear_plan *plan;
+    const cln_problem *problem;
+    cohort cohorts[KINDS];
+    cohort *busy; /* whose box was the last to be added */
+} planner;
+
+static cohort *cohort_of(planner *at, const cln_box *box)
+{
+    uint64_t k = cln_extent(box, CLN_K);
+    if (k < at->problem->operands[CLN_W].format->info.block_values)
+        return &at->cohorts[PART_OF_A_BLOCK];
+    return &at->cohorts[k == at->problem->whole.end[CLN_K] ? WHOLE_SUMS : CUT_SUMS];
+}
+
+static uint64_t size_of(const cln_job *job)
+{
+    return cln_mul(cln_mul(job->m * job->n, job->k + 1), job->batch);
+}
+
+static clinear_status survey_box(void *data, const cln_box *box, clinear_error *error)
+{
+    (void)error;
+    planner *at = data;
+    cohort *own = cohort_of(at, box);
+    cln_job job = cln_job_of(at->problem, box);
+    cln_traits traits = cln_traits_of(at->problem, box);
+    own->traits = own->job.format ? cln_common_traits(own->traits, traits) : traits;
+    own->longest_k = cln_max(own->longest_k, job.k);
+    if (size_of(&job) > size_of(&own->job))
+        own->job = job;
+    return CLINEAR_OK;
+}
+
+static clinear_status choose_first(planner *at, cohort *own, clinear_error *error)
+{
+    clinear_context *context = at->plan->context;
+    own->job.k = own->longest_k; /* the kernel's loops must suit every box */
+    own->choice = (cln_choice){
+        .job = &own->job,
+        .limits = &context->limits,
+        /* Only one strategy does a part of a block, or no block at all. */
+        .forced = own == &at->cohorts[PART_OF_A_BLOCK] ? "simple" : at->problem->desc.kernel,
+        .tuned = cln_is_tunable(&own->job)
+                     ? cln_preferences_find(&context->preferences, &own->job, own->tuned)
+                     : NULL,
+    };
+    if (cln_choice_next(&own->choice, &own->kernel))
+        return CLINEAR_OK;
+    if (own->choice.forced)
+        return CLN_UNSUPPORTED(error, "kernel %s cannot do this: %s", own->choice.forced,
+                               own->choice.objection);
+    return CLN_UNSUPPORTED(error, "not even the simplest kernel can do this: %s",
+                           own->choice.objection);
+}
+
+/* Halves the box along its side of most tiles, until both its grid and its work are in bounds. */
+static clinear_status add_box(void *data, const cln_box *box, clinear_error *error)
+{
+    planner *at = data;
+    const cohort *own = at->busy = cohort_of(at, box);
+    const cln_limits *limits = &at->plan->context->limits;
+    const uint64_t tile[CLN_AXES] = {
+        [CLN_BATCH] = 1, [CLN_M] = cln_tile_m(&own->kernel), [CLN_N] = cln_tile_n(&own->kernel)};
+    uint64_t work = cln_extent(box, CLN_K) * own->kernel.strategy->slowness, most_tiles = 1;
+    cln_axis longest = CLN_N;
+    for (cln_axis axis = 0; axis < CLN_AXES; axis++) {
+        if (tile[axis] == 0)
+            continue;
+        uint64_t tiles = cln_div_up(cln_extent(box, axis), tile[axis]);
+        work = cln_mul(work, tiles * tile[axis]);
+        if (tiles > most_tiles)
+            most_tiles = tiles, longest = axis;
+    }
+    if (most_tiles == 1 || (most_tiles <= limits->groups && work <= limits->work))
+        return cln_launch_add(&at->plan->commands, at->problem, box, &own->kernel, own->traits,
+                              error);
+
+    cln_box first = *box, second = *box;
+    first.end[longest] = second.begin[longest] =
+        box->begin[longest] + most_tiles / 2 * tile[longest];
+    CLN_TRY(add_box(at, &first, error));
+    return add_box(at, &second, error);
+}
+
+/* A kernel that does not build or launch gives way to its cohort's next, and all starts again. */
+static clinear_status add_boxes(planner *at, clinear_error *error)
+{
+    for (;;) {
+        clinear_status status = cln_route(at->problem, add_box, at, error);
+        if ((status != CLINEAR_BUILD_FAILED && status != CLINEAR_DRIVER_ERROR) ||
+            !cln_choice_next(&at->busy->choice, &at->busy->kernel))
+            return status;
+        cln_commands_clear(&at->plan->commands);
+    }
+}
+
+clinear_status cln_plan_fill(clinear_plan *plan, const cln_problem *problem, clinear_error *error)
+{
+    planner at = {.plan = plan, .problem = problem};
+    CLN_TRY(cln_route(problem, survey_box, &at, error));
+    for (cohort *own = at.cohorts; own < at.cohorts + KINDS; own++)
+        if (own->job.format)
+            CLN_TRY(choose_first(&at, own, error));
+    CLN_TRY(add_boxes(&at, error));
+    for (const cohort *own = at.cohorts; own < at.cohorts + KINDS; own++) {
+        if (size_of(&own->job) > size_of(&plan->job)) {
+            plan->job = own->job;
+            cln_kernel_name(&own->kernel, plan->kernel);
+        }
+    }
+    return CLINEAR_OK;
+}

@@ -1,0 +1,27 @@
+/* From a checked problem to commands: kernels for its boxes, in launches of bounded size. */
+#ifndef CLN_PLANNER_H
+#define CLN_PLANNER_H
+
+#include "device/commands.h"
+#include "op/context.h"
+#include "op/problem.h"
+
+struct clinear_plan {
+    clinear_context *context;
+    cln_commands commands;
+
+    /* The largest job, and its kernel. */
+    cln_job job;
+    char kernel[CLN_KERNEL_NAME_SIZE];
+};
+
+/* `plan` has its context and no commands. */
+clinear_status cln_plan_fill(clinear_plan *plan, const cln_problem *problem, clinear_error *error);
+
+/* Tuning measures single products of untransposed operands, and speaks for those alone. */
+static inline bool cln_is_tunable(const cln_job *job)
+{
+    return job->batch == 1 && !job->x_transposed && !job->w_transposed;
+}
+
+#endif

@@ -1,0 +1,51 @@
+#include "support/known.h"
+
+#include "select/limits.h"
+
+#define DEVICE(name_, vendor_, platform_, kind_, units, local_kib, group, width)                   \
+    {                                                                                              \
+        .info = {.name = (name_),                                                                  \
+                 .vendor = (vendor_),                                                              \
+                 .platform = (platform_),                                                          \
+                 .kind = CLINEAR_DEVICE_##kind_,                                                   \
+                 .compute_units = (units),                                                         \
+                 .local_memory_bytes = (local_kib) << 10,                                          \
+                 .max_group_size = (group)},                                                       \
+        .vector_width = (width), .local_memory_type = CL_LOCAL                                     \
+    }
+
+/* clang-format off */
+static const cln_properties devices[KNOWN_DEVICES] = {
+    [H100] = DEVICE("NVIDIA H100 80GB HBM3", "NVIDIA Corporation", "NVIDIA CUDA", DISCRETE_GPU, 132, 48, 1024, 1),
+    [GTX_750] = DEVICE("GeForce GTX 750", "NVIDIA Corporation", "NVIDIA CUDA", DISCRETE_GPU, 4, 48, 1024, 1),
+    [RADEON_VII] = DEVICE("gfx906", "Advanced Micro Devices, Inc.", "AMD Accelerated Parallel Processing",
+                          DISCRETE_GPU, 60, 64, 256, 1),
+    [RADEON_7970] = DEVICE("AMD Radeon HD 7900 Series (tahiti, LLVM 15.0.6)", "AMD", "Clover",
+                           DISCRETE_GPU, 32, 32, 256, 4),
+    [RADEON_5870] = DEVICE("AMD CYPRESS (DRM 2.50.0, LLVM 15.0.6)", "AMD", "Clover", DISCRETE_GPU, 10, 32, 256, 4),
+    [ARC_A770] = DEVICE("Intel(R) Arc(TM) A770 Graphics", "Intel(R) Corporation", "Intel(R) OpenCL Graphics",
+                        DISCRETE_GPU, 512, 64, 1024, 1),
+    [INTEL_HD_5500] = DEVICE("Intel(R) HD Graphics 5500", "Intel(R) Corporation", "Intel(R) OpenCL HD Graphics",
+                             INTEGRATED_GPU, 24, 64, 256, 1),
+    [MALI_G52] = DEVICE("Mali-G52 r1p0", "ARM", "ARM Platform", INTEGRATED_GPU, 2, 32, 384, 4),
+    [EMBEDDED] = DEVICE("the least that OpenCL allows", "", "", INTEGRATED_GPU, 1, 1, 1, 1),
+    [LLVMPIPE] = DEVICE("llvmpipe (LLVM 15.0.6, 256 bits)", "Mesa/X.org", "rusticl", CPU, 1, 32, 1024, 1),
+    [AVX2_CPU] = DEVICE("pthread-Intel(R) Core(TM) i7", "GenuineIntel", "Portable Computing Language",
+                        CPU, 8, 256, 4096, 8),
+    [ARM_CPU] = DEVICE("pthread-cortex-a53", "ARM", "Portable Computing Language", CPU, 4, 512, 4096, 4),
+};
+/* clang-format on */
+
+cln_limits known_limits(known_device device)
+{
+    cln_properties properties = devices[device];
+    properties.quirks = cln_quirks_of(&properties.info);
+    return cln_limits_of(&properties);
+}
+
+cln_job known_job(clinear_type type, uint64_t m, uint64_t n, uint64_t k, clinear_numerics numerics)
+{
+    cln_job job = {.m = m, .n = n, .k = k, .batch = 1, .numerics = cln_numerics_get(numerics)};
+    cln_format_get(type, &job.format, NULL);
+    return job;
+}

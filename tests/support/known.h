@@ -1,0 +1,28 @@
+/* Devices that need not be here, as their drivers describe them. */
+#ifndef TESTS_KNOWN_H
+#define TESTS_KNOWN_H
+
+#include "select/choice.h"
+
+typedef enum known_device {
+    H100,
+    GTX_750,
+    RADEON_VII,
+    RADEON_7970,
+    RADEON_5870,
+    ARC_A770,
+    INTEL_HD_5500,
+    MALI_G52,
+    EMBEDDED,
+    LLVMPIPE,
+    AVX2_CPU,
+    ARM_CPU,
+    KNOWN_DEVICES
+} known_device;
+
+cln_limits known_limits(known_device device);
+
+/* A single product. */
+cln_job known_job(clinear_type type, uint64_t m, uint64_t n, uint64_t k, clinear_numerics numerics);
+
+#endif
