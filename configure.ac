@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([clinear], [1.0.0])
+AC_INIT([clinear], [1.1.0])
 AC_CONFIG_SRCDIR([include/clinear.h])
 AC_CONFIG_AUX_DIR([.aux])
 AC_CONFIG_MACRO_DIRS([m4])

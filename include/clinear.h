@@ -150,7 +150,7 @@ CLINEAR_API clinear_status clinear_devices_choose(const clinear_devices *devices
 
 typedef enum clinear_log_level {
     CLINEAR_LOG_WARNING = 1, /* something failed and clinear worked around it */
-    CLINEAR_LOG_INFO = 2     /* a program was built or loaded */
+    CLINEAR_LOG_INFO = 2     /* a program is being built, or was built or loaded */
 } clinear_log_level;
 
 /* May be called from any thread that is inside clinear, and must not call back into it. */
@@ -331,6 +331,21 @@ typedef struct clinear_plan_desc {
     cl_mem experts;
     uint32_t expert_count;
     uint64_t experts_offset;
+
+    /* Since 1.1. Optional: more weights, of w's type and shape, that make a gated linear unit:
+     *
+     *     value = activation(alpha * (x gate^T)) * (alpha * (x w^T) + bias) + residual
+     *
+     * It needs an F32 y that kernels may read, a beta of 0, and chunks that keep each sum whole. */
+    clinear_operand gate;
+
+    /* Since 1.1. Optional: two cl_uint for each row of each product, which pick the row of x that
+     * it reads and the row of y that it writes. x is then one matrix of `x_rows` rows, and y and
+     * the residual have `y_rows`. An index past either skips the row. No two may write the same
+     * one. */
+    cl_mem rows;
+    uint64_t rows_offset;
+    uint64_t x_rows, y_rows;
 } clinear_plan_desc;
 
 typedef struct clinear_plan clinear_plan;
@@ -354,6 +369,35 @@ CLINEAR_API const char *clinear_plan_kernel(const clinear_plan *plan);
 
 /* How many kernel launches one run takes. */
 CLINEAR_API size_t clinear_plan_launches(const clinear_plan *plan);
+
+/* ---- Custom plans ----------------------------------------------------------------------------
+ *
+ * Since 1.1. An engine's other operations, as plans of one launch. Their programs go through the
+ * context's cache and log, and get a trial launch, as clinear's own do. */
+
+typedef struct clinear_custom_desc {
+    size_t size;
+    const char *title;          /* for the log, and for clinear_plan_kernel */
+    const char *const *sources; /* OpenCL C, in parts */
+    size_t source_count;
+
+    /* The kernel takes up to 16 buffers, any of which may be NULL, and then one value of up to 768
+     * bytes, such as a struct. Given only NULL and zeros, it must touch no buffer. */
+    const char *entry;
+    const cl_mem *buffers;
+    size_t buffer_count;
+    const void *value;
+    size_t value_size;
+
+    size_t group_size; /* along the grid's first side */
+    size_t groups[3];  /* along each side; the last two are 1 if left at 0 */
+} clinear_custom_desc;
+
+/* Retains the buffers, and keeps no pointer into `desc`. A program that does not build, or does not
+ * launch with that group size, is CLINEAR_BUILD_FAILED. */
+CLINEAR_API clinear_status clinear_plan_create_custom(clinear_context *context,
+                                                      const clinear_custom_desc *desc,
+                                                      clinear_plan **plan, clinear_error *error);
 
 /* ---- Kernels and tuning ----------------------------------------------------------------------
  *

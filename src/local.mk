@@ -24,6 +24,7 @@ src_libcore_la_SOURCES = \
 	src/op/apply.c \
 	src/op/blas.c \
 	src/op/context.c src/op/context.h \
+	src/op/custom.c \
 	src/op/launch.c src/op/launch.h \
 	src/op/operand.c src/op/operand.h \
 	src/op/overlap.c src/op/overlap.h \
@@ -46,7 +47,7 @@ src_libcore_la_SOURCES = \
 lib_LTLIBRARIES = libclinear.la
 libclinear_la_SOURCES =
 libclinear_la_LIBADD = src/libcore.la
-libclinear_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
+libclinear_la_LDFLAGS = -version-info 2:0:1 -no-undefined \
 	-Wl,--version-script=$(srcdir)/src/clinear.map
 EXTRA_libclinear_la_DEPENDENCIES = src/clinear.map
 EXTRA_DIST += src/clinear.map

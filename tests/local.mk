@@ -30,16 +30,24 @@ tests_libsupport_la_SOURCES = \
 # The slowest come first, for `make -j check`.
 library_tests = \
 	tests/kernels/test_formats \
+	tests/kernels/test_gates \
 	tests/kernels/test_properties \
 	tests/kernels/test_shapes \
 	tests/kernels/test_values \
 	tests/interface/test_blas \
 	tests/interface/test_choice \
+	tests/interface/test_custom \
 	tests/interface/test_overlap \
 	tests/interface/test_plans \
 	tests/interface/test_refusals
 TESTS += $(library_tests)
 check_PROGRAMS += $(library_tests) tests/kernels/test_table
+
+TESTS += tests/released/test_1_0
+check_PROGRAMS += tests/released/test_1_0
+tests_released_test_1_0_SOURCES = \
+	tests/released/1.0/clinear.h tests/released/1.0/clinear_gguf.h tests/released/test_1_0.c
+tests_released_test_1_0_LDADD = libclinear.la $(OPENCL_LIBS)
 
 include tests/driver/local.mk
 include tests/files/local.mk

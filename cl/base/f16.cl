@@ -33,3 +33,19 @@ INLINE uint float_to_bfloat(float value)
     uint bits = as_uint(value);
     return isnan(value) ? bits >> 16 | 0x40u : (bits + 0x7fffu + (bits >> 16 & 1)) >> 16;
 }
+
+INLINE float load_value(global const uchar *at, uint type)
+{
+    if (type == CLN_F32)
+        return *(global const float *)at;
+    uint bits = *(global const ushort *)at;
+    return type == CLN_F16 ? half_to_float(bits) : as_float(bits << 16);
+}
+
+INLINE void store_value(global uchar *at, uint type, float value)
+{
+    if (type == CLN_F32)
+        *(global float *)at = value;
+    else
+        *(global ushort *)at = type == CLN_F16 ? float_to_half(value) : float_to_bfloat(value);
+}

@@ -14,6 +14,7 @@ enum { CLN_WORD_BYTES = 4, CLN_WIDEST_LOAD = 16 };
 
 /* The values of clinear.h, which a kernel cannot include. */
 enum { CLN_F32 = 0, CLN_F16 = 1, CLN_BF16 = 30 };
+enum { CLN_Q4_0 = 2, CLN_Q4_1 = 3, CLN_Q5_0 = 6, CLN_Q5_1 = 7, CLN_Q8_0 = 8, CLN_IQ4_NL = 20 };
 enum { CLN_IDENTITY, CLN_RELU, CLN_GELU, CLN_GELU_TANH, CLN_SILU };
 
 #if !defined __OPENCL_VERSION__ && !defined __OPENCL_C_VERSION__
@@ -21,6 +22,9 @@ enum { CLN_IDENTITY, CLN_RELU, CLN_GELU, CLN_GELU_TANH, CLN_SILU };
 
 #define CLN_AS_PUBLIC(name) ((int)CLN_##name == (int)CLINEAR_##name)
 _Static_assert(CLN_AS_PUBLIC(F32) && CLN_AS_PUBLIC(F16) && CLN_AS_PUBLIC(BF16), "types");
+_Static_assert(CLN_AS_PUBLIC(Q4_0) && CLN_AS_PUBLIC(Q4_1) && CLN_AS_PUBLIC(Q5_0) &&
+                   CLN_AS_PUBLIC(Q5_1) && CLN_AS_PUBLIC(Q8_0) && CLN_AS_PUBLIC(IQ4_NL),
+               "types of caches");
 _Static_assert(CLN_AS_PUBLIC(IDENTITY) && CLN_AS_PUBLIC(RELU) && CLN_AS_PUBLIC(GELU) &&
                    CLN_AS_PUBLIC(GELU_TANH) && CLN_AS_PUBLIC(SILU),
                "activations");

@@ -16,6 +16,7 @@
 #define PICK_2(v, i) ((i)&1 ? (v).hi : (v).lo)
 #define PICK_4(v, i) ((i)&2 ? PICK_2((v).hi, i) : PICK_2((v).lo, i))
 #define PICK_8(v, i) ((i)&4 ? PICK_4((v).hi, i) : PICK_4((v).lo, i))
+#define PICK_16(v, i) ((i)&8 ? PICK_8((v).hi, i) : PICK_8((v).lo, i))
 #define WORD_INDEX FOR_WORDS((uint))
 
 typedef WIDE(uint) Words;

@@ -9,10 +9,17 @@ INLINE size_t start_of(cln_view view, uint item)
     return widen(view.offset) + item * widen(view.batch_stride);
 }
 
+INLINE Row first_row_of(global const uint *weights, size_t start)
+{
+    Row row = {weights + start / 4, W_ALIGN < 4 ? start % 4 : 0};
+    return row;
+}
+
 kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void
 product(global const uchar *restrict x, global const uint *restrict w, global uchar *restrict y,
         global const uchar *restrict bias, global const uchar *restrict residual,
         global const uint *restrict condition, global const uint *restrict experts,
+        global const uint *restrict gate, global const uint *restrict rows,
         global const uint *restrict ragged_copy, const cln_launch launch)
 {
     local Shared shared;
@@ -21,8 +28,8 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
     uint flags = CONTROLLED ? launch.flags : 0;
     bool idle = flags & CLN_HAS_CONDITION && condition[widen(launch.condition_offset) / 4] == 0;
     if (flags & CLN_HAS_EXPERTS) {
-        w_item = experts[widen(launch.experts_offset) / 4 + item] - launch.first_expert;
-        idle |= w_item >= launch.expert_count;
+        w_item = experts[widen(launch.experts_offset) / 4 + item] - launch.experts.first;
+        idle |= w_item >= launch.experts.count;
     }
 
     /* An idle group runs an empty product. Returning here would put the barriers under a condition,
@@ -36,15 +43,16 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
     p.y = y + start_of(launch.y, item);
     p.bias = bias + start_of(launch.bias, item);
     p.residual = residual + start_of(launch.residual, item);
-    p.w.words = w + start_of(launch.w, w_item) / 4;
-    p.w.skew = W_ALIGN < 4 ? start_of(launch.w, w_item) % 4 : 0;
+    p.rows = rows + start_of(launch.rows, item) / 4;
+    p.w = first_row_of(w, start_of(launch.w, w_item));
+    p.gate = first_row_of(gate, start_of(launch.gate, w_item));
 #if W_RAGGED
     p.w.ragged = w + widen(launch.ragged_offset) / 4;
     p.w.ragged_copy = launch.k ? *ragged_copy : 0;
 #endif
     p.tile_row = get_group_id(0) * TILE_M;
-    p.own_column = get_group_id(1) * TILE_N;
+    p.own_column = get_group_id(1) * TILE_COLUMNS;
     /* Rows at a built-in stride cannot be clamped, so the last tile moves back inside instead. */
-    p.tile_column = W_STRIDE ? min(p.own_column, p.n - TILE_N) : p.own_column;
+    p.tile_column = W_STRIDE ? min(p.own_column, p.n - TILE_COLUMNS) : p.own_column;
     compute(&p, &shared);
 }

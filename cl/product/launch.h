@@ -9,21 +9,29 @@ typedef struct {
     unsigned int row_stride, column_stride;
 } cln_view;
 
+/* The launch's share of something that the device picks from. */
+typedef struct {
+    unsigned int first, count;
+} cln_range;
+
 enum {
     CLN_ENDS_SUM = 1 << 0, /* no later launch adds to these outputs */
     CLN_HAS_BIAS = 1 << 1,
     CLN_HAS_RESIDUAL = 1 << 2,
     CLN_HAS_CONDITION = 1 << 3,
-    CLN_HAS_EXPERTS = 1 << 4
+    CLN_HAS_EXPERTS = 1 << 4,
+    /* A gate in two launches waits in y. */
+    CLN_LEAVES_GATE = 1 << 5,
+    CLN_FINDS_GATE = 1 << 6
 };
 
 typedef struct {
     unsigned int m, n, k;
     unsigned int flags;
-    cln_view x, y, w, bias, residual;
+    cln_view x, y, w, bias, residual, gate, rows;
     unsigned int skipped; /* weights at the start of each row's first block that are not ours */
     unsigned int first_row, first_column; /* of y, in the whole product */
-    unsigned int first_expert, expert_count;
+    cln_range experts, x_rows, y_rows;
     unsigned int bias_type, residual_type;
     float alpha, beta;
     cln_wide condition_offset, experts_offset;

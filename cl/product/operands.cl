@@ -12,10 +12,15 @@ typedef float Sum;
 #define TILE_M (M_LANES * M_EACH)
 #define TILE_N (N_LANES * N_EACH)
 
+/* With a gate, the second half of a tile's sums are the gate's. */
+#define MATRICES (GATED ? 2 : 1)
+#define TILE_COLUMNS (TILE_N / MATRICES)
+
 typedef struct {
     const cln_launch *launch;
     uint m, n, k;
-    Row w;
+    Row w, gate;
+    global const uint *rows;
     global const uchar *x, *bias, *residual;
     global uchar *y;
     uint tile_row, tile_column; /* where this work-group's tile of y begins */
@@ -24,23 +29,20 @@ typedef struct {
 
 #define X_BYTES (X_TYPE == CLN_F32 ? 4 : 2)
 
-INLINE float load_value(global const uchar *at, uint type)
-{
-    if (type == CLN_F32)
-        return *(global const float *)at;
-    uint bits = *(global const ushort *)at;
-    return type == CLN_F16 ? half_to_float(bits) : as_float(bits << 16);
-}
-
 /* ---- Weights --------------------------------------------------------------------------------- */
 
 /* A tile may hang over the edge of y. Its spare lanes redo the last row, and store nothing. */
-INLINE Row w_row(const Product *p, uint j)
+INLINE Row row_from(const Product *p, Row first, uint j)
 {
     size_t row = W_STRIDE ? j : min(j, p->n - 1);
     if (W_TRANSPOSED)
-        return move_row(p->w, row * BLOCK_BYTES, BLOCK_BYTES);
-    return move_row(p->w, row * (W_STRIDE ? W_STRIDE : p->launch->w.row_stride), W_ALIGN);
+        return move_row(first, row * BLOCK_BYTES, BLOCK_BYTES);
+    return move_row(first, row * (W_STRIDE ? W_STRIDE : p->launch->w.row_stride), W_ALIGN);
+}
+
+INLINE Row w_row(const Product *p, uint j)
+{
+    return row_from(p, p->w, j);
 }
 
 /* The same row from `count` weights further on, which are whole blocks and whole slices. */
@@ -79,9 +81,18 @@ INLINE Fetched w_column_slice(const Product *p, uint l, uint first, bool whole)
 
 /* ---- Activations ----------------------------------------------------------------------------- */
 
+/* The rows of x and y that are picked for row i, counted from the launch's first. */
+INLINE uint2 picked_rows(const Product *p, uint i)
+{
+    return vload2(i, p->rows) - (uint2)(p->launch->x_rows.first, p->launch->y_rows.first);
+}
+
 INLINE global const uchar *x_row(const Product *p, uint i)
 {
-    return p->x + (size_t)min(i, p->m - 1) * (X_TRANSPOSED ? X_BYTES : p->launch->x.row_stride);
+    i = min(i, p->m - 1);
+    if (PICKS_ROWS && p->m)
+        i = min(picked_rows(p, i).x, p->launch->x_rows.count - 1);
+    return p->x + (size_t)i * (X_TRANSPOSED ? X_BYTES : p->launch->x.row_stride);
 }
 
 INLINE global const uchar *x_advance(const Product *p, global const uchar *row, uint count)

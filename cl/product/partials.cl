@@ -40,11 +40,13 @@ INLINE void reduce_and_store(const Product *p, local Partials *partials)
             partials->parts[helper][output] = add_parts(partials, output, helper, HELPERS, K_LANES);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
+    const uint parts = HELPERS > 1 ? HELPERS : K_LANES;
     UNROLL_BY(1)
     for (uint first = 0; first < OUTPUTS; first += LANES) {
         uint output = first + lane;
-        if (output < OUTPUTS)
-            store_output(p, output / TILE_N, output % TILE_N,
-                         add_parts(partials, output, 0, 1, HELPERS > 1 ? HELPERS : K_LANES));
+        if (output < OUTPUTS && output % TILE_N < TILE_COLUMNS)
+            store_gated(p, output / TILE_N, output % TILE_N,
+                        add_parts(partials, output, 0, 1, parts),
+                        GATED ? add_parts(partials, output + TILE_COLUMNS, 0, 1, parts) : 0);
     }
 }

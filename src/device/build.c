@@ -97,6 +97,7 @@ static clinear_status compile(cln_programs *programs, const cln_source *source, 
                               cl_program *program, clinear_error *error)
 {
     const cln_device *device = programs->device;
+    cln_log(&device->logger, CLINEAR_LOG_INFO, "building %s", source->title);
     cl_int code;
     *program = clCreateProgramWithSource(device->cl, source->part_count,
                                          (const char **)source->parts, NULL, &code);

@@ -19,6 +19,7 @@ static const struct {
     MEANING(CL_INVALID_EVENT_WAIT_LIST, "the wait list is not valid"),
     MEANING(CL_INVALID_MEM_OBJECT, "a buffer is not valid"),
     MEANING(CL_INVALID_BUFFER_SIZE, "the device allows no buffer of that size"),
+    MEANING(CL_INVALID_KERNEL_NAME, "the program has no kernel of that name"),
     MEANING(CL_INVALID_WORK_GROUP_SIZE, "the work-group is too large for this kernel"),
 };
 

@@ -11,7 +11,9 @@ struct cln_program {
     cl_program cl;
     clinear_error failure; /* CLINEAR_OK if it was built */
     cln_loan *idle, *newest;
-    char identity[];
+    size_t group_size, values_size;
+    cl_uint buffer_count, telling_parts;
+    char identity[]; /* the entry and the telling parts, each with its NUL */
 };
 
 void cln_programs_init(cln_programs *programs, const cln_device *device)
@@ -43,11 +45,47 @@ void cln_programs_free(cln_programs *programs)
     pthread_mutex_destroy(&programs->lock);
 }
 
+static const char *identity_part(const cln_source *source, cl_uint index)
+{
+    return index ? source->parts[index - 1] : source->entry;
+}
+
+static bool is_from(const cln_program *program, const cln_source *source)
+{
+    if (program->group_size != source->group_size || program->values_size != source->values_size ||
+        program->buffer_count != source->buffer_count ||
+        program->telling_parts != source->telling_parts)
+        return false;
+    const char *known = program->identity;
+    for (cl_uint i = 0; i <= source->telling_parts; i++, known += strlen(known) + 1)
+        if (strcmp(known, identity_part(source, i)) != 0)
+            return false;
+    return true;
+}
+
+static cln_program *new_program(const cln_source *source)
+{
+    size_t identity_size = 0;
+    for (cl_uint i = 0; i <= source->telling_parts; i++)
+        identity_size += strlen(identity_part(source, i)) + 1;
+    cln_program *program = calloc(1, sizeof *program + identity_size);
+    if (!program)
+        return NULL;
+    program->group_size = source->group_size;
+    program->values_size = source->values_size;
+    program->buffer_count = source->buffer_count;
+    program->telling_parts = source->telling_parts;
+    char *end = program->identity;
+    for (cl_uint i = 0; i <= source->telling_parts; i++)
+        end = stpcpy(end, identity_part(source, i)) + 1;
+    return program;
+}
+
 static cln_program *find_program(cln_programs *programs, const cln_source *source)
 {
     pthread_mutex_lock(&programs->lock);
     cln_program *program = programs->built;
-    while (program && strcmp(program->identity, source->parts[0]) != 0)
+    while (program && !is_from(program, source))
         program = program->next;
     pthread_mutex_unlock(&programs->lock);
     return program;
@@ -56,8 +94,7 @@ static cln_program *find_program(cln_programs *programs, const cln_source *sourc
 static clinear_status add_program(cln_programs *programs, const cln_source *source,
                                   cln_program **added, clinear_error *error)
 {
-    size_t identity_size = strlen(source->parts[0]) + 1;
-    cln_program *program = calloc(1, sizeof *program + identity_size);
+    cln_program *program = new_program(source);
     if (!program)
         return CLN_NO_MEMORY(error);
     clinear_error failure;
@@ -71,7 +108,6 @@ static clinear_status add_program(cln_programs *programs, const cln_source *sour
         free(program);
         return CLN_FAIL(error, status, "%s", failure.message);
     }
-    memcpy(program->identity, source->parts[0], identity_size);
     pthread_mutex_lock(&programs->lock);
     program->next = programs->built;
     *added = programs->built = program;

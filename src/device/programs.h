@@ -6,12 +6,14 @@
 
 #include <pthread.h>
 
-enum { CLN_MAX_VALUES_SIZE = 1024 }; /* what OpenCL promises for all of a kernel's arguments */
+/* With the buffers, this is within the 1,024 bytes of arguments that OpenCL promises. */
+enum { CLN_MAX_VALUES_SIZE = 768 };
 
 typedef struct cln_source {
-    const char *title;        /* for the log */
-    const char *const *parts; /* the first tells programs apart, and is copied */
+    const char *title; /* for the log */
+    const char *const *parts;
     cl_uint part_count;
+    cl_uint telling_parts; /* so many, from the first on, tell programs apart */
     const char *entry;
     size_t group_size;
     /* The kernel takes so many buffers, and then a struct. If all are zero it does nothing. */

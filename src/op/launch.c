@@ -69,7 +69,9 @@ cln_job cln_job_of(const cln_problem *problem, const cln_box *box)
 cln_traits cln_traits_of(const cln_problem *problem, const cln_box *box)
 {
     return (cln_traits){.x_alignment = site_of(&problem->operands[CLN_X], box).alignment,
-                        .w_alignment = site_of(&problem->operands[CLN_W], box).alignment,
+                        .w_alignment =
+                            cln_min(site_of(&problem->operands[CLN_W], box).alignment,
+                                    site_of(&problem->operands[CLN_GATE], box).alignment),
                         .least_n = cln_extent(box, CLN_N),
                         .continues_sums = box->begin[CLN_K] > 0};
 }
@@ -81,13 +83,26 @@ cln_traits cln_common_traits(cln_traits a, cln_traits b)
                         a.continues_sums || b.continues_sums};
 }
 
+static bool has_one_row_stride(const cln_problem *problem)
+{
+    return problem->operands[CLN_GATE].stride[CLN_N] == problem->operands[CLN_W].stride[CLN_N];
+}
+
+static bool gates_in_one_launch(const cln_problem *problem, const cln_kernel *kernel,
+                                const site *sites)
+{
+    return problem->gated && kernel->strategy->gates && kernel->is.n_each % 2 == 0 &&
+           kernel->is.k_lanes > 1 && has_one_row_stride(problem) && !is_ragged(&sites[CLN_W]) &&
+           !is_ragged(&sites[CLN_GATE]);
+}
+
 static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
                               const cln_kernel *kernel, cln_traits traits)
 {
     const clinear_plan_desc *desc = &problem->desc;
     const cln_operand *w = &problem->operands[CLN_W];
-    bool fixed =
-        kernel->is.fixed && cln_is_quantized(w->format) && traits.least_n >= cln_tile_n(kernel);
+    bool fixed = kernel->is.fixed && has_one_row_stride(problem) && cln_is_quantized(w->format) &&
+                 traits.least_n >= cln_tile_n(kernel);
     return (cln_variant){
         .kernel = *kernel,
         .job = cln_job_of(problem, box),
@@ -96,10 +111,11 @@ static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
         .activation = desc->activation,
         .expression = desc->expression,
         .epilogue = problem->alpha != 1 || desc->beta != 0 || desc->activation ||
-                    desc->expression || cln_has(problem, CLN_BIAS) ||
+                    desc->expression || problem->gated || cln_has(problem, CLN_BIAS) ||
                     cln_has(problem, CLN_RESIDUAL) || traits.continues_sums,
         /* Only a matvec is short enough to deserve a program without these. */
         .controlled = desc->batch > 1 || desc->condition || desc->experts || cln_tile_m(kernel) > 1,
+        .picks_rows = desc->rows != NULL,
         .x_aligned = kernel->strategy->wide_loads && traits.x_alignment == CLN_WIDEST_LOAD,
         .w_align = useful_alignment(w->format, kernel, traits.w_alignment),
         .w_stride = fixed ? (uint32_t)w->stride[CLN_N] : 0,
@@ -108,15 +124,21 @@ static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
 
 /* ---- What is passed to each launch ----------------------------------------------------------- */
 
-static cln_view view_of(const cln_problem *problem, const site *sites, cln_role role, cln_axis rows,
-                        cln_axis columns)
+static cln_view view_of(const cln_problem *problem, const site *sites, cln_role role)
 {
     const cln_operand *operand = &problem->operands[role];
     if (!sites[role].piece)
         return (cln_view){{0, 0}, {0, 0}, 0, 0};
+    bool stacked = operand->stack_axis != CLN_ONE;
     return (cln_view){cln_halves(sites[role].begin),
-                      cln_halves(operand->stride[operand->stack_axis]),
-                      (uint32_t)operand->stride[rows], (uint32_t)operand->stride[columns]};
+                      cln_halves(stacked ? operand->stride[operand->stack_axis] : 0),
+                      (uint32_t)operand->stride[operand->row_axis],
+                      (uint32_t)operand->stride[operand->column_axis]};
+}
+
+static cln_range range_of(const cln_box *box, cln_axis axis)
+{
+    return (cln_range){(uint32_t)box->begin[axis], (uint32_t)cln_extent(box, axis)};
 }
 
 static uint32_t flags_of(const cln_problem *problem, const cln_box *box)
@@ -135,24 +157,26 @@ static cln_launch launch_of(const cln_problem *problem, const cln_box *box, cons
         .n = (uint32_t)cln_extent(box, CLN_N),
         .k = (uint32_t)cln_extent(box, CLN_K),
         .flags = flags_of(problem, box),
-        .x = view_of(problem, sites, CLN_X, CLN_M, CLN_K),
-        .w = view_of(problem, sites, CLN_W, CLN_N, CLN_K),
-        .y = view_of(problem, sites, CLN_Y, CLN_M, CLN_N),
-        .bias = view_of(problem, sites, CLN_BIAS, CLN_M, CLN_N),
-        .residual = view_of(problem, sites, CLN_RESIDUAL, CLN_M, CLN_N),
+        .x = view_of(problem, sites, CLN_X),
+        .w = view_of(problem, sites, CLN_W),
+        .y = view_of(problem, sites, CLN_Y),
+        .bias = view_of(problem, sites, CLN_BIAS),
+        .residual = view_of(problem, sites, CLN_RESIDUAL),
+        .gate = view_of(problem, sites, CLN_GATE),
+        .rows = view_of(problem, sites, CLN_ROWS),
         .skipped =
             (uint32_t)(box->begin[CLN_K] % problem->operands[CLN_W].format->info.block_values),
         .first_row = (uint32_t)box->begin[CLN_M],
         .first_column = (uint32_t)box->begin[CLN_N],
-        .first_expert = (uint32_t)box->begin[CLN_EXPERT],
-        .expert_count = (uint32_t)cln_extent(box, CLN_EXPERT),
+        .experts = range_of(box, CLN_EXPERT),
+        .x_rows = range_of(box, CLN_X_ROW),
+        .y_rows = range_of(box, CLN_Y_ROW),
         .bias_type = problem->desc.bias.type,
         .residual_type = problem->desc.residual.type,
         .alpha = problem->alpha,
         .beta = box->begin[CLN_K] > 0 ? 1 : problem->desc.beta,
         .condition_offset = cln_halves(sites[CLN_CONDITION].begin),
         .experts_offset = cln_halves(sites[CLN_EXPERTS].begin),
-        .ragged_offset = cln_halves(sites[CLN_W].end),
     };
 }
 
@@ -172,30 +196,47 @@ static clinear_status copy_ragged_word(cln_commands *commands, const site *w, cl
     return status;
 }
 
-clinear_status cln_launch_add(cln_commands *commands, const cln_problem *problem,
-                              const cln_box *box, const cln_kernel *kernel, cln_traits shared,
-                              clinear_error *error)
+/* `w` is what the kernel is to take for w. */
+static clinear_status add(cln_commands *commands, cln_variant variant, cln_launch launch,
+                          const site *sites, const site *w, clinear_error *error)
 {
-    site sites[CLN_ROLES];
-    cln_launch launch;
     cln_arguments arguments = {.values = &launch};
     for (cln_role role = 0; role < CLN_ROLES; role++) {
-        sites[role] = site_of(&problem->operands[role], box);
-        arguments.buffers[role] = sites[role].piece ? sites[role].piece->buffer : NULL;
+        const cln_piece *piece = role == CLN_W ? w->piece : sites[role].piece;
+        arguments.buffers[role] = piece ? piece->buffer : NULL;
     }
-    launch = launch_of(problem, box, sites);
-    cln_variant variant =
-        variant_of(problem, box, kernel, cln_common_traits(shared, cln_traits_of(problem, box)));
-    if ((variant.w_ragged = is_ragged(&sites[CLN_W])))
-        CLN_TRY(
-            copy_ragged_word(commands, &sites[CLN_W], &arguments.buffers[CLN_RAGGED_COPY], error));
+    launch.ragged_offset = cln_halves(w->end);
+    if ((variant.w_ragged = is_ragged(w)))
+        CLN_TRY(copy_ragged_word(commands, w, &arguments.buffers[CLN_RAGGED_COPY], error));
 
-    const size_t groups[3] = {(size_t)cln_div_up(launch.m, cln_tile_m(kernel)),
-                              (size_t)cln_div_up(launch.n, cln_tile_n(kernel)),
-                              (size_t)cln_extent(box, CLN_BATCH)};
+    uint64_t tile_columns = cln_tile_n(&variant.kernel) / (variant.gated ? 2 : 1);
+    const size_t groups[3] = {(size_t)cln_div_up(launch.m, cln_tile_m(&variant.kernel)),
+                              (size_t)cln_div_up(launch.n, tile_columns),
+                              (size_t)variant.job.batch};
     cln_source source;
     CLN_TRY(cln_source_write(&variant, &source, error));
     clinear_status status = cln_commands_add_launch(commands, &source, &arguments, groups, error);
     cln_source_free(&source);
     return status;
+}
+
+clinear_status cln_launch_add(cln_commands *commands, const cln_problem *problem,
+                              const cln_box *box, const cln_kernel *kernel, cln_traits shared,
+                              clinear_error *error)
+{
+    site sites[CLN_ROLES];
+    for (cln_role role = 0; role < CLN_ROLES; role++)
+        sites[role] = site_of(&problem->operands[role], box);
+    cln_launch launch = launch_of(problem, box, sites);
+    cln_variant variant =
+        variant_of(problem, box, kernel, cln_common_traits(shared, cln_traits_of(problem, box)));
+    variant.gated = gates_in_one_launch(problem, kernel, sites);
+    if (problem->gated && !variant.gated) {
+        cln_launch first = launch;
+        first.w = launch.gate;
+        first.flags |= CLN_LEAVES_GATE;
+        CLN_TRY(add(commands, variant, first, sites, &sites[CLN_GATE], error));
+        launch.flags |= CLN_FINDS_GATE;
+    }
+    return add(commands, variant, launch, sites, &sites[CLN_W], error);
 }

@@ -98,6 +98,8 @@ clinear_status cln_operand_lay_out(cln_operand *operand, const cln_outline *outl
     CLN_TRY(check_stride(operand, "row stride", stride, error));
     CLN_TRY(check_stride(operand, "batch stride", batch_stride, error));
 
+    operand->row_axis = outline->row_axis;
+    operand->column_axis = outline->column_axis;
     operand->stack_axis = outline->stack_axis;
     operand->line_axis = transposed ? outline->column_axis : outline->row_axis;
     operand->value_axis = transposed ? outline->row_axis : outline->column_axis;

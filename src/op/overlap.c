@@ -154,7 +154,7 @@ static bool meets_itself(lattice lines)
 clinear_status cln_check_overlaps(const cln_problem *problem, clinear_error *error)
 {
     const cln_operand *y = &problem->operands[CLN_Y];
-    bool shared = problem->whole.end[CLN_BATCH] > 1 && y->stride[CLN_BATCH] == 0;
+    bool shared = problem->whole.end[y->stack_axis] > 1 && y->stride[y->stack_axis] == 0;
     if (shared || meets_itself(lattice_of(problem, y)))
         return CLN_INVALID(error, "the matrices of y overlap: see its batch stride and its flags");
 

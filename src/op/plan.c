@@ -6,32 +6,44 @@
 
 #include <stdlib.h>
 
-static clinear_status create(clinear_context *context, const clinear_plan_desc *desc,
-                             cln_names names, clinear_plan **plan, clinear_error *error)
+clinear_status cln_plan_begin(clinear_context *context, const void *desc, clinear_plan **plan,
+                              clinear_error *error)
 {
     if (plan)
         *plan = NULL;
     if (!context || !desc || !plan)
         return CLN_INVALID(error, "%s is NULL", !context ? "context" : !desc ? "desc" : "plan");
-    clinear_plan *made = calloc(1, sizeof *made);
-    if (!made)
+    if (!(*plan = calloc(1, sizeof **plan)))
         return CLN_NO_MEMORY(error);
-    made->context = context;
-    made->commands.programs = &context->programs;
+    (*plan)->context = context;
+    (*plan)->commands.programs = &context->programs;
+    return CLINEAR_OK;
+}
+
+clinear_status cln_plan_end(clinear_plan **plan, clinear_status status)
+{
+    if (status != CLINEAR_OK) {
+        clinear_plan_free(*plan);
+        *plan = NULL;
+    }
+    return status;
+}
+
+static clinear_status create(clinear_context *context, const clinear_plan_desc *desc,
+                             cln_names names, clinear_plan **plan, clinear_error *error)
+{
+    CLN_TRY(cln_plan_begin(context, desc, plan, error));
 
     /* A kernel that is passed over leaves a message, which is not the caller's business. */
     clinear_error cause;
     cln_problem problem;
     clinear_status status = cln_problem_read(&context->device, desc, names, &problem, &cause);
     if (status == CLINEAR_OK)
-        status = cln_plan_fill(made, &problem, &cause);
+        status = cln_plan_fill(*plan, &problem, &cause);
     cln_problem_free(&problem);
-    if (status != CLINEAR_OK) {
-        clinear_plan_free(made);
-        return CLN_FAIL(error, status, "%s", cause.message);
-    }
-    *plan = made;
-    return CLINEAR_OK;
+    if (status != CLINEAR_OK)
+        cln_describe(error, status, "%s", cause.message);
+    return cln_plan_end(plan, status);
 }
 
 clinear_status clinear_plan_create(clinear_context *context, const clinear_plan_desc *desc,

@@ -93,7 +93,9 @@ static clinear_status add_box(void *data, const cln_box *box, clinear_error *err
         if (tiles > most_tiles)
             most_tiles = tiles, longest = axis;
     }
-    if (most_tiles == 1 || (most_tiles <= limits->groups && work <= limits->work))
+    uint64_t matrices = at->problem->gated ? 2 : 1;
+    if (most_tiles == 1 ||
+        (most_tiles <= limits->groups / matrices && work <= limits->work / matrices))
         return cln_launch_add(&at->plan->commands, at->problem, box, &own->kernel, own->traits,
                               error);
 

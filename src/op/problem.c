@@ -12,6 +12,26 @@
 /* Kernels count the bytes of a row in 32 bits. */
 enum { MAX_SIDE = 1 << 28 };
 
+static bool is_given(const clinear_operand *operand)
+{
+    return operand->buffer || operand->chunks || operand->chunk_count;
+}
+
+static clinear_status check_additions(const clinear_plan_desc *desc, clinear_error *error)
+{
+    if (!desc->rows != !desc->x_rows || !desc->rows != !desc->y_rows)
+        return CLN_INVALID(error, "rows, x_rows and y_rows must be set together");
+    if (desc->rows && desc->x.flags & CLINEAR_TRANSPOSED)
+        return CLN_UNSUPPORTED(error, "rows cannot be picked from a transposed x");
+    if (!is_given(&desc->gate))
+        return CLINEAR_OK;
+    if (desc->gate.type != desc->w.type || (desc->gate.flags | desc->w.flags) & CLINEAR_TRANSPOSED)
+        return CLN_UNSUPPORTED(error, "gate must have w's type, and neither may be transposed");
+    if (desc->beta != 0 || desc->y.type != CLINEAR_F32)
+        return CLN_UNSUPPORTED(error, "a gate needs a beta of 0 and an F32 y");
+    return CLINEAR_OK;
+}
+
 static clinear_status check_options(const cln_device *device, const clinear_plan_desc *desc,
                                     clinear_error *error)
 {
@@ -32,13 +52,9 @@ static clinear_status check_options(const cln_device *device, const clinear_plan
             "exact numerics allow no GELU, SiLU or expression: their bits differ between devices");
     if (!desc->experts != !desc->expert_count)
         return CLN_INVALID(error, "experts and expert_count must be set together");
+    CLN_TRY(check_additions(desc, error));
     cln_kernel kernel;
     return desc->kernel ? cln_kernel_parse(desc->kernel, &kernel, error) : CLINEAR_OK;
-}
-
-static bool is_given(const clinear_operand *operand)
-{
-    return operand->buffer || operand->chunks || operand->chunk_count;
 }
 
 static clinear_status read_operands(const cln_device *device, cln_problem *problem, cln_names names,
@@ -46,22 +62,26 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
 {
     const clinear_plan_desc *desc = &problem->desc;
     bool writes = !cln_is_empty(problem), sums = writes && desc->k > 0 && problem->alpha != 0;
-    /* The two control words are as wide as floats, which is all that matters here. */
+    /* Control words are as wide as floats, which is all that matters here. */
     const clinear_operand condition = {
         .buffer = desc->condition, .offset = desc->condition_offset, .flags = CLINEAR_SHARED};
     const clinear_operand experts = {.buffer = desc->experts, .offset = desc->experts_offset};
+    const clinear_operand rows = {.buffer = desc->rows, .offset = desc->rows_offset};
+    const cln_axis stack = desc->rows ? CLN_ONE : CLN_BATCH,
+                   w_stack = desc->experts ? CLN_EXPERT : CLN_BATCH;
+    const cln_axis x_row = desc->rows ? CLN_X_ROW : CLN_M, y_row = desc->rows ? CLN_Y_ROW : CLN_M;
     const struct {
         cln_outline outline;
         const clinear_operand *given;
         bool used;
     } roles[CLN_ROLES] = {
-        [CLN_X] = {{names.x, CLN_BATCH, CLN_M, CLN_K}, &desc->x, sums},
-        [CLN_W] = {{names.w, desc->experts ? CLN_EXPERT : CLN_BATCH, CLN_N, CLN_K}, &desc->w, sums},
-        [CLN_Y] = {{names.y, CLN_BATCH, CLN_M, CLN_N}, &desc->y, writes},
+        [CLN_X] = {{names.x, stack, x_row, CLN_K}, &desc->x, sums},
+        [CLN_W] = {{names.w, w_stack, CLN_N, CLN_K}, &desc->w, sums},
+        [CLN_Y] = {{names.y, stack, y_row, CLN_N}, &desc->y, writes},
         [CLN_BIAS] = {{"bias", CLN_BATCH, CLN_ONE, CLN_N},
                       &desc->bias,
                       writes && is_given(&desc->bias)},
-        [CLN_RESIDUAL] = {{"residual", CLN_BATCH, CLN_M, CLN_N},
+        [CLN_RESIDUAL] = {{"residual", stack, y_row, CLN_N},
                           &desc->residual,
                           writes && is_given(&desc->residual)},
         [CLN_CONDITION] = {{"condition", CLN_BATCH, CLN_ONE, CLN_ONE},
@@ -70,12 +90,16 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
         [CLN_EXPERTS] = {{"experts", CLN_BATCH, CLN_ONE, CLN_ONE},
                          &experts,
                          writes && desc->experts},
+        [CLN_GATE] = {{"gate", w_stack, CLN_N, CLN_K},
+                      problem->gated ? &desc->gate : &desc->w,
+                      sums && problem->gated},
+        [CLN_ROWS] = {{"rows", CLN_BATCH, CLN_M, CLN_TWO}, &rows, writes && desc->rows},
     };
 
     for (cln_role role = 0; role < CLN_ROLES; role++) {
         cln_operand *operand = &problem->operands[role];
         const clinear_type_info *type = clinear_type_get(roles[role].given->type);
-        if (role != CLN_W && type && type->block_values > 1)
+        if (role != CLN_W && role != CLN_GATE && type && type->block_values > 1)
             return CLN_UNSUPPORTED(error, "%s must be F32, F16 or BF16, not %s",
                                    roles[role].outline.name, type->name);
         CLN_TRY(cln_operand_lay_out(operand, &roles[role].outline, roles[role].given,
@@ -86,7 +110,7 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
             return CLN_UNSUPPORTED(error, "m, n, k and the batch may each be at most %d", MAX_SIDE);
     for (cln_role role = 0; role < CLN_ROLES; role++) {
         cl_mem_flags forbidden = role == CLN_Y ? CL_MEM_READ_ONLY : 0;
-        if (role != CLN_Y || desc->beta != 0)
+        if (role != CLN_Y || desc->beta != 0 || problem->gated)
             forbidden |= CL_MEM_WRITE_ONLY;
         if (roles[role].used)
             CLN_TRY(cln_operand_locate(&problem->operands[role], roles[role].given, &problem->whole,
@@ -110,14 +134,18 @@ clinear_status cln_problem_read(const cln_device *device, const clinear_plan_des
         own->kernel = NULL;
     CLN_TRY(check_options(device, own, error));
     problem->numerics = cln_numerics_get(own->numerics);
+    problem->gated = is_given(&own->gate);
     problem->alpha = own->alpha ? *own->alpha : 1;
     problem->whole = (cln_box){.end = {
                                    [CLN_BATCH] = cln_max(own->batch, 1),
                                    [CLN_EXPERT] = cln_max(own->expert_count, 1),
                                    [CLN_M] = own->m,
+                                   [CLN_X_ROW] = cln_max(own->x_rows, 1),
+                                   [CLN_Y_ROW] = cln_max(own->y_rows, 1),
                                    [CLN_N] = own->n,
                                    [CLN_K] = own->k,
                                    [CLN_ONE] = 1,
+                                   [CLN_TWO] = 2,
                                }};
     return read_operands(device, problem, names, error);
 }

@@ -6,9 +6,21 @@
 #include "format/format.h"
 #include "select/numerics.h"
 
-/* The work is a box with these sides. Each operand spans three; vectors and single words make
- * up the number with CLN_ONE, whose length is 1. */
-typedef enum cln_axis { CLN_BATCH, CLN_EXPERT, CLN_M, CLN_N, CLN_K, CLN_ONE, CLN_AXES } cln_axis;
+/* The work is a box with these sides. Each operand spans three; vectors, pairs and single words
+ * make up the number with CLN_ONE and CLN_TWO, which have those lengths. The device itself picks
+ * along CLN_EXPERT, CLN_X_ROW and CLN_Y_ROW. */
+typedef enum cln_axis {
+    CLN_BATCH,
+    CLN_EXPERT,
+    CLN_M,
+    CLN_X_ROW,
+    CLN_Y_ROW,
+    CLN_N,
+    CLN_K,
+    CLN_ONE,
+    CLN_TWO,
+    CLN_AXES
+} cln_axis;
 
 typedef struct cln_box {
     uint64_t begin[CLN_AXES], end[CLN_AXES];
@@ -30,6 +42,7 @@ typedef struct cln_piece {
 typedef struct cln_operand {
     const char *name;
     const cln_format *format;
+    cln_axis row_axis, column_axis;
     cln_axis stack_axis, line_axis, value_axis; /* from outermost to contiguous */
     uint64_t stride[CLN_AXES];                  /* in bytes; along value_axis, for a block */
     uint64_t line_bytes;
@@ -46,6 +59,8 @@ typedef enum cln_role {
     CLN_RESIDUAL,
     CLN_CONDITION,
     CLN_EXPERTS,
+    CLN_GATE,
+    CLN_ROWS,
     CLN_ROLES
 } cln_role;
 
@@ -53,6 +68,7 @@ typedef struct cln_problem {
     clinear_plan_desc desc;
     const cln_numerics *numerics;
     float alpha;
+    bool gated;
     cln_box whole;
     cln_operand operands[CLN_ROLES];
 } cln_problem;

@@ -65,6 +65,8 @@ static clinear_status check_cut_sum(const cln_problem *problem, clinear_error *e
     const char *what = "a chunk of x or w ends inside a sum, which";
     if (!problem->numerics->may_cut_sums)
         return CLN_UNSUPPORTED(error, "%s only fast numerics allow", what);
+    if (problem->gated)
+        return CLN_UNSUPPORTED(error, "%s a gate does not allow", what);
     if (y->format->info.type != CLINEAR_F32)
         return CLN_UNSUPPORTED(error, "%s needs an F32 y", what);
     for (size_t i = 0; i < y->piece_count; i++)

@@ -85,6 +85,8 @@ static void print_constants(FILE *out, const cln_variant *variant)
         {"IN_ORDER", variant->job.numerics->in_order},
         {"F64_SUMS", variant->job.numerics->f64_sums},
         {"EPILOGUE", variant->epilogue},
+        {"GATED", variant->gated},
+        {"PICKS_ROWS", variant->picks_rows},
         {"CONTROLLED", variant->controlled},
         {"ACTIVATION", variant->activation},
     };
@@ -115,6 +117,7 @@ clinear_status cln_source_write(const cln_variant *variant, cln_source *source,
     bool failed = ferror(out);
     failed |= fclose(out) != 0 || !text;
     *source = (cln_source){.title = text,
+                           .telling_parts = 1,
                            .entry = "product",
                            .group_size = cln_lanes(&variant->kernel),
                            .buffer_count = CLN_PRODUCT_BUFFERS,

@@ -13,8 +13,10 @@ typedef struct cln_variant {
     clinear_type x_type, y_type;
     clinear_activation activation;
     const char *expression;
-    bool epilogue;     /* more than a plain store */
-    bool controlled;   /* it heeds a batch, a condition and experts */
+    bool epilogue;   /* more than a plain store */
+    bool controlled; /* it heeds a batch, a condition and experts */
+    bool gated;      /* one launch does both products of a gate */
+    bool picks_rows;
     bool x_aligned;    /* every row to 16 bytes */
     uint32_t w_align;  /* what every row's address is a multiple of */
     uint32_t w_stride; /* from row to row, if it is built in; else 0 */

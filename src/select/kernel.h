@@ -61,6 +61,7 @@ typedef struct cln_strategy {
     const char *parameters; /* those it takes, with their defaults */
     bool simd;              /* it works in vectors of eight words */
     bool wide_loads;        /* it gains from rows that are aligned beyond a word */
+    bool gates;             /* it can give half of a lane's rows to a gate */
     uint32_t slowness;      /* per multiply-add, roughly, which shortens its launches */
     /* NULL, or why these parameters are unsound or cannot do this job. */
     const char *(*objection)(const cln_kernel *kernel, const cln_job *job);

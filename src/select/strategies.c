@@ -169,7 +169,7 @@ static const cln_strategy strategies[] = {
     {"simple", "lanes=1x1x1,slice=8", .slowness = 16, .objection = simple_objection,
      .needs = simple_needs},
     {"team", "lanes=1x1x64,each=1x4,slice=16,adjacent=1,unroll=1,fixed=0", .wide_loads = true,
-     .slowness = 1, .objection = team_objection, .needs = team_needs},
+     .gates = true, .slowness = 1, .objection = team_objection, .needs = team_needs},
     {"tile", "lanes=8x8x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=4,buffers=1",
      .wide_loads = true, .slowness = 1, .objection = tile_objection, .needs = tile_needs},
     {"stream", "each=1x16,depth=1024,unroll=1", .simd = true, .slowness = 1,

@@ -27,14 +27,14 @@ static void write_program(const char *target, const cln_variant *variant)
 
 static cln_variant with_all_options(cln_job job)
 {
-    job.x_transposed = true;
-    job.w_transposed = !cln_is_quantized(job.format);
+    job.x_transposed = job.w_transposed = !cln_is_quantized(job.format);
     return (cln_variant){.job = job,
                          .x_type = CLINEAR_F16,
                          .y_type = CLINEAR_BF16,
                          .activation = CLINEAR_GELU,
                          .epilogue = true,
                          .controlled = true,
+                         .picks_rows = !job.x_transposed,
                          .w_align = 1,
                          .w_ragged = true};
 }
@@ -65,6 +65,13 @@ static void write_defaults(clinear_type type)
                             known_job(type, 2048, 4096, 4096, CLINEAR_FAST),
                             known_job(type, 1, 4096, 4096, CLINEAR_EXACT)};
     for (size_t t = 0; t < CLN_COUNT(targets); t++) {
+        write_default(targets[t].name, targets[t].device,
+                      (cln_variant){.job = jobs[0],
+                                    .activation = CLINEAR_SILU,
+                                    .epilogue = true,
+                                    .gated = true,
+                                    .x_aligned = true,
+                                    .w_align = 16});
         for (const cln_job *job = jobs; job < jobs + CLN_COUNT(jobs); job++) {
             write_default(targets[t].name, targets[t].device,
                           (cln_variant){.job = *job, .x_aligned = true, .w_align = 16});

@@ -11,7 +11,8 @@ enum { MAX_BATCH = 16 };
 typedef struct {
     const product *is;
     size_t batch;
-    array x, w, y, bias, residual;
+    array x, w, y, bias, residual, gate;
+    cl_uint (*picks)[2]; /* for each row of each product, rows of x and y */
     float *y_before;
     cl_uint experts[MAX_BATCH];
 } operands;
@@ -54,11 +55,19 @@ static void add(tally *sum, double term)
     sum->magnitude += fabs(term);
 }
 
-static tally expected(const operands *all, size_t item, size_t i, size_t j)
+/* x and y have the same rows with and without picking, but then as one matrix. */
+static float *row_of(const operands *all, const array *of, size_t row)
+{
+    return all->is->picks_rows ? array_row(of, 0, row)
+                               : array_row(of, row / all->is->m, row % all->is->m);
+}
+
+static tally scaled_sum(const operands *all, const array *weights, size_t row, size_t j)
 {
     const product *is = all->is;
-    const float *x = array_row(&all->x, item, i);
-    const float *w = array_row(&all->w, is->expert_count ? all->experts[item] : item, j);
+    size_t item = row / is->m;
+    const float *x = row_of(all, &all->x, all->picks[row][0]);
+    const float *w = array_row(weights, is->expert_count ? all->experts[item] : item, j);
     tally sum = {.exact = is->numerics == CLINEAR_EXACT};
     for (size_t l = 0; l < is->k; l++)
         add(&sum, (double)w[l] * x[l]);
@@ -68,13 +77,29 @@ static tally expected(const operands *all, size_t item, size_t i, size_t j)
         sum.value = rounded(&sum, sum.value * is->alpha);
         sum.magnitude *= fabsf(is->alpha);
     }
+    return sum;
+}
+
+/* `row` counts through the batch. */
+static tally expected(const operands *all, size_t row, size_t j)
+{
+    const product *is = all->is;
+    size_t item = row / is->m, y_row = all->picks[row][1], i = is->picks_rows ? y_row : row % is->m;
+    tally sum = scaled_sum(all, &all->w, row, j);
     if (is->beta != 0)
-        add(&sum, (double)is->beta * all->y_before[(item * is->m + i) * is->n + j]);
+        add(&sum, (double)is->beta * all->y_before[y_row * is->n + j]);
     if (is->has_bias)
         add(&sum, array_row(&all->bias, item, 0)[j]);
-    sum.value = activate(is->activation, sum.value);
+    if (is->has_gate) {
+        tally gate = scaled_sum(all, &all->gate, row, j);
+        double factor = activate(is->activation, gate.value);
+        sum.magnitude = sum.magnitude * fabs(factor) + 2 * gate.magnitude * fabs(sum.value);
+        sum.value = rounded(&sum, sum.value * factor);
+    } else {
+        sum.value = activate(is->activation, sum.value);
+    }
     if (is->has_residual)
-        add(&sum, array_row(&all->residual, item, i)[j]);
+        add(&sum, row_of(all, &all->residual, y_row)[j]);
     if (is->has_expression) {
         sum.value *= 0.5;
         add(&sum, (double)(i % 5));
@@ -95,10 +120,12 @@ static void compare(const operands *all, const char *kernel)
 {
     const product *is = all->is;
     for (size_t at = 0; at < all->batch * is->m * is->n; at++) {
-        size_t item = at / is->n / is->m, i = at / is->n % is->m, j = at % is->n;
-        float got = all->y.values[at];
-        bool skipped = is->expert_count && all->experts[item] >= is->expert_count;
-        tally sum = skipped ? (tally){all->y_before[at], 0, true} : expected(all, item, i, j);
+        size_t row = at / is->n, item = row / is->m, i = row % is->m, j = at % is->n;
+        size_t output = all->picks[row][1] * is->n + j;
+        float got = all->y.values[output];
+        bool skipped = (is->expert_count && all->experts[item] >= is->expert_count) ||
+                       all->picks[row][0] == all->batch * is->m;
+        tally sum = skipped ? (tally){all->y_before[output], 0, true} : expected(all, row, j);
         if (!is_close(got, sum.value, tolerance_of(is, &sum)) &&
             !(skipped && isnan(got) && isnan(sum.value)))
             ck_abort_msg(
@@ -108,20 +135,37 @@ static void compare(const operands *all, const char *kernel)
     }
 }
 
+/* The rows of y are shuffled. Those of x repeat, and may be one past the last. */
+static void pick_rows(operands *all, random_state *random)
+{
+    size_t rows = all->batch * all->is->m;
+    all->picks = calloc(rows + 1, sizeof *all->picks);
+    for (size_t row = 0; row < rows; row++) {
+        size_t other = all->is->picks_rows ? random_below(random, row + 1) : row;
+        all->picks[row][0] = (cl_uint)(all->is->picks_rows ? random_below(random, rows + 1) : row);
+        all->picks[row][1] = all->picks[other][1];
+        all->picks[other][1] = (cl_uint)row;
+    }
+}
+
 static void make_operands(operands *all, const product *is)
 {
     random_state random = {is->seed};
     size_t batch = is->batch ? is->batch : 1, y_bytes = batch * is->m * is->n * sizeof(float);
     ck_assert_uint_le(batch, MAX_BATCH);
     *all = (operands){.is = is, .batch = batch};
-    array_make(&all->x, &is->x, batch, is->m, is->k, false, &random);
+    size_t stack = is->picks_rows ? 1 : batch, rows = is->m * batch / stack;
+    array_make(&all->x, &is->x, stack, rows, is->k, false, &random);
     array_make(&all->w, &is->w, is->expert_count ? is->expert_count : batch, is->n, is->k, false,
                &random);
-    array_make(&all->y, &is->y, batch, is->m, is->n, is->beta == 0, &random);
+    array_make(&all->y, &is->y, stack, rows, is->n, is->beta == 0, &random);
     if (is->has_bias)
         array_make(&all->bias, &is->bias, batch, 1, is->n, false, &random);
     if (is->has_residual)
-        array_make(&all->residual, &is->residual, batch, is->m, is->n, false, &random);
+        array_make(&all->residual, &is->residual, stack, rows, is->n, false, &random);
+    if (is->has_gate)
+        array_make(&all->gate, &is->w, all->w.count, is->n, is->k, false, &random);
+    pick_rows(all, &random);
     all->y_before = memcpy(malloc(y_bytes + 1), all->y.values, y_bytes);
     for (size_t item = 0; item < batch; item++)
         all->experts[item] = (cl_uint)random_below(&random, is->expert_count + 1);
@@ -130,6 +174,7 @@ static void make_operands(operands *all, const product *is)
 static clinear_plan_desc describe(const operands *all)
 {
     const product *is = all->is;
+    size_t picked = is->picks_rows ? all->batch * is->m : 0;
     return (clinear_plan_desc){
         .size = sizeof(clinear_plan_desc),
         .m = is->m,
@@ -149,6 +194,10 @@ static clinear_plan_desc describe(const operands *all)
         .expert_count = is->expert_count,
         .numerics = is->numerics,
         .kernel = is->kernel,
+        .gate = all->gate.operand,
+        .rows = picked ? new_buffer(all->picks, picked * sizeof *all->picks) : NULL,
+        .x_rows = picked,
+        .y_rows = picked,
     };
 }
 
@@ -176,10 +225,13 @@ static outcome run(const product *wanted, bool must_be_supported)
     clinear_plan_free(plan);
     if (desc.experts)
         clReleaseMemObject(desc.experts);
-    array *arrays[] = {&all.x, &all.w, &all.y, &all.bias, &all.residual};
+    if (desc.rows)
+        clReleaseMemObject(desc.rows);
+    array *arrays[] = {&all.x, &all.w, &all.y, &all.bias, &all.residual, &all.gate};
     for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
         array_free(arrays[i]);
     free(all.y_before);
+    free(all.picks);
     return result;
 }
 

@@ -9,6 +9,8 @@ typedef struct product {
     size_t m, n, k, batch;
     layout x, w, y, bias, residual;
     bool has_bias, has_residual, has_expression;
+    bool has_gate;     /* laid out as w is, and cut elsewhere */
+    bool picks_rows;   /* in a random order, and some are skipped */
     float alpha, beta; /* an alpha of 0 stands for none */
     clinear_activation activation;
     uint32_t expert_count;
