@@ -23,7 +23,8 @@ AS_IF([test "${with_ggml_source:=no}" != no], [
   AC_DEFINE_UNQUOTED([PLUGIN_GGML_VERSION], ["$clinear_ggml_version"], [The plug-in's ggml.])
   AS_IF([$GREP mmap_support "$clinear_ggml/include/ggml-backend.h" >/dev/null],
     [AC_DEFINE([PLUGIN_GGML_ASKS_MMAP], [1], [ggml asks a device whether to map the model.])])
-  AC_OPENMP
+  AS_IF([$GREP 'uint64_t uid' "$clinear_ggml/src/ggml-impl.h" >/dev/null],
+    [AC_DEFINE([PLUGIN_GGML_NUMBERS_GRAPHS], [1], [A graph keeps its number while it is reused.])])
   GGML_CFLAGS="-isystem $clinear_ggml/include -isystem $clinear_ggml/src"])
 
 AS_IF([test "${with_ggml_lib:=no}" != no], [

@@ -1,85 +1,108 @@
 #include "ggml/backend.h"
 
-#include "ggml/products.h"
-#include "ggml/report.h"
+#include "ggml/buffer.h"
+#include "ggml/graph/replay.h"
+#include "ggml/transfer.h"
 
 #include <stdlib.h>
 
-static bool moves_no_data(enum ggml_op op)
-{
-    return op == GGML_OP_NONE || op == GGML_OP_RESHAPE || op == GGML_OP_VIEW ||
-           op == GGML_OP_PERMUTE || op == GGML_OP_TRANSPOSE;
-}
-
-bool plugin_backend_supports(ggml_backend_dev_t device, const struct ggml_tensor *node)
-{
-    if (node->op == GGML_OP_MUL_MAT || node->op == GGML_OP_MUL_MAT_ID)
-        return plugin_supports_product(device->context, node);
-    return moves_no_data(node->op);
-}
-
-static bool is_on_host(const struct ggml_tensor *tensor)
-{
-    return !tensor || (tensor->buffer && ggml_backend_buffer_is_host(tensor->buffer));
-}
-
-static bool enqueue_node(ggml_backend_t backend, const struct ggml_tensor *node)
-{
-    plugin_stream *stream = backend->context;
-    if (moves_no_data(node->op) || ggml_is_empty(node) || !(node->flags & GGML_TENSOR_FLAG_COMPUTE))
-        return true;
-    if (stream->device->damaged)
-        return PLUGIN_FAIL("cannot compute %s: an earlier copy of weights failed", node->name);
-    if (!plugin_backend_supports(backend->device, node) || !is_on_host(node) ||
-        !is_on_host(node->src[1]) || !is_on_host(node->src[2]))
-        return PLUGIN_FAIL("cannot compute %s: it is no product of our weights and host memory",
-                           node->name);
-    return node->op == GGML_OP_MUL_MAT ? plugin_mul_mat(stream, node)
-                                       : plugin_mul_mat_id(stream, node);
-}
-
-/* The CPU reads the results as soon as this returns. Even a failure has to wait, since queued work
- * writes to the caller's memory. */
-static enum ggml_status graph_compute(ggml_backend_t backend, struct ggml_cgraph *graph)
-{
-    bool queued = true;
-    for (int i = 0; i < ggml_graph_n_nodes(graph) && queued; i++)
-        queued = enqueue_node(backend, ggml_graph_node(graph, i));
-    bool finished = plugin_stream_wait(backend->context);
-    return queued && finished ? GGML_STATUS_SUCCESS : GGML_STATUS_FAILED;
-}
-
-void plugin_backend_set_threads(ggml_backend_t backend, int threads)
-{
-    plugin_stream *stream = backend->context;
-    stream->threads = MAX(threads, 1);
-}
+typedef struct {
+    struct ggml_backend ggml;
+    plugin_device *device;
+    bool busy; /* ggml synchronizes far more often than there is anything to wait for */
+    plugin_profile profile;
+} plugin_backend;
 
 static const char *get_name(ggml_backend_t backend)
 {
-    return ggml_backend_dev_name(backend->device);
+    const plugin_backend *own = backend->context;
+    return own->device->name;
+}
+
+static void synchronize(ggml_backend_t backend)
+{
+    plugin_backend *own = backend->context;
+    if (own->busy)
+        plugin_finish(own->device);
+    own->busy = false;
+}
+
+static void set_tensor_async(ggml_backend_t backend, struct ggml_tensor *tensor, const void *data,
+                             size_t offset, size_t size)
+{
+    plugin_backend *own = backend->context;
+    own->busy = true;
+    plugin_upload(own->device, tensor, data, offset, size, false);
+}
+
+static void get_tensor_async(ggml_backend_t backend, const struct ggml_tensor *tensor, void *data,
+                             size_t offset, size_t size)
+{
+    plugin_backend *own = backend->context;
+    own->busy = true;
+    plugin_download(own->device, tensor, data, offset, size, false);
+}
+
+static enum ggml_status graph_compute(ggml_backend_t backend, struct ggml_cgraph *graph)
+{
+    plugin_backend *own = backend->context;
+    own->busy = true;
+    if (own->device->damaged) {
+        PLUGIN_LOG(ERROR, "%s has lost data or work: the model must be loaded again",
+                   own->device->name);
+        return GGML_STATUS_FAILED;
+    }
+    return plugin_run_graph(own->device, graph, own->device->profiles ? &own->profile : NULL);
+}
+
+/* Backends come and go seldom, and freeing a buffer takes the device's own lock. */
+static pthread_mutex_t scratch_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static bool share_scratch(plugin_device *device)
+{
+    pthread_mutex_lock(&scratch_lock);
+    bool has_scratch = device->scratch ||
+                       (device->scratch = plugin_buffer_allocate(device, device->scratch_bytes));
+    device->backend_count += has_scratch;
+    pthread_mutex_unlock(&scratch_lock);
+    return has_scratch;
 }
 
 static void free_backend(ggml_backend_t backend)
 {
-    plugin_stream_free(backend->context);
-    free(backend);
+    plugin_backend *own = backend->context;
+    synchronize(backend);
+    plugin_profile_print(&own->profile, own->device->name);
+    plugin_profile_free(&own->profile);
+    pthread_mutex_lock(&scratch_lock);
+    if (--own->device->backend_count == 0) {
+        ggml_backend_buffer_free(own->device->scratch);
+        own->device->scratch = NULL;
+    }
+    pthread_mutex_unlock(&scratch_lock);
+    free(own);
 }
 
 ggml_backend_t plugin_backend_create(ggml_backend_dev_t device)
 {
-    static ggml_guid guid = "clinear backend";
-    ggml_backend_t backend = malloc(sizeof *backend);
-    plugin_stream *stream = backend ? plugin_stream_create(device->context) : NULL;
-    if (!stream) {
-        free(backend);
+    static ggml_guid guid = {0x63, 0x6c, 0x69, 0x6e, 0x65, 0x61, 0x72, 0x9d,
+                             0x41, 0xe2, 0x7b, 0x08, 0xc5, 0x36, 0xfa, 0x52};
+    plugin_backend *own = calloc(1, sizeof *own);
+    if (!own || !share_scratch(device->context)) {
+        free(own);
         return NULL;
     }
-    *backend = (struct ggml_backend){
+    own->device = device->context;
+    own->ggml = (struct ggml_backend){
         .guid = &guid,
-        .iface = {.get_name = get_name, .free = free_backend, .graph_compute = graph_compute},
+        .iface = {.get_name = get_name,
+                  .free = free_backend,
+                  .set_tensor_async = set_tensor_async,
+                  .get_tensor_async = get_tensor_async,
+                  .synchronize = synchronize,
+                  .graph_compute = graph_compute},
         .device = device,
-        .context = stream,
+        .context = own,
     };
-    return backend;
+    return &own->ggml;
 }

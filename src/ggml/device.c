@@ -1,106 +1,133 @@
 #include "ggml/device.h"
 
-#include "ggml/report.h"
+#include "ggml/settings.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+#include <string.h>
 
 enum {
-    MIB = 1 << 20,
-    MAX_STAGE_BYTES = 64 * MIB, /* 512 rows of a 70B model's widest layer */
-    STAGE_SHARE = 32,           /* a stage takes at most 1/32 of our memory */
-    SPARED_SHARE = 8 /* OpenCL cannot tell what the driver and the display hold: leave them 1/8 */
+    SPARED_SHARE = 8, /* OpenCL cannot tell what the driver and the display hold: leave them 1/8 */
+    SLACK_SHARE = 32,
+    SCRATCH_SHARE = 32,
+    MOST_SCRATCH_BYTES = 8 * PLUGIN_MIB
 };
 
-static const char *setting(const char *name)
+#define MOST_PART_BYTES ((size_t)1 << 31) /* kernels count a tensor's bytes in 32 bits */
+
+static bool ask(const plugin_device *device, cl_device_info question, void *answer, size_t size)
 {
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
+    return clGetDeviceInfo(device->info->id, question, size, answer, NULL) == CL_SUCCESS;
 }
 
-static bool is_gpu(const clinear_device_info *info)
+/* llama.cpp knows by this that two backends have one card. Each vendor has its own question. */
+static void find_bus_id(plugin_device *device)
 {
-    return info->kind == CLINEAR_DEVICE_DISCRETE_GPU || info->kind == CLINEAR_DEVICE_INTEGRATED_GPU;
+    enum { KHRONOS = 0x410F, NVIDIA_BUS = 0x4008, NVIDIA_SLOT, NVIDIA_DOMAIN, AMD = 0x4037 };
+    enum { AMD_PCIE = 1, FUNCTIONS = 8 };
+    struct {
+        cl_uint domain, bus, slot, function;
+    } pci = {0};
+    struct {
+        cl_uint type;
+        cl_uchar unused[17], bus, slot, function;
+    } amd;
+    if (ask(device, KHRONOS, &pci, sizeof pci)) {
+    } else if (ask(device, NVIDIA_BUS, &pci.bus, sizeof pci.bus) &&
+               ask(device, NVIDIA_SLOT, &pci.slot, sizeof pci.slot)) {
+        ask(device, NVIDIA_DOMAIN, &pci.domain, sizeof pci.domain);
+        pci.function = pci.slot % FUNCTIONS;
+        pci.slot /= FUNCTIONS;
+    } else if (ask(device, AMD, &amd, sizeof amd) && amd.type == AMD_PCIE) {
+        pci.bus = amd.bus, pci.slot = amd.slot, pci.function = amd.function;
+    } else {
+        return;
+    }
+    snprintf(device->bus_id, sizeof device->bus_id, "%04x:%02x:%02x.%x", pci.domain, pci.bus & 255,
+             pci.slot & 31, pci.function & 7);
 }
 
-/* Unless it is asked for, OpenCL on the CPU is passed over: ggml's own code is faster there. */
-static bool choose(size_t *index)
+static size_t aligned_down(uint64_t bytes)
 {
-    clinear_error error;
-    clinear_devices *devices;
-    clinear_status status = clinear_devices_list(&devices, &error);
-    if (status == CLINEAR_OK)
-        status = clinear_devices_choose(devices, NULL, index, &error);
-    bool found_gpu = status == CLINEAR_OK && is_gpu(clinear_devices_at(devices, *index));
-    clinear_devices_free(devices);
-
-    if (setting("CLINEAR_DEVICE"))
-        return plugin_library_ok(status, &error);
-    if (!found_gpu)
-        PLUGIN_LOG(WARN, "standing aside, since %s",
-                   status == CLINEAR_OK
-                       ? "OpenCL offers no GPU: CLINEAR_DEVICE picks another device"
-                       : error.message);
-    return found_gpu;
-}
-
-/* 0 if there is no cap. */
-static bool read_cap(uint64_t *bytes)
-{
-    const char *text = setting("CLINEAR_MEMORY_MIB");
-    *bytes = 0;
-    if (!text)
-        return true;
-    char *end;
-    long long mib = strtoll(text, &end, 10);
-    if (*end || mib < 1 || mib > INT32_MAX)
-        return PLUGIN_FAIL("CLINEAR_MEMORY_MIB must be a positive number of MiB, such as 1500");
-    *bytes = (uint64_t)mib * MIB;
-    return true;
+    return (size_t)(bytes - bytes % PLUGIN_ALIGNMENT);
 }
 
 static void share_memory(plugin_device *device, uint64_t cap)
 {
     uint64_t whole = MIN(device->info->memory_bytes, SIZE_MAX / 2);
-    size_t ours = cap ? MIN(cap, whole) : whole - whole / SPARED_SHARE;
-    device->largest_buffer = MIN(device->info->max_allocation_bytes, whole);
-    device->stage_bytes = MIN(MIN(ours / STAGE_SHARE, MAX_STAGE_BYTES), device->largest_buffer);
-    device->budget =
-        (plugin_budget){.lock = PTHREAD_MUTEX_INITIALIZER, .limit = ours - 2 * device->stage_bytes};
+    size_t ours = (size_t)(cap ? MIN(cap, whole) : whole - whole / SPARED_SHARE);
+    size_t largest =
+        aligned_down(MIN(MIN(device->info->max_allocation_bytes, whole), MOST_PART_BYTES));
+    device->slack_bytes = aligned_down(largest / SLACK_SHARE);
+    device->part_bytes = largest - device->slack_bytes;
+    device->scratch_bytes =
+        aligned_down(MIN(MIN(ours / SCRATCH_SHARE, MOST_SCRATCH_BYTES), device->part_bytes));
+    device->budget = (plugin_budget){.lock = PTHREAD_MUTEX_INITIALIZER, .limit = ours};
 }
 
+void plugin_device_describe(plugin_device *device, const clinear_device_info *info, size_t index,
+                            uint64_t cap)
+{
+    device->info = info;
+    device->limits = plugin_limits_of(info);
+    device->profiles =
+        plugin_setting("CLINEAR_PROFILE") && strcmp(plugin_setting("CLINEAR_PROFILE"), "0") != 0;
+    pthread_mutex_init(&device->lock, NULL);
+    snprintf(device->selector, sizeof device->selector, "%zu", index);
+    snprintf(device->name, sizeof device->name, "CLINEAR%zu", index);
+    snprintf(device->pinned_name, sizeof device->pinned_name, "CLINEAR%zu_Host", index);
+    find_bus_id(device);
+    share_memory(device, cap);
+    PLUGIN_LOG(INFO, "%s is %s, with room for %zu MiB", device->name, info->name,
+               device->budget.limit / PLUGIN_MIB);
+}
+
+/* llama.cpp shows only warnings by default, and whoever waits should learn why. */
 static void forward_log(void *data, clinear_log_level level, const char *line)
 {
-    (void)data;
+    plugin_device *device = data;
+    bool builds = strncmp(line, "building ", strlen("building ")) == 0;
+    if (builds && !atomic_exchange(&device->has_built, true))
+        PLUGIN_LOG(
+            WARN, "building kernels for %s, which takes a while; later runs find them in the cache",
+            device->info->name);
     if (level == CLINEAR_LOG_WARNING)
         PLUGIN_LOG(WARN, "%s", line);
+    else if (builds)
+        PLUGIN_LOG(INFO, "%s", line);
     else
         PLUGIN_LOG(DEBUG, "%s", line);
 }
 
-bool plugin_device_open(plugin_device *device)
+static bool open_context(plugin_device *device)
 {
-    size_t index = 0;
-    uint64_t cap;
     clinear_error error;
-    const clinear_options options = {.size = sizeof options, .log = forward_log};
-    if (!read_cap(&cap) || !choose(&index) ||
-        !plugin_library_ok(clinear_open(&options, &device->context, &error), &error))
+    clinear_context *context;
+    const clinear_options options = {
+        .size = sizeof options, .device = device->selector, .log = forward_log, .log_data = device};
+    if (!plugin_library_ok(clinear_open(&options, &context, &error), &error))
         return false;
-
-    device->info = clinear_context_device(device->context);
-    snprintf(device->name, sizeof device->name, "CLINEAR%zu", index);
-    snprintf(device->pinned_name, sizeof device->pinned_name, "CLINEAR%zu_Host", index);
-    share_memory(device, cap);
-    PLUGIN_LOG(INFO, "%s is %s, with room for %zu MiB of weights", device->name, device->info->name,
-               device->budget.limit / MIB);
-    return true;
+    cl_int code = CL_SUCCESS;
+    device->queue = device->profiles
+                        ? clCreateCommandQueue(clinear_context_cl(context), device->info->id,
+                                               CL_QUEUE_PROFILING_ENABLE, &code)
+                        : clinear_context_queue(context);
+    if (plugin_driver_ok(code, "create a queue that profiles"))
+        device->context = context;
+    else
+        clinear_close(context);
+    return device->context != NULL;
 }
 
-bool plugin_device_allocate(const plugin_device *device, cl_mem_flags flags, size_t bytes,
-                            cl_mem *buffer)
+bool plugin_device_open(plugin_device *device)
 {
-    cl_int code;
-    *buffer = clCreateBuffer(clinear_context_cl(device->context), flags, bytes, NULL, &code);
-    return plugin_driver_ok(code, "allocate a buffer");
+    pthread_mutex_lock(&device->lock);
+    bool open = device->context || open_context(device);
+    pthread_mutex_unlock(&device->lock);
+    return open;
+}
+
+void plugin_device_check(plugin_device *device, cl_int code, const char *action)
+{
+    if (code != CL_SUCCESS && !atomic_exchange(&device->damaged, true))
+        plugin_driver_ok(code, action);
 }

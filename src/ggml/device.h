@@ -1,30 +1,55 @@
-/* The OpenCL device, and how its memory is shared out. */
+/* One OpenCL device, and all that ggml's backends and buffers on it share. */
 #ifndef PLUGIN_DEVICE_H
 #define PLUGIN_DEVICE_H
 
 #include "ggml/budget.h"
+#include "ggml/ops/limits.h"
+#include "ggml/report.h"
 
-#include <clinear.h>
+#include <ggml-backend-impl.h>
 
 #include <stdatomic.h>
 
-enum { PLUGIN_ALIGNMENT = 256 }; /* of every tensor */
+enum {
+    PLUGIN_ALIGNMENT = 128, /* of every tensor */
+    PLUGIN_STAGING_BYTES = 256 << 10
+};
 
 typedef struct {
-    clinear_context *context;
     const clinear_device_info *info;
-    char name[32];         /* "CLINEAR" and the index that `clinear devices` shows */
-    char pinned_name[40];  /* of its host memory */
-    size_t largest_buffer; /* bytes */
-    size_t stage_bytes;    /* for x, and again for y */
+    char selector[24];    /* the index that `clinear devices` shows */
+    char name[32];        /* "CLINEAR" and that */
+    char pinned_name[40]; /* of its host memory */
+    char bus_id[24];      /* "" if the driver does not tell */
+    struct ggml_backend_buffer_type buffer_type, pinned_type;
+
+    plugin_limits limits;
+    size_t part_bytes, slack_bytes; /* see memory.h */
+    size_t scratch_bytes;
     plugin_budget budget;
-    atomic_bool damaged; /* a copy of weights failed, where ggml takes no status */
+    atomic_bool damaged; /* the driver failed where ggml takes no status */
+    atomic_bool has_built;
+
+    pthread_mutex_t lock; /* for all below */
+    clinear_context *context;
+    cl_command_queue queue;
+    bool profiles;
+    size_t backend_count;
+    ggml_backend_buffer_t
+        scratch;                 /* while there are backends; no operation leaves anything there */
+    struct plugin_graph *graphs; /* compiled, the last used first */
+    size_t staged_bytes;
+    char staging[PLUGIN_STAGING_BYTES]; /* small uploads wait here, so that the caller need not */
 } plugin_device;
 
-/* False if the plug-in should stand aside. Nothing closes the device: ggml gives no occasion. */
+/* Costs no more than a few questions to the driver. A `cap` of 0 is none. */
+void plugin_device_describe(plugin_device *device, const clinear_device_info *info, size_t index,
+                            uint64_t cap);
+
+/* Opens it unless it is open. Nothing closes a device: ggml gives no occasion. */
 bool plugin_device_open(plugin_device *device);
 
-bool plugin_device_allocate(const plugin_device *device, cl_mem_flags flags, size_t bytes,
-                            cl_mem *buffer);
+/* For a call whose failure ggml cannot be told of: the next graph fails instead. */
+void plugin_device_check(plugin_device *device, cl_int code, const char *action);
 
 #endif

@@ -1,25 +1,73 @@
+# The programs of a graph know nothing of ggml, so offline compilers can have them without it.
+graph_program_sources = \
+	src/ggml/ops/limits.c src/ggml/ops/limits.h \
+	src/ggml/ops/programs.c src/ggml/ops/programs.h \
+	src/ggml/ops/source.c src/ggml/ops/source.h
+
+graph_sources = $(decoder_sources) \
+	cl/base/reduce.cl \
+	cl/graph/argsort.cl \
+	cl/graph/arguments.h \
+	cl/graph/attend_merge.cl \
+	cl/graph/attend_split.cl \
+	cl/graph/attend_tiled.cl \
+	cl/graph/attention.cl \
+	cl/graph/copy.cl \
+	cl/graph/encode.cl \
+	cl/graph/heads.cl \
+	cl/graph/map.cl \
+	cl/graph/norm.cl \
+	cl/graph/reader.cl \
+	cl/graph/routing.cl \
+	cl/graph/softmax.cl \
+	cl/graph/tensors.cl
+EXTRA_DIST += $(graph_sources)
+BUILT_SOURCES += src/ggml/sources.inc
+CLEANFILES += src/ggml/sources.inc
+src/ggml/sources.inc: src/embed.sh $(graph_sources)
+	$(AM_V_GEN)files='$(graph_sources)'; $(embed)
+
+plugin_sources = $(graph_program_sources) \
+	src/ggml/backend.c src/ggml/backend.h \
+	src/ggml/budget.c src/ggml/budget.h \
+	src/ggml/buffer.c src/ggml/buffer.h \
+	src/ggml/choice.c src/ggml/choice.h \
+	src/ggml/device.c src/ggml/device.h \
+	src/ggml/memory.c src/ggml/memory.h \
+	src/ggml/pinned.c src/ggml/pinned.h \
+	src/ggml/plugin.c \
+	src/ggml/report.h \
+	src/ggml/settings.c src/ggml/settings.h \
+	src/ggml/transfer.c src/ggml/transfer.h \
+	src/ggml/graph/chains.c \
+	src/ggml/graph/compile.c src/ggml/graph/compile.h \
+	src/ggml/graph/epilogues.c \
+	src/ggml/graph/fusions.c src/ggml/graph/fusions.h \
+	src/ggml/graph/profile.c src/ggml/graph/profile.h \
+	src/ggml/graph/replay.c src/ggml/graph/replay.h \
+	src/ggml/graph/signature.c src/ggml/graph/signature.h \
+	src/ggml/graph/window.c src/ggml/graph/window.h \
+	src/ggml/ops/attention.c \
+	src/ggml/ops/builder.c src/ggml/ops/builder.h \
+	src/ggml/ops/copy.c \
+	src/ggml/ops/experts.c \
+	src/ggml/ops/heads.c \
+	src/ggml/ops/map.c \
+	src/ggml/ops/operand.c src/ggml/ops/operand.h \
+	src/ggml/ops/ops.h \
+	src/ggml/ops/product.c \
+	src/ggml/ops/rows.c \
+	src/ggml/ops/table.c src/ggml/ops/table.h
+
 if HAVE_GGML_SOURCE
 plugindir = $(libdir)/clinear
 plugin_LTLIBRARIES = libggml-clinear.la
 libggml_clinear_la_CPPFLAGS = $(AM_CPPFLAGS) $(GGML_CFLAGS)
-libggml_clinear_la_CFLAGS = $(AM_CFLAGS) $(OPENMP_CFLAGS)
 # ggml's own symbols come from the program that loads the plug-in. It is never unloaded, because a
 # driver's threads may outlive it.
 libggml_clinear_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,nodelete
-libggml_clinear_la_LIBADD = libclinear.la $(OPENCL_LIBS)
-libggml_clinear_la_SOURCES = \
-	src/ggml/backend.c src/ggml/backend.h \
-	src/ggml/budget.c src/ggml/budget.h \
-	src/ggml/device.c src/ggml/device.h \
-	src/ggml/experts.c \
-	src/ggml/pinned.c src/ggml/pinned.h \
-	src/ggml/plans.c src/ggml/plans.h \
-	src/ggml/plugin.c \
-	src/ggml/products.c src/ggml/products.h \
-	src/ggml/report.h \
-	src/ggml/rows.c src/ggml/rows.h \
-	src/ggml/stream.c src/ggml/stream.h \
-	src/ggml/weights.c src/ggml/weights.h
+libggml_clinear_la_LIBADD = libclinear.la $(OPENCL_LIBS) -lm
+libggml_clinear_la_SOURCES = $(plugin_sources)
 
 # Installing relinks against the installed library. The variable keeps Automake's own rule.
 install_plugin = install-pluginLTLIBRARIES

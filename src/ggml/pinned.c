@@ -1,56 +1,52 @@
 #include "ggml/pinned.h"
 
-#include "ggml/report.h"
+#include "ggml/device.h"
 
-/* OpenCL pins by mapping a buffer. The start of the mapping remembers how to undo that. */
-typedef union {
-    struct {
-        cl_command_queue queue;
-        cl_mem buffer;
-    };
-    char padding[PLUGIN_ALIGNMENT];
-} header;
+/* OpenCL pins by mapping a buffer. The bytes before ggml's part remember how to undo that. */
+typedef struct {
+    cl_command_queue queue;
+    cl_mem buffer;
+    char *mapped;
+} mapping;
 
-void *plugin_pinned_allocate(const plugin_device *device, size_t bytes)
+/* A mapping need not be aligned as ggml wants. */
+enum { SPARE_BYTES = sizeof(mapping) + PLUGIN_ALIGNMENT };
+
+static void *pin(const plugin_device *device, size_t size)
 {
-    size_t size = sizeof(header) + bytes;
-    header made = {.queue = clinear_context_queue(device->context)};
-    if (!plugin_device_allocate(device, CL_MEM_ALLOC_HOST_PTR, size, &made.buffer))
-        return NULL;
     cl_int code;
-    header *mapped = clEnqueueMapBuffer(made.queue, made.buffer, CL_TRUE,
-                                        CL_MAP_READ | CL_MAP_WRITE, 0, size, 0, NULL, NULL, &code);
-    if (!plugin_driver_ok(code, "pin host memory")) {
+    mapping made = {.queue = device->queue,
+                    .buffer =
+                        clCreateBuffer(clinear_context_cl(device->context), CL_MEM_ALLOC_HOST_PTR,
+                                       size + SPARE_BYTES, NULL, &code)};
+    if (code != CL_SUCCESS)
+        return NULL;
+    made.mapped = clEnqueueMapBuffer(made.queue, made.buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                     0, size + SPARE_BYTES, 0, NULL, NULL, &code);
+    if (code != CL_SUCCESS) {
         clReleaseMemObject(made.buffer);
         return NULL;
     }
-    *mapped = made;
-    return mapped + 1;
+    char *base =
+        made.mapped + SPARE_BYTES - (uintptr_t)(made.mapped + SPARE_BYTES) % PLUGIN_ALIGNMENT;
+    ((mapping *)base)[-1] = made;
+    return base;
 }
-
-void plugin_pinned_free(void *memory)
-{
-    if (!memory)
-        return;
-    header *mapped = (header *)memory - 1, made = *mapped;
-    clEnqueueUnmapMemObject(made.queue, made.buffer, mapped, 0, NULL, NULL);
-    clFinish(made.queue);
-    clReleaseMemObject(made.buffer);
-}
-
-/* ---- The buffer type ------------------------------------------------------------------------- */
 
 static void free_buffer(ggml_backend_buffer_t buffer)
 {
-    plugin_pinned_free(ggml_backend_buffer_get_base(buffer));
+    mapping made = ((mapping *)ggml_backend_buffer_get_base(buffer))[-1];
+    clEnqueueUnmapMemObject(made.queue, made.buffer, made.mapped, 0, NULL, NULL);
+    clFinish(made.queue);
+    clReleaseMemObject(made.buffer);
 }
 
 /* Where pinning fails, ordinary memory does the same work more slowly. */
 static ggml_backend_buffer_t alloc_buffer(ggml_backend_buffer_type_t type, size_t size)
 {
-    const plugin_device *device = type->context;
-    bool fits = sizeof(header) + size <= device->largest_buffer;
-    void *memory = fits ? plugin_pinned_allocate(device, size) : NULL;
+    plugin_device *device = type->context;
+    void *memory =
+        size <= device->part_bytes && plugin_device_open(device) ? pin(device, size) : NULL;
     if (!memory)
         return ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), size);
     ggml_backend_buffer_t buffer = ggml_backend_cpu_buffer_from_ptr(memory, size);

@@ -1,24 +1,19 @@
-/* What ggml sees when it loads the plug-in: one accelerator. llama.cpp gives an accelerator the
- * weights that it accepts, and keeps all else, the KV cache too, on the CPU. */
+/* What ggml sees when it loads the plug-in: a registry of GPUs. */
 #include "ggml/backend.h"
+#include "ggml/buffer.h"
+#include "ggml/choice.h"
+#include "ggml/graph/fusions.h"
+#include "ggml/ops/table.h"
 #include "ggml/pinned.h"
-#include "ggml/report.h"
-#include "ggml/weights.h"
+#include "ggml/settings.h"
 
 #include <string.h>
 
-/* ggml asks a device for just one buffer type, and we need two. So the device has two faces. The
- * registered one is asked where weights go, and answers: on the device. A backend's is asked where
- * results go, and answers: in pinned host memory, where the CPU reads them without a copy. */
-typedef struct {
-    struct ggml_backend_device device;
-    struct ggml_backend_buffer_type buffer_type;
-} face;
+static plugin_choice choice;
+static plugin_device devices[PLUGIN_MOST_DEVICES];
+static struct ggml_backend_device ggml_devices[PLUGIN_MOST_DEVICES];
 
-static plugin_device the_device;
-static face for_weights, for_results;
-
-/* ---- The device ------------------------------------------------------------------------------ */
+/* ---- A device -------------------------------------------------------------------------------- */
 
 static const char *get_name(ggml_backend_dev_t device)
 {
@@ -41,16 +36,30 @@ static void get_memory(ggml_backend_dev_t device, size_t *available, size_t *tot
 
 static enum ggml_backend_dev_type get_type(ggml_backend_dev_t device)
 {
-    (void)device;
-    return GGML_BACKEND_DEVICE_TYPE_ACCEL;
+    const plugin_device *own = device->context;
+    return own->info->kind == CLINEAR_DEVICE_INTEGRATED_GPU ? GGML_BACKEND_DEVICE_TYPE_IGPU
+                                                            : GGML_BACKEND_DEVICE_TYPE_GPU;
+}
+
+/* Pinning pays only across a bus. What Mesa's Clover maps may be the card's own memory. */
+static ggml_backend_buffer_type_t get_host_buffer_type(ggml_backend_dev_t device)
+{
+    plugin_device *own = device->context;
+    bool pins =
+        own->info->kind == CLINEAR_DEVICE_DISCRETE_GPU && !strstr(own->info->platform, "Clover");
+    return pins ? &own->pinned_type : NULL;
 }
 
 static void get_props(ggml_backend_dev_t device, struct ggml_backend_dev_props *props)
 {
+    const plugin_device *own = device->context;
     *props = (struct ggml_backend_dev_props){
         .name = get_name(device),
         .description = get_description(device),
         .type = get_type(device),
+        .device_id = *own->bus_id ? own->bus_id : NULL,
+        .caps.async = true,
+        .caps.host_buffer = get_host_buffer_type(device) != NULL,
 #ifdef PLUGIN_GGML_ASKS_MMAP
         .caps.mmap_support = true,
 #endif
@@ -60,19 +69,36 @@ static void get_props(ggml_backend_dev_t device, struct ggml_backend_dev_props *
 
 static ggml_backend_t init_backend(ggml_backend_dev_t device, const char *parameters)
 {
-    (void)device, (void)parameters;
-    return plugin_backend_create(&for_results.device);
+    (void)parameters;
+    return plugin_backend_create(device);
 }
 
 static ggml_backend_buffer_type_t get_buffer_type(ggml_backend_dev_t device)
 {
-    return &((face *)device)->buffer_type;
+    plugin_device *own = device->context;
+    return &own->buffer_type;
 }
 
 static bool supports_buft(ggml_backend_dev_t device, ggml_backend_buffer_type_t type)
 {
+    return type == get_buffer_type(device);
+}
+
+/* Admission comes last because it sets memory aside. */
+static bool supports_op(ggml_backend_dev_t device, const struct ggml_tensor *node)
+{
+    return plugin_supports(device->context, node) && plugin_admits_weights(device->context, node);
+}
+
+/* Whether so many tokens are worth an upload of weights that stay on the host. */
+static bool offload_op(ggml_backend_dev_t device, const struct ggml_tensor *node)
+{
+    enum { LEAST_TOKENS = 32 };
     (void)device;
-    return plugin_is_weights_type(type) || ggml_backend_buft_is_host(type);
+    int64_t tokens = node->op == GGML_OP_MUL_MAT      ? node->ne[1]
+                     : node->op == GGML_OP_MUL_MAT_ID ? node->ne[2]
+                                                      : ggml_nrows(node);
+    return node->op != GGML_OP_GET_ROWS && tokens >= LEAST_TOKENS;
 }
 
 static const struct ggml_backend_device_i device_interface = {
@@ -83,8 +109,10 @@ static const struct ggml_backend_device_i device_interface = {
     .get_props = get_props,
     .init_backend = init_backend,
     .get_buffer_type = get_buffer_type,
-    .supports_op = plugin_backend_supports,
+    .get_host_buffer_type = get_host_buffer_type,
+    .supports_op = supports_op,
     .supports_buft = supports_buft,
+    .offload_op = offload_op,
 };
 
 /* ---- The registry ---------------------------------------------------------------------------- */
@@ -98,28 +126,20 @@ static const char *get_registry_name(ggml_backend_reg_t registry)
 static size_t get_device_count(ggml_backend_reg_t registry)
 {
     (void)registry;
-    return 1;
+    return choice.count;
 }
 
 static ggml_backend_dev_t get_device(ggml_backend_reg_t registry, size_t index)
 {
-    (void)registry, (void)index;
-    return &for_weights.device;
-}
-
-static void *get_proc_address(ggml_backend_reg_t registry, const char *name)
-{
     (void)registry;
-    bool sets_threads = strcmp(name, "ggml_backend_set_n_threads") == 0;
-    return sets_threads ? (void *)plugin_backend_set_threads : NULL;
+    return &ggml_devices[index];
 }
 
 static struct ggml_backend_reg the_registry = {
     .api_version = GGML_BACKEND_API_VERSION,
     .iface = {.get_name = get_registry_name,
               .get_device_count = get_device_count,
-              .get_device = get_device,
-              .get_proc_address = get_proc_address},
+              .get_device = get_device},
 };
 
 /* ---- Loading --------------------------------------------------------------------------------- */
@@ -133,27 +153,34 @@ static bool is_our_ggml(void)
                        PLUGIN_GGML_VERSION, ggml_version());
 }
 
-static void set_up_face(face *made, const struct ggml_backend_buffer_type_i *buffers)
+static bool can_be_disabled(const char *name)
 {
-    *made = (face){
-        .device = {.iface = device_interface, .reg = &the_registry, .context = &the_device},
-        .buffer_type = {.iface = *buffers, .device = &made->device, .context = &the_device},
-    };
+    return plugin_is_operation_name(name) || plugin_is_fusion_name(name);
 }
 
 static void start(void)
 {
-    if (!is_our_ggml() || !plugin_device_open(&the_device))
+    uint64_t cap;
+    if (!is_our_ggml() || !plugin_read_memory_cap(&cap) || !plugin_read_disabled(can_be_disabled))
         return;
-    set_up_face(&for_weights, &plugin_weights_interface);
-    set_up_face(&for_results, &plugin_pinned_interface);
+    choice = plugin_choose_devices();
+    for (size_t i = 0; i < choice.count; i++) {
+        plugin_device *own = &devices[i];
+        plugin_device_describe(own, clinear_devices_at(choice.all, choice.indices[i]),
+                               choice.indices[i], cap);
+        ggml_devices[i] = (struct ggml_backend_device){device_interface, &the_registry, own};
+        own->buffer_type =
+            (struct ggml_backend_buffer_type){plugin_buffer_interface, &ggml_devices[i], own};
+        own->pinned_type =
+            (struct ggml_backend_buffer_type){plugin_pinned_interface, &ggml_devices[i], own};
+    }
 }
 
 CLINEAR_API ggml_backend_reg_t ggml_backend_init(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
-    return the_device.context ? &the_registry : NULL;
+    return choice.count ? &the_registry : NULL;
 }
 
 /* ggml asks this first, and on 0 carries on without us. */

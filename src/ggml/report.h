@@ -6,6 +6,8 @@
 #include <clinear.h>
 #include <ggml-impl.h>
 
+enum { PLUGIN_MIB = 1 << 20 };
+
 #define PLUGIN_LOG(level, ...) PLUGIN_LOG_LINE(GGML_LOG_LEVEL_##level, __VA_ARGS__, "\n")
 #define PLUGIN_LOG_LINE(level, format, ...)                                                        \
     ggml_log_internal(level, "clinear: " format "%s", __VA_ARGS__)

@@ -1,12 +1,13 @@
-"""Writes a Llama model with random Q8_0 weights and no tokenizer, for llama-bench.
+"""Writes a Llama model with random weights and no tokenizer, for llama-bench.
 
-Usage: make_random_model.py FILE [LAYERS]
+Usage: make_random_model.py FILE Q8_0|Q4_K_M
 
-The shapes are Llama-3-8B's. With all 32 layers the file takes 8.5 GB.
+The shapes are Llama-3-8B's, and the types are those that llama-quantize would give them.
 """
 
 import sys
 from collections.abc import Iterator
+from functools import cache
 
 import gguf
 import numpy as np
@@ -15,59 +16,67 @@ from numpy.typing import NDArray
 VOCABULARY, WIDTH, HIDDEN, HEADS, KV_HEADS, LAYERS = 128256, 4096, 14336, 32, 8, 32
 KV_WIDTH = WIDTH // HEADS * KV_HEADS
 
-Q8_0 = gguf.GGMLQuantizationType.Q8_0
-BLOCK_VALUES, BLOCK_BYTES = gguf.GGML_QUANT_SIZES[Q8_0]
-SCALE = 2e-4  # keeps a product's outputs about as large as its inputs
+Type = gguf.GGMLQuantizationType
+MIXES = {"Q8_0": (Type.Q8_0, Type.Q8_0), "Q4_K_M": (Type.Q4_K, Type.Q6_K)}
+
+# Where a block has f16 factors, and values that keep a product's outputs about as large as its inputs.
+FACTORS = {Type.Q8_0: (0, [2e-4]), Type.Q4_K: (0, [6e-5, 4.5e-4]), Type.Q6_K: (208, [1e-5])}
 
 
-def add_architecture(writer: gguf.GGUFWriter, layers: int) -> None:
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+def add_architecture(writer: gguf.GGUFWriter, mix: str) -> None:
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{mix}"])
     writer.add_tokenizer_model("none")
     writer.add_vocab_size(VOCABULARY)
     writer.add_context_length(8192)
     writer.add_embedding_length(WIDTH)
     writer.add_feed_forward_length(HIDDEN)
-    writer.add_block_count(layers)
+    writer.add_block_count(LAYERS)
     writer.add_head_count(HEADS)
     writer.add_head_count_kv(KV_HEADS)
     writer.add_layer_norm_rms_eps(1e-5)
 
 
-def matrices(layers: int) -> Iterator[tuple[str, int, int]]:
-    yield "token_embd", VOCABULARY, WIDTH
-    yield "output", VOCABULARY, WIDTH
-    for layer in range(layers):
-        yield f"blk.{layer}.attn_q", WIDTH, WIDTH
-        yield f"blk.{layer}.attn_k", KV_WIDTH, WIDTH
-        yield f"blk.{layer}.attn_v", KV_WIDTH, WIDTH
-        yield f"blk.{layer}.attn_output", WIDTH, WIDTH
-        yield f"blk.{layer}.ffn_gate", HIDDEN, WIDTH
-        yield f"blk.{layer}.ffn_up", HIDDEN, WIDTH
-        yield f"blk.{layer}.ffn_down", WIDTH, HIDDEN
+def matrices(usual: Type, finer: Type) -> Iterator[tuple[str, int, int, Type]]:
+    yield "token_embd", VOCABULARY, WIDTH, usual
+    yield "output", VOCABULARY, WIDTH, finer
+    outer = LAYERS // 8
+    for layer in range(LAYERS):
+        is_finer = not outer <= layer < LAYERS - outer or (layer - outer) % 3 == 2
+        sensitive = finer if is_finer else usual
+        yield f"blk.{layer}.attn_q", WIDTH, WIDTH, usual
+        yield f"blk.{layer}.attn_k", KV_WIDTH, WIDTH, usual
+        yield f"blk.{layer}.attn_v", KV_WIDTH, WIDTH, sensitive
+        yield f"blk.{layer}.attn_output", WIDTH, WIDTH, usual
+        yield f"blk.{layer}.ffn_gate", HIDDEN, WIDTH, usual
+        yield f"blk.{layer}.ffn_up", HIDDEN, WIDTH, usual
+        yield f"blk.{layer}.ffn_down", WIDTH, HIDDEN, sensitive
 
 
-def norms(layers: int) -> Iterator[str]:
+def norms() -> Iterator[str]:
     yield "output_norm"
-    for layer in range(layers):
+    for layer in range(LAYERS):
         yield f"blk.{layer}.attn_norm"
         yield f"blk.{layer}.ffn_norm"
 
 
-def random_blocks(count: int) -> NDArray[np.uint8]:
-    blocks = np.random.default_rng(0).integers(256, size=(count, BLOCK_BYTES), dtype=np.uint8)
-    blocks[:, :2] = np.array([SCALE], np.float16).view(np.uint8)
+@cache
+def random_blocks(kind: Type) -> NDArray[np.uint8]:
+    """For speed, every matrix is the start of these. Each still has its own bytes in the file."""
+    values, size = gguf.GGML_QUANT_SIZES[kind]
+    shape = (VOCABULARY * WIDTH // values, size)
+    blocks = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    offset, factors = FACTORS[kind]
+    blocks[:, offset : offset + 2 * len(factors)] = np.array(factors, np.float16).view(np.uint8)
     return blocks
 
 
-def main(path: str, layers: int) -> None:
+def main(path: str, mix: str) -> None:
     writer = gguf.GGUFWriter(path, "llama")
-    add_architecture(writer, layers)
-    # For speed, every matrix is the start of the largest. Each still has its own bytes in the file.
-    blocks = random_blocks(VOCABULARY * WIDTH // BLOCK_VALUES)
-    for name, n, k in matrices(layers):
-        rows = blocks[: n * k // BLOCK_VALUES].reshape(n, -1)
-        writer.add_tensor(f"{name}.weight", rows, raw_dtype=Q8_0)
-    for name in norms(layers):
+    add_architecture(writer, mix)
+    for name, n, k, kind in matrices(*MIXES[mix]):
+        rows = random_blocks(kind)[: n * k // gguf.GGML_QUANT_SIZES[kind][0]].reshape(n, -1)
+        writer.add_tensor(f"{name}.weight", rows, raw_dtype=kind)
+    for name in norms():
         writer.add_tensor(f"{name}.weight", np.ones(WIDTH, np.float32))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
@@ -76,6 +85,6 @@ def main(path: str, layers: int) -> None:
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3):
+    if len(sys.argv) != 3 or sys.argv[2] not in MIXES:
         sys.exit(__doc__)
-    main(sys.argv[1], int(sys.argv[2]) if len(sys.argv) == 3 else LAYERS)
+    main(*sys.argv[1:])

@@ -1,0 +1,129 @@
+/* What the plug-in tells each kernel of a graph. Both sides compile this file, after base/facts.h.
+ *
+ * Shapes are arguments, so that no program is built for one. Each struct opens with the index of
+ * the launch's first work-group, and means no work when it is all zeros. */
+#ifndef CLN_ARGUMENTS_H
+#define CLN_ARGUMENTS_H
+
+/* Four sides, the contiguous one first, as in ggml. A tensor that is absent has a size of 0. */
+typedef struct {
+    cln_wide offset;
+    unsigned int type;
+    unsigned int size[4];
+    unsigned int stride[4]; /* in bytes; the first is a block's */
+} cln_tensor;
+
+/* Indices that stand in for a tensor's second coordinate. One that is past `limit` is skipped. */
+typedef struct {
+    cln_tensor indices;
+    unsigned int limit;
+} cln_picks;
+
+enum { CLN_MAP_EACH = 4 };
+
+typedef struct {
+    unsigned int first_group, count;
+    cln_tensor a, b, out;
+    cln_picks rows_of_b;
+    float p, q;
+} cln_map;
+
+typedef struct {
+    unsigned int first_group, count; /* of units */
+    cln_tensor from, to;
+    cln_picks rows;
+    unsigned int scatters; /* the rows are those of `to`, not of `from` */
+} cln_copy;
+
+enum { CLN_RMS_NORM, CLN_CENTRED_NORM, CLN_L2_NORM, CLN_ROW_SUM };
+
+typedef struct {
+    unsigned int first_group;
+    cln_tensor x, weight, addend, out;
+    float epsilon;
+} cln_norm;
+
+/* ALiBi: how much of the mask each head takes. */
+typedef struct {
+    float log2_base; /* 0 for all of it */
+    unsigned int regular_heads;
+} cln_slopes;
+
+typedef struct {
+    unsigned int first_group;
+    cln_tensor x, mask, sinks, out;
+    cln_slopes slopes;
+    float scale;
+} cln_softmax;
+
+typedef struct {
+    unsigned int first_group, count;
+    cln_tensor x, out;
+    unsigned int descending;
+} cln_argsort;
+
+enum {
+    CLN_ADDS_BIAS = 1 << 0,
+    CLN_NORMS = 1 << 1,
+    CLN_WEIGHS = 1 << 2,
+    CLN_ROTATES = 1 << 3,
+    CLN_SCATTERS = 1 << 4
+};
+
+/* What happens to the heads of Q, K or V. Both tensors are [width, heads, tokens, sequences], but
+ * a cache has cells for tokens. */
+typedef struct {
+    unsigned int flags, groups;
+    cln_tensor from, to;
+    cln_wide bias, weight, cells, mixer;
+    unsigned int cell_stride, mixer_width; /* 0 without a mixer */
+    float epsilon, scale;
+} cln_chain;
+
+enum { CLN_NEIGHBOURS, CLN_HALVES, CLN_SECTIONS, CLN_INTERLEAVED_SECTIONS };
+
+typedef struct {
+    unsigned int pairing, width, has_factors;
+    unsigned int sections[4];
+    cln_wide positions, factors;
+    float log2_ratio; /* of one pair's frequency to the last one's */
+    float frequency_scale, magnitude;
+    float extrapolation, ramp_start, ramp_slope; /* YaRN */
+} cln_rope;
+
+enum { CLN_CHAINS = 3 };
+
+typedef struct {
+    unsigned int first_group;
+    cln_rope rope;
+    cln_chain chains[CLN_CHAINS];
+} cln_heads;
+
+enum { CLN_SEEN_BITS = 1024 }; /* that tell which tiles of a split the mask leaves in view */
+
+/* q is [width, tokens, heads, sequences], and k and v are [width, cells, fewer heads, sequences].
+ * With more than one split, `out` gets each query's part from each: its values, its highest score
+ * and its sum of weights. */
+typedef struct {
+    unsigned int first_group;
+    cln_tensor q, k, v, mask, sinks, out;
+    cln_slopes slopes;
+    float scale, softcap;
+    unsigned int ratio; /* of q's heads to k's */
+    unsigned int bands; /* of queries, for each head of k */
+    unsigned int splits, split_cells;
+} cln_attention;
+
+enum { CLN_PART_EXTRAS = 2 };
+
+/* The table holds a count for each expert, an expert for each tile, and two rows for each row of
+ * each tile. */
+typedef struct {
+    unsigned int first_group;
+    cln_tensor ids;
+    unsigned int experts, tiles, tile_rows;
+    unsigned int x_rows_per_token;
+    unsigned int counted; /* in an earlier launch */
+} cln_routing;
+
+#endif

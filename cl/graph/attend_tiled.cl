@@ -1,0 +1,255 @@
+/* Attention for a prompt, which is bound by arithmetic. A band is TILE queries, and meets the cells
+ * TILE at a time, in two small matrix products: queries by keys, then weights by values.
+ *
+ * The lanes form a square. Each keeps four queries side by side in its vectors, against four cells
+ * in the first product and four values of every TILE in the second. Both operands pass through
+ * local memory. Tiles that the mask hides from the whole band are never visited. */
+
+#define TILE (4 * SIDE)
+#define DEPTH (2 * SIDE) /* of keys, staged at once: eight values for each lane */
+#define VALUE_TURNS DIV_UP(VALUE_WIDTH, TILE)
+
+/* A line of four-floats for each l. Lanes that stage parts of one row are skewed to other banks. */
+#define SKEW 2
+#define LINE_AT(l) ((l)*SIDE + (l) / 8 * SKEW)
+
+typedef struct {
+    float4 staged[2 * LINE_AT(DEPTH)]; /* queries and keys; or values */
+    float4 weights[TILE * SIDE];
+    float4 exchange[LANES];
+    uint seen[CLN_SEEN_BITS / 32];
+} Shared;
+
+STATIC_ASSERT(host_knows_the_local_memory, sizeof(Shared) <= LOCAL_BYTES);
+
+typedef struct {
+    uint row, column; /* in the square */
+    global const half *masks[4];
+    float4 slopes, highest, sum;
+    float4 values[VALUE_TURNS][4];
+} Lane;
+
+INLINE uint query_count(const cln_attention *is)
+{
+    return is->q.size[1] * is->ratio;
+}
+
+/* A token's heads are neighbours. A band may hang over the last query, and then repeats it. */
+INLINE Query query_of(const cln_attention *is, const Share *share, uint index)
+{
+    index = min(share->band * TILE + index, query_count(is) - 1);
+    uint sibling = take_digit(&index, is->ratio);
+    Query query = {index, share->kv_head * is->ratio + sibling, share->sequence};
+    return query;
+}
+
+/* ---- Which tiles to visit -------------------------------------------------------------------- */
+
+/* Later tokens see more, so they are asked first. */
+INLINE bool band_sees(global const uchar *mask, const cln_attention *is, const Share *share,
+                      uint cell)
+{
+    Query query = query_of(is, share, TILE - 1);
+    uint first_token = query_of(is, share, 0).token;
+    for (; is_hidden(is, mask_of(mask, is, query), cell); query.token--)
+        if (query.token == first_token)
+            return false;
+    return true;
+}
+
+/* In a long split, a bit stands for several. */
+INLINE uint tiles_per_bit(const Share *share)
+{
+    return (share->end - share->begin) / (CLN_SEEN_BITS * TILE) + 1;
+}
+
+INLINE void find_tiles(global const uchar *mask, const cln_attention *is, const Share *share, local uint *seen)
+{
+    for (uint word = get_local_id(0); word < CLN_SEEN_BITS / 32; word += LANES)
+        seen[word] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    uint cells = share->end - share->begin, bit_cells = tiles_per_bit(share) * TILE;
+    for (uint word = 0; word * 32 * bit_cells < cells; word++) {
+        uint bits = 0, end = min(cells, (word + 1) * 32 * bit_cells);
+        for (uint at = word * 32 * bit_cells + get_local_id(0); at < end; at += LANES)
+            bits |= (uint)band_sees(mask, is, share, share->begin + at) << (at / bit_cells % 32);
+        atomic_or(&seen[word], bits);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+/* The first cell of the next tile in view, from `cell` on. */
+INLINE uint next_tile(const Share *share, local const uint *seen, uint cell)
+{
+    for (; cell < share->end; cell += TILE) {
+        uint bit = (cell - share->begin) / TILE / tiles_per_bit(share);
+        if ((seen[bit / 32] >> (bit % 32)) & 1)
+            break;
+    }
+    return cell;
+}
+
+/* ---- The two products ------------------------------------------------------------------------ */
+
+INLINE void add_outer_product(float4 *sums, float4 of_queries, float4 others)
+{
+    UNROLLED (uint i = 0; i < 4; i++)
+        sums[i] += of_queries * PICK_4(others, i);
+}
+
+INLINE void stage_crosswise(local float4 *lines, uint index, uint first, float8 values)
+{
+    UNROLLED (uint i = 0; i < 8; i++)
+        ((local float *)(lines + LINE_AT(first) + i * SIDE))[index] = PICK_8(values, i);
+}
+
+/* Cells past the end repeat the last, and get a weight of 0. The next loads start before a barrier,
+ * where no compiler can put them off. */
+INLINE void multiply_keys(global const uchar *q, global const uchar *k, const cln_attention *is,
+                          const Share *share, const Lane *lane, uint first_cell,
+                          local Shared *shared, float4 *products)
+{
+    uint index = get_local_id(0) / (DEPTH / 8), own = get_local_id(0) % (DEPTH / 8) * 8;
+    Query query = query_of(is, share, index);
+    size_t key_row = share->k + min(first_cell + index, share->end - 1) * is->k.stride[1];
+    local float4 *queries = shared->staged, *keys = shared->staged + LINE_AT(DEPTH);
+    uint at = min(own, KEY_WIDTH - 8u);
+    float8 next_query = load_query(q, is, query, at);
+    key_Fetched next_key = key_fetch_eight(k, key_row, at);
+    UNROLL_BY(1)
+    for (uint first = 0; first < KEY_WIDTH; first += DEPTH) {
+        stage_crosswise(queries, index, own,
+                        KEY_WIDTH % DEPTH == 0 || first + own < KEY_WIDTH ? next_query : 0.0f);
+        stage_crosswise(keys, index, own, key_unpack_eight(next_key, at));
+        at = min(first + DEPTH + own, KEY_WIDTH - 8u);
+        next_query = load_query(q, is, query, at);
+        next_key = key_fetch_eight(k, key_row, at);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        UNROLL_BY(UNROLL)
+        for (uint l = 0; l < DEPTH; l++)
+            add_outer_product(products, queries[LINE_AT(l) + lane->row],
+                              keys[LINE_AT(l) + lane->column]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+}
+
+/* Turns products into weights, which it leaves in local memory. */
+INLINE void weigh(const cln_attention *is, const Share *share, Lane *lane, uint first_cell,
+                  const float4 *products, local Shared *shared)
+{
+    float4 scores[4], highest = lane->highest;
+    UNROLLED (uint c = 0; c < 4; c++) {
+#define SCORE(i)                                                                                   \
+    score_of(is, PICK_4(products[c], i), PICK_4(lane->slopes, i),                                  \
+             mask_at(is, share, lane->masks[i], first_cell + 4 * lane->column + c))
+        scores[c] = (float4)(LIST_4(SCORE));
+        highest = fmax(highest, scores[c]);
+    }
+    shared->exchange[get_local_id(0)] = highest;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (uint column = 0; column < SIDE; column++)
+        highest = fmax(highest, shared->exchange[column * SIDE + lane->row]);
+
+    float4 factor = exp2(lane->highest - highest);
+    lane->highest = highest;
+    lane->sum *= factor;
+    UNROLLED (uint c = 0; c < 4; c++) {
+        float4 weights = exp2(scores[c] - highest);
+        lane->sum += weights;
+        shared->weights[(4 * lane->column + c) * SIDE + lane->row] = weights;
+        UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++)
+            lane->values[turn][c] *= factor;
+    }
+}
+
+/* A turn has two eights of values for each lane: the same ones, of cells half a tile apart. */
+typedef struct {
+    value_Fetched eights[2];
+    uint first;
+} Values;
+
+INLINE void fetch_values(global const uchar *v, const cln_attention *is, const Share *share,
+                         uint first_cell, uint turn, Values *next)
+{
+    next->first = min(turn * TILE + (uint)get_local_id(0) % (TILE / 8) * 8, VALUE_WIDTH - 8u);
+    UNROLLED (uint i = 0; i < 2; i++) {
+        uint cell =
+            min(first_cell + i * TILE / 2 + (uint)get_local_id(0) / (TILE / 8), share->end - 1);
+        next->eights[i] = value_fetch_eight(v, share->v + cell * is->v.stride[1], next->first);
+    }
+}
+
+INLINE void multiply_values(global const uchar *v, const cln_attention *is, const Share *share,
+                            Lane *lane, uint first_cell, Values *next, local Shared *shared)
+{
+    UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++) {
+        UNROLLED (uint i = 0; i < 2; i++) {
+            float8 values = value_unpack_eight(next->eights[i], next->first);
+            shared->staged[2 * (i * LANES + get_local_id(0))] = values.lo;
+            shared->staged[2 * (i * LANES + get_local_id(0)) + 1] = values.hi;
+        }
+        if (turn + 1 < VALUE_TURNS)
+            fetch_values(v, is, share, first_cell, turn + 1, next);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        UNROLL_BY(UNROLL)
+        for (uint cell = 0; cell < TILE; cell++)
+            add_outer_product(lane->values[turn], shared->weights[cell * SIDE + lane->row],
+                              shared->staged[cell * SIDE + lane->column]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+}
+
+INLINE void store_band(global uchar *out, global const uchar *sinks, const cln_attention *is,
+                       const Share *share, const Lane *lane, local Shared *shared)
+{
+    shared->exchange[get_local_id(0)] = lane->sum;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    float4 sum = 0.0f;
+    UNROLLED (uint column = 0; column < SIDE; column++)
+        sum += shared->exchange[column * SIDE + lane->row];
+    UNROLLED (uint i = 0; i < 4; i++) {
+        if (share->band * TILE + 4 * lane->row + i < query_count(is)) {
+            Result result =
+                open_result(out, sinks, is, query_of(is, share, 4 * lane->row + i), share->split,
+                            PICK_4(lane->highest, i), PICK_4(sum, i), lane->column == 0);
+            UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++)
+                if (turn * TILE + 4 * lane->column < VALUE_WIDTH)
+                    UNROLLED (uint c = 0; c < 4; c++)
+                        result.values[turn * TILE + 4 * lane->column + c] =
+                            PICK_4(lane->values[turn][c], i) * result.factor;
+        }
+    }
+}
+
+KERNEL attend_tiled(global const uchar *restrict q, global const uchar *restrict k,
+                    global const uchar *restrict v, global const uchar *restrict mask,
+                    global const uchar *restrict sinks, global uchar *restrict out,
+                    const cln_attention is)
+{
+    local Shared shared;
+    const Share share = share_of(&is);
+    Lane lane;
+    lane.row = get_local_id(0) % SIDE;
+    lane.column = get_local_id(0) / SIDE;
+    lane.highest = LOWEST_SCORE;
+    lane.sum = 0.0f;
+#define SLOPE(i) slope_of(is.slopes, query_of(&is, &share, 4 * lane.row + i).head)
+    lane.slopes = (float4)(LIST_4(SLOPE));
+    UNROLLED (uint i = 0; i < 4; i++) {
+        lane.masks[i] = mask_of(mask, &is, query_of(&is, &share, 4 * lane.row + i));
+        UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++)
+            lane.values[turn][i] = 0.0f;
+    }
+
+    find_tiles(mask, &is, &share, shared.seen);
+    UNROLL_BY(1)
+    for (uint first_cell = next_tile(&share, shared.seen, share.begin); first_cell < share.end; first_cell = next_tile(&share, shared.seen, first_cell + TILE)) {
+        float4 products[4] = {0.0f, 0.0f, 0.0f, 0.0f};
+        Values next;
+        multiply_keys(q, k, &is, &share, &lane, first_cell, &shared, products);
+        fetch_values(v, &is, &share, first_cell, 0, &next);
+        weigh(&is, &share, &lane, first_cell, products, &shared);
+        multiply_values(v, &is, &share, &lane, first_cell, &next, &shared);
+    }
+    store_band(out, sinks, &is, &share, &lane, &shared);
+}

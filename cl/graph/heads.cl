@@ -1,0 +1,173 @@
+/* All that happens to Q, K and V between their products and attention, in one launch: a bias, a norm
+ * and its weight, the rotation by position, a scale, a mixing matrix, and the store into a cache. Each
+ * is optional, so this is plain RoPE too. A work-group takes one head of one token, and a lane takes a
+ * pair. A head that is mixed or quantized is staged in local memory on its way out. */
+
+typedef struct {
+    global const uchar *bias, *weight, *cells;
+    global uchar *to;
+} Buffers;
+
+/* An image's tokens have four positions, and each pair follows one of them. */
+INLINE uint section_of(const cln_rope *rope, uint pair)
+{
+    if (rope->pairing < CLN_SECTIONS)
+        return 0;
+    uint4 sizes =
+        (uint4)(rope->sections[0], rope->sections[1], rope->sections[2], rope->sections[3]);
+    uint at = pair % (sizes.x + sizes.y + sizes.z + sizes.w);
+    if (rope->pairing == CLN_INTERLEAVED_SECTIONS)
+        return at < 3 * PICK_4(sizes, at % 3) ? at % 3 : 3;
+    return (at >= sizes.x) + (at >= sizes.x + sizes.y) + (at >= sizes.x + sizes.y + sizes.z);
+}
+
+/* The angle counts half turns, for which no device needs a slow path at large positions. */
+INLINE float2 rotate_pair(const cln_rope *rope, float2 values, uint pair, float position,
+                          float factor)
+{
+    float ramp = 1.0f - clamp((pair - rope->ramp_start) * rope->ramp_slope, 0.0f, 1.0f);
+    float stretch =
+        rope->frequency_scale + (1.0f - rope->frequency_scale) * ramp * rope->extrapolation;
+    float angle = position * (exp2(pair * rope->log2_ratio) / factor * stretch * M_1_PI_F);
+    float cosine = cospi(angle) * rope->magnitude, sine = sinpi(angle) * rope->magnitude;
+    return (float2)(values.x * cosine - values.y * sine, values.x * sine + values.y * cosine);
+}
+
+INLINE float float_in(global const uchar *buffer, cln_wide offset, uint index)
+{
+    return ((global const float *)(buffer + widen(offset)))[index];
+}
+
+INLINE float biased(global const uchar *from, const Buffers *buffers, const cln_chain *chain,
+                    uint4 at)
+{
+    float value = value_at(from, chain->from, at);
+    if (chain->flags & CLN_ADDS_BIAS)
+        value += float_in(buffers->bias, chain->bias, at.y * chain->from.size[0] + at.x);
+    return value;
+}
+
+INLINE float norm_factor(global const uchar *from, const Buffers *buffers, const cln_chain *chain,
+                         uint4 at, local float *parts)
+{
+    uint width = chain->flags & CLN_NORMS ? chain->from.size[0] : 0;
+    float squares = 0.0f;
+    for (at.x = get_local_id(0); at.x < width; at.x += LANES) {
+        float value = biased(from, buffers, chain, at);
+        squares += value * value;
+    }
+    squares = group_sum(parts, squares);
+    return width ? rsqrt(squares / width + chain->epsilon) : 1.0f;
+}
+
+/* A target past the end of the cache is skipped. */
+INLINE void store_at(const Buffers *buffers, const cln_chain *chain, uint4 target, float value)
+{
+    if (target.z < chain->to.size[2])
+        store_value(buffers->to + offset_at(chain->to, target), chain->to.type, value);
+}
+
+#if STAGED_WIDTH
+
+/* The matrix is square, and a head may hold several of its vectors. */
+INLINE float mixed(global const uchar *mixers, const cln_chain *chain, local const float *head, uint at)
+{
+    uint width = chain->mixer_width;
+    if (width == 0)
+        return head[at];
+    global const float4 *row = (global const float4 *)(mixers + widen(chain->mixer)) + at % width * (width / 4);
+    float4 sums = 0.0f;
+    UNROLL_BY(8)
+    for (uint i = 0; i < width / 4; i++)
+        sums += row[i] * vload4(i, head + at / width * width);
+    return (sums.x + sums.y) + (sums.z + sums.w);
+}
+
+INLINE void encode_head(const Buffers *buffers, const cln_chain *chain, uint4 target, local const float *head, uint type)
+{
+    uint blocks = type != CLN_F32 && target.z < chain->to.size[2] ? chain->from.size[0] / BLOCK : 0;
+    for (target.x = get_local_id(0); target.x < blocks; target.x += LANES) {
+        float values[BLOCK];
+        UNROLLED (uint i = 0; i < BLOCK; i++)
+            values[i] = head[target.x * BLOCK + i];
+        encode(values, type, (global ushort *)(buffers->to + offset_at(chain->to, target)));
+    }
+}
+
+INLINE void store_staged(global const uchar *mixers, const Buffers *buffers, const cln_chain *chain, uint4 target, local float *head)
+{
+    uint type = chain->to.type;
+    bool plain = type == CLN_F32 || type == CLN_F16 || type == CLN_BF16;
+    local float *results = head + STAGED_WIDTH;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (target.x = get_local_id(0); target.x < chain->from.size[0]; target.x += LANES) {
+        results[target.x] = mixed(mixers, chain, head, target.x);
+        if (plain)
+            store_at(buffers, chain, target, results[target.x]);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (type == ENCODED_0)
+        encode_head(buffers, chain, target, results, ENCODED_0);
+    else if (type == ENCODED_1)
+        encode_head(buffers, chain, target, results, ENCODED_1);
+    else if (type == ENCODED_2)
+        encode_head(buffers, chain, target, results, ENCODED_2);
+}
+
+#endif
+
+#define OF_CHAIN(first, second, third) (which == 0 ? (first) : which == 1 ? (second) : (third))
+#define CHAIN_BUFFERS(i)                                                                           \
+    global const uchar *bias_##i, global const uchar *weight_##i, global const uchar *cells_##i,   \
+        global uchar *to_##i
+#define CHAIN_BUFFER(name) OF_CHAIN(name##_0, name##_1, name##_2)
+
+KERNEL heads(global const uchar *from, global const uchar *positions, global const uchar *factors, global const uchar *mixers,
+             CHAIN_BUFFERS(0), CHAIN_BUFFERS(1), CHAIN_BUFFERS(2), const cln_heads is)
+{
+    local float parts[LANES], head[GREATER(2 * STAGED_WIDTH, 1)];
+    uint group = is.first_group + get_group_id(0),
+         before_third = is.chains[0].groups + is.chains[1].groups;
+    uint which = (group >= is.chains[0].groups) + (group >= before_third);
+    cln_chain chain = is.chains[0];
+    if (which == 1)
+        chain = is.chains[1];
+    if (which == 2)
+        chain = is.chains[2];
+    const Buffers buffers = {CHAIN_BUFFER(bias), CHAIN_BUFFER(weight), CHAIN_BUFFER(cells),
+                             CHAIN_BUFFER(to)};
+
+    uint4 at = row_coordinates(chain.from, group - OF_CHAIN(0, is.chains[0].groups, before_third)),
+          target = at;
+    if (chain.flags & CLN_SCATTERS)
+        target.z =
+            *(global const uint *)(buffers.cells + widen(chain.cells) + at.z * chain.cell_stride);
+    float norm = HAS_NORMS ? norm_factor(from, &buffers, &chain, at, parts) : 1.0f;
+
+    uint width = chain.from.size[0], rotated = chain.flags & CLN_ROTATES ? is.rope.width / 2 : 0;
+    for (uint pair = get_local_id(0); pair < width / 2; pair += LANES) {
+        bool apart = pair < rotated && is.rope.pairing != CLN_NEIGHBOURS;
+        uint first = apart ? pair : 2 * pair, second = apart ? pair + rotated : first + 1;
+        float2 values = norm * (float2)(biased(from, &buffers, &chain, (uint4)(first, at.yzw)),
+                                        biased(from, &buffers, &chain, (uint4)(second, at.yzw)));
+        if (chain.flags & CLN_WEIGHS)
+            values *= (float2)(float_in(buffers.weight, chain.weight, first),
+                               float_in(buffers.weight, chain.weight, second));
+        if (pair < rotated) {
+            global const int *all = (global const int *)(positions + widen(is.rope.positions));
+            float position = all[section_of(&is.rope, pair) * chain.from.size[2] + at.z];
+            float factor = is.rope.has_factors ? float_in(factors, is.rope.factors, pair) : 1.0f;
+            values = rotate_pair(&is.rope, values, pair, position, factor);
+        }
+        values *= chain.scale;
+        if (STAGED_WIDTH) {
+            head[first] = values.x, head[second] = values.y;
+        } else {
+            store_at(&buffers, &chain, (uint4)(first, target.yzw), values.x);
+            store_at(&buffers, &chain, (uint4)(second, target.yzw), values.y);
+        }
+    }
+#if STAGED_WIDTH
+    store_staged(mixers, &buffers, &chain, target, head);
+#endif
+}

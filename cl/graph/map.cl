@@ -1,0 +1,34 @@
+/* All elementwise work: out = EXPRESSION, of the values a and b and the parameters p and q.
+ * Operands repeat to fill out, and either may be out itself. A lane loads all its values before it
+ * stores one, so that the loads overlap. */
+
+INLINE float logistic(float value)
+{
+    return 1.0f / (1.0f + exp(-value));
+}
+
+INLINE float evaluate(float a, float b, float p, float q)
+{
+    return EXPRESSION;
+}
+
+KERNEL map(global const uchar *a, global const uchar *b, global const uchar *rows,
+           global uchar *out, const cln_map is)
+{
+    uint first = (is.first_group + get_group_id(0)) * (CLN_MAP_EACH * LANES) + get_local_id(0);
+    float as[CLN_MAP_EACH], bs[CLN_MAP_EACH];
+    size_t offsets[CLN_MAP_EACH];
+    UNROLLED (uint i = 0; i < CLN_MAP_EACH; i++) {
+        if (first + i * LANES < is.count) {
+            uint4 at = coordinates(is.out, first + i * LANES), in_b = broadcast(is.b, at);
+            if (is_given(is.rows_of_b.indices))
+                in_b.y = min(picked_row(rows, is.rows_of_b, at), is.rows_of_b.limit - 1);
+            as[i] = value_at(a, is.a, broadcast(is.a, at));
+            bs[i] = is_given(is.b) ? value_at(b, is.b, in_b) : 0.0f;
+            offsets[i] = offset_at(is.out, at);
+        }
+    }
+    UNROLLED (uint i = 0; i < CLN_MAP_EACH; i++)
+        if (first + i * LANES < is.count)
+            store_value(out + offsets[i], is.out.type, evaluate(as[i], bs[i], is.p, is.q));
+}

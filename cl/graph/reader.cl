@@ -1,0 +1,61 @@
+/* Reads eight neighbouring values of a row. A program has this once for each of its readers, after
+ * the decoder if the type is quantized, and READER(name) gives each its own names.
+ *
+ * `row` counts bytes from the start of the buffer. Plain rows are aligned to 16. */
+
+#if READER_VALUES > 1
+
+typedef struct {
+    Packed packed;
+} READER(Fetched);
+
+INLINE READER(Fetched) READER(fetch_eight)(global const uchar *buffer, size_t row, uint first)
+{
+    Row start = {(global const uint *)buffer + row / 4, row % 4};
+    READER(Fetched)
+    fetched = {fetch(start, first / READER_VALUES * READER_BYTES, first % READER_VALUES)};
+    return fetched;
+}
+
+/* A byte set into the mantissa of 2^23 counts up from it in ones. */
+INLINE float8 READER(unpack_eight)(READER(Fetched) fetched, uint first)
+{
+    Slice slice = decode(fetched.packed, first % READER_VALUES);
+    uint8 bytes = (slice.bits.xxxxyyyy >> (uint8)(0, 8, 16, 24, 0, 8, 16, 24)) & 255u;
+    float8 scaled = slice.scale.x * (as_float8(bytes | as_uint(0x1p23f)) - (0x1p23f + QUANT_ZERO));
+    return HAS_MINIMUM ? scaled - slice.minimum.x : scaled;
+}
+
+#undef QUANT_ZERO
+#undef HAS_MINIMUM
+
+#else
+
+typedef struct {
+    uint4 words[READER_BYTES / 2];
+} READER(Fetched);
+
+INLINE READER(Fetched) READER(fetch_eight)(global const uchar *buffer, size_t row, uint first)
+{
+    READER(Fetched) fetched;
+    UNROLLED (uint i = 0; i < READER_BYTES / 2; i++)
+        fetched.words[i] = ((global const uint4 *)(buffer + row + first * READER_BYTES))[i];
+    return fetched;
+}
+
+INLINE float8 READER(unpack_eight)(READER(Fetched) fetched, uint first)
+{
+    uint4 words = fetched.words[0];
+    if (READER_TYPE == CLN_F32)
+        return as_float8((uint8)(words, fetched.words[READER_BYTES / 2 - 1]));
+    if (READER_TYPE == CLN_F16)
+        return vload_half8(0, (const half *)&words);
+    return as_float8((words.xxyyzzww >> (uint8)(0, 16, 0, 16, 0, 16, 0, 16)) << 16);
+}
+
+#endif
+
+#undef READER
+#undef READER_TYPE
+#undef READER_VALUES
+#undef READER_BYTES

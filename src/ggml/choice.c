@@ -1,0 +1,64 @@
+#include "ggml/choice.h"
+
+#include "ggml/report.h"
+#include "ggml/settings.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void add(plugin_choice *choice, size_t index)
+{
+    for (size_t i = 0; i < choice->count; i++)
+        if (choice->indices[i] == index)
+            return;
+    if (choice->count < PLUGIN_MOST_DEVICES)
+        choice->indices[choice->count++] = index;
+}
+
+/* Unless it is asked for, OpenCL on the CPU is passed over: ggml's own code is faster there. */
+static void add_gpus(plugin_choice *choice)
+{
+    const clinear_device_info *info;
+    for (size_t i = 0; (info = clinear_devices_at(choice->all, i)); i++)
+        if (!info->unusable && (info->kind == CLINEAR_DEVICE_DISCRETE_GPU ||
+                                info->kind == CLINEAR_DEVICE_INTEGRATED_GPU))
+            add(choice, i);
+}
+
+/* A device's name may hold a comma, so the whole is tried first. */
+static clinear_status add_named(plugin_choice *choice, const char *names, clinear_error *error)
+{
+    size_t index;
+    clinear_status status = clinear_devices_choose(choice->all, names, &index, error);
+    if (status == CLINEAR_OK)
+        add(choice, index);
+    const char *comma = strchr(names, ',');
+    if (status == CLINEAR_OK || !comma || comma == names || !comma[1])
+        return status;
+    char first[128];
+    snprintf(first, sizeof first, "%.*s", (int)(comma - names), names);
+    status = add_named(choice, first, error);
+    return status == CLINEAR_OK ? add_named(choice, comma + 1 + strspn(comma + 1, " "), error)
+                                : status;
+}
+
+plugin_choice plugin_choose_devices(void)
+{
+    plugin_choice choice = {0};
+    clinear_error error = {.message = "OpenCL offers no GPU: CLINEAR_DEVICE picks another device"};
+    const char *names = plugin_setting("CLINEAR_DEVICE");
+    clinear_status status = clinear_devices_list(&choice.all, &error);
+    if (status == CLINEAR_OK && names)
+        status = add_named(&choice, names, &error);
+    else if (status == CLINEAR_OK)
+        add_gpus(&choice);
+    if (status == CLINEAR_OK && choice.count > 0)
+        return choice;
+
+    if (names)
+        PLUGIN_LOG(ERROR, "CLINEAR_DEVICE: %s", error.message);
+    else
+        PLUGIN_LOG(WARN, "standing aside, since %s", error.message);
+    clinear_devices_free(choice.all);
+    return (plugin_choice){0};
+}

@@ -1,0 +1,61 @@
+#include "ggml/graph/fusions.h"
+
+#include "ggml/settings.h"
+
+#include <strings.h>
+
+static const char all_fusions[] = "fusion";
+
+static const struct {
+    const char *name;
+    enum ggml_op first;
+    plugin_fuse_fn *fuse;
+} fusions[] = {
+    {"projections", GGML_OP_MUL_MAT, plugin_fuse_projections},
+    {"gate", GGML_OP_MUL_MAT, plugin_fuse_gate},
+    {"gate", GGML_OP_MUL_MAT_ID, plugin_fuse_gate},
+    {"additions", GGML_OP_MUL_MAT, plugin_fuse_additions},
+    {"heads", GGML_OP_RMS_NORM, plugin_fuse_heads},
+    {"heads", GGML_OP_ROPE, plugin_fuse_heads},
+    {"weighted_norm", GGML_OP_RMS_NORM, plugin_fuse_norm},
+    {"weighted_norm", GGML_OP_NORM, plugin_fuse_norm},
+};
+
+enum { FUSION_COUNT = sizeof fusions / sizeof *fusions };
+
+/* A fusion may still be refused: by a compiler, or by the library, which finds the overlaps among a
+ * product's operands. */
+static bool was_refused(plugin_builder *builder, size_t plans_before)
+{
+    clinear_status status = builder->error.status;
+    if (status != CLINEAR_INVALID_ARGUMENT && status != CLINEAR_UNSUPPORTED &&
+        status != CLINEAR_BUILD_FAILED)
+        return false;
+    plugin_plans_cut(&builder->plans, plans_before);
+    builder->error.status = CLINEAR_OK;
+    return true;
+}
+
+size_t plugin_fuse(plugin_builder *builder, const plugin_window *window)
+{
+    if (window->count < 2 || plugin_is_disabled(all_fusions))
+        return 0;
+    for (size_t i = 0, before = builder->plans.count; i < FUSION_COUNT; i++) {
+        if (fusions[i].first != window->nodes[0]->op || plugin_is_disabled(fusions[i].name))
+            continue;
+        plugin_window own = *window;
+        plugin_take(&own, own.nodes[0]);
+        builder->origin = fusions[i].name;
+        if (fusions[i].fuse(builder, &own) && !was_refused(builder, before))
+            return plugin_taken_count(&own);
+    }
+    return 0;
+}
+
+bool plugin_is_fusion_name(const char *name)
+{
+    for (size_t i = 0; i < FUSION_COUNT; i++)
+        if (strcasecmp(name, fusions[i].name) == 0)
+            return true;
+    return strcasecmp(name, all_fusions) == 0;
+}

@@ -1,0 +1,80 @@
+#include "ggml/graph/window.h"
+
+#include "ggml/ops/table.h"
+
+bool plugin_has_work(const struct ggml_tensor *node)
+{
+    return node->flags & GGML_TENSOR_FLAG_COMPUTE && !plugin_is_view(node) && !ggml_is_empty(node);
+}
+
+plugin_window plugin_window_at(const plugin_device *device, const struct ggml_cgraph *graph,
+                               int first)
+{
+    plugin_window window = {.graph = graph};
+    for (int i = first; i < graph->n_nodes && window.count < PLUGIN_WINDOW_NODES; i++) {
+        if (!plugin_has_work(graph->nodes[i]))
+            continue;
+        if (!plugin_all_lie_whole(device, graph->nodes[i]))
+            break;
+        window.nodes[window.count++] = graph->nodes[i];
+    }
+    return window;
+}
+
+bool plugin_has_one_reader(const struct ggml_cgraph *graph, const struct ggml_tensor *tensor)
+{
+    const struct ggml_hash_set *known = &graph->visited_hash_set;
+    size_t slot = graph->use_counts ? ggml_hash_find(known, tensor) : GGML_HASHSET_FULL;
+    return slot != GGML_HASHSET_FULL && ggml_bitset_get(known->used, slot) &&
+           graph->use_counts[slot] == 1 && !(tensor->flags & GGML_TENSOR_FLAG_OUTPUT);
+}
+
+bool plugin_is_reshaped(const struct ggml_tensor *operand, const struct ggml_tensor *result)
+{
+    while (operand && operand != result && plugin_is_view(operand) && ggml_is_contiguous(operand) &&
+           ggml_nelements(operand) == ggml_nelements(result))
+        operand = operand->src[0];
+    return operand == result;
+}
+
+static bool is_private(const plugin_window *window, const struct ggml_tensor *operand,
+                       const struct ggml_tensor *result)
+{
+    while (operand != result && plugin_has_one_reader(window->graph, operand))
+        operand = operand->src[0];
+    return operand == result && plugin_has_one_reader(window->graph, result) && !result->view_src;
+}
+
+const struct ggml_tensor *plugin_sole_reader(const plugin_window *window,
+                                             const struct ggml_tensor *result, enum ggml_op op,
+                                             const struct ggml_tensor **other)
+{
+    for (size_t i = 0; i < window->count; i++) {
+        const struct ggml_tensor *node = window->nodes[i];
+        for (size_t side = 0; side < 2 && node->op == op; side++) {
+            if (plugin_is_reshaped(node->src[side], result) &&
+                is_private(window, node->src[side], result)) {
+                if (other)
+                    *other = node->src[1 - side];
+                return node;
+            }
+        }
+    }
+    return NULL;
+}
+
+void plugin_take(plugin_window *window, const struct ggml_tensor *node)
+{
+    for (size_t i = 0; i < window->count; i++)
+        window->taken |= (uint32_t)(window->nodes[i] == node) << i;
+}
+
+size_t plugin_taken_count(const plugin_window *window)
+{
+    return window->taken & (window->taken + 1) ? 0 : (size_t)__builtin_popcount(window->taken);
+}
+
+bool plugin_may_write(const struct ggml_tensor *out, const struct ggml_tensor *in)
+{
+    return !plugin_overlap(out, in) || plugin_coincide(out, in);
+}

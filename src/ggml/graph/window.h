@@ -1,0 +1,42 @@
+/* The next few nodes that have work, and which of them a fusion has taken. */
+#ifndef PLUGIN_WINDOW_H
+#define PLUGIN_WINDOW_H
+
+#include "ggml/ops/ops.h"
+
+enum { PLUGIN_WINDOW_NODES = 24 };
+
+typedef struct {
+    const struct ggml_cgraph *graph;
+    const struct ggml_tensor *nodes[PLUGIN_WINDOW_NODES];
+    size_t count;
+    uint32_t taken; /* a bit for each node */
+} plugin_window;
+
+bool plugin_has_work(const struct ggml_tensor *node);
+
+/* And is no output. Readers are counted in the whole graph, of which ours may be a part. */
+bool plugin_has_one_reader(const struct ggml_cgraph *graph, const struct ggml_tensor *tensor);
+
+/* From the graph's node `first` on. It ends before a node that does not lie whole. */
+plugin_window plugin_window_at(const plugin_device *device, const struct ggml_cgraph *graph,
+                               int first);
+
+/* The node with this operation that alone reads the result, as it is or reshaped, so that the
+ * result need not be stored. `other`, if given, gets the operand that is not the result. */
+const struct ggml_tensor *plugin_sole_reader(const plugin_window *window,
+                                             const struct ggml_tensor *result, enum ggml_op op,
+                                             const struct ggml_tensor **other);
+
+/* Whether the operand is the result, as it is or reshaped. */
+bool plugin_is_reshaped(const struct ggml_tensor *operand, const struct ggml_tensor *result);
+
+void plugin_take(plugin_window *window, const struct ggml_tensor *node);
+
+/* How many are taken, or 0 if one was passed over: no node may change its turn. */
+size_t plugin_taken_count(const plugin_window *window);
+
+/* Whether a lane that stores a value of `out` cannot harm another lane's read of `in`. */
+bool plugin_may_write(const struct ggml_tensor *out, const struct ggml_tensor *in);
+
+#endif

@@ -1,0 +1,173 @@
+#include "ggml/memory.h"
+
+#include <stdalign.h>
+#include <stdlib.h>
+
+char *plugin_memory_base(void)
+{
+    static alignas(PLUGIN_ALIGNMENT) char base;
+    return &base;
+}
+
+/* ---- Parts ----------------------------------------------------------------------------------- */
+
+/* Many drivers allocate on first use. That is provoked here, while ggml still takes a no. */
+static bool allocate_part(plugin_device *device, size_t size, clinear_chunk *part)
+{
+    const char byte = 0;
+    cl_int code;
+    cl_mem buffer =
+        clCreateBuffer(clinear_context_cl(device->context), CL_MEM_READ_WRITE, size, NULL, &code);
+    if (code == CL_SUCCESS) {
+        *part = (clinear_chunk){.buffer = buffer, .length = size};
+        plugin_budget_spend(&device->budget, size);
+        code = clEnqueueWriteBuffer(device->queue, buffer, CL_TRUE, 0, sizeof byte, &byte, 0, NULL,
+                                    NULL);
+    }
+    return code == CL_SUCCESS ||
+           PLUGIN_FAIL(
+               "cannot allocate %zu MiB on %s (OpenCL error %d): CLINEAR_MEMORY_MIB asks for less",
+               plugin_div_up(size, PLUGIN_MIB), device->name, code);
+}
+
+plugin_memory *plugin_memory_allocate(plugin_device *device, size_t size)
+{
+    size_t count = plugin_div_up(size, device->part_bytes),
+           padded = GGML_PAD(size, (size_t)PLUGIN_ALIGNMENT);
+    plugin_memory *memory = calloc(1, sizeof *memory + 2 * count * sizeof *memory->parts);
+    if (!memory)
+        return NULL;
+    memory->part_count = count;
+    for (size_t i = 0; i < count; i++) {
+        size_t rest = padded - i * device->part_bytes;
+        if (!allocate_part(device, MIN(rest, device->part_bytes + device->slack_bytes),
+                           &memory->parts[i])) {
+            plugin_memory_free(device, memory);
+            return NULL;
+        }
+    }
+    return memory;
+}
+
+void plugin_memory_free(plugin_device *device, plugin_memory *memory)
+{
+    for (const clinear_chunk *part = memory->parts; part < memory->parts + 2 * memory->part_count;
+         part++) {
+        if (part->buffer)
+            clReleaseMemObject(part->buffer);
+        if (plugin_budget_refund(&device->budget, (size_t)part->length))
+            device->damaged = false; /* nothing is left that could be */
+    }
+    free(memory);
+}
+
+/* ---- Tensors --------------------------------------------------------------------------------- */
+
+static plugin_device *device_of(const struct ggml_tensor *owner)
+{
+    return owner->buffer->buft->context;
+}
+
+static size_t position_of(const struct ggml_tensor *tensor)
+{
+    return (uintptr_t)tensor->data - (uintptr_t)plugin_memory_base();
+}
+
+/* NULL if the tensor needs none. */
+static clinear_chunk *bridge_of(const struct ggml_tensor *owner)
+{
+    const plugin_device *device = device_of(owner);
+    plugin_memory *memory = owner->buffer->context;
+    size_t position = position_of(owner), end = position % device->part_bytes + ggml_nbytes(owner);
+    if (!plugin_lies_whole(device, owner) || end <= device->part_bytes + device->slack_bytes)
+        return NULL;
+    return &memory->parts[memory->part_count + position / device->part_bytes];
+}
+
+bool plugin_memory_settle(const struct ggml_tensor *tensor)
+{
+    clinear_chunk *bridge = tensor->view_src ? NULL : bridge_of(tensor);
+    return !bridge || bridge->buffer ||
+           allocate_part(device_of(tensor), device_of(tensor)->part_bytes, bridge);
+}
+
+/* The bytes that are never parted. */
+static size_t grain_of(const plugin_device *device, const struct ggml_tensor *owner)
+{
+    if (plugin_lies_whole(device, owner))
+        return ggml_nbytes(owner);
+    return plugin_rows_lie_whole(device, owner) ? owner->nb[1] : 1;
+}
+
+clinear_chunk plugin_chunk_at(const struct ggml_tensor *tensor, size_t offset)
+{
+    const struct ggml_tensor *owner = plugin_owner_of(tensor);
+    const plugin_device *device = device_of(owner);
+    const plugin_memory *memory = owner->buffer->context;
+    size_t start = position_of(owner), size = ggml_nbytes(owner),
+           within = position_of(tensor) + offset - start;
+    if (size == 0)
+        return (clinear_chunk){0};
+    const clinear_chunk *bridge = bridge_of(owner);
+    if (bridge)
+        return (clinear_chunk){bridge->buffer, within, size - within};
+
+    size_t grain = grain_of(device, owner),
+           part = (start + MIN(within, size - 1) / grain * grain) / device->part_bytes;
+    size_t end = plugin_div_up((part + 1) * device->part_bytes - start, grain) * grain;
+    return (clinear_chunk){memory->parts[part].buffer, start + within - part * device->part_bytes,
+                           MIN(end, size) - within};
+}
+
+bool plugin_lies_whole(const plugin_device *device, const struct ggml_tensor *tensor)
+{
+    return ggml_nbytes(plugin_owner_of(tensor)) <= device->part_bytes;
+}
+
+bool plugin_rows_lie_whole(const plugin_device *device, const struct ggml_tensor *tensor)
+{
+    return plugin_lies_whole(device, tensor) || (!tensor->view_src && ggml_is_contiguous(tensor) &&
+                                                 tensor->nb[1] <= device->slack_bytes);
+}
+
+bool plugin_overlap(const struct ggml_tensor *a, const struct ggml_tensor *b)
+{
+    if (!a || !b)
+        return false;
+    clinear_chunk of_a = plugin_chunk_at(a, 0), of_b = plugin_chunk_at(b, 0);
+    return of_a.buffer == of_b.buffer && of_a.offset < of_b.offset + ggml_nbytes(b) &&
+           of_b.offset < of_a.offset + ggml_nbytes(a);
+}
+
+bool plugin_coincide(const struct ggml_tensor *a, const struct ggml_tensor *b)
+{
+    clinear_chunk of_a = plugin_chunk_at(a, 0), of_b = plugin_chunk_at(b, 0);
+    return of_a.buffer == of_b.buffer && of_a.offset == of_b.offset && a->type == b->type &&
+           ggml_are_same_shape(a, b) && ggml_are_same_stride(a, b);
+}
+
+bool plugin_adjoin(const struct ggml_tensor *a, const struct ggml_tensor *b)
+{
+    const plugin_memory *memory = a->buffer->context;
+    return !a->view_src && !b->view_src && a->buffer == b->buffer && memory->part_count == 1 &&
+           position_of(a) + ggml_nbytes(a) == position_of(b);
+}
+
+struct ggml_tensor plugin_scratch_rows(const plugin_device *device, enum ggml_type type,
+                                       int64_t length, int64_t rows)
+{
+    size_t row = ggml_row_size(type, length), all = row * (size_t)rows;
+    return (struct ggml_tensor){.type = type,
+                                .buffer = device->scratch,
+                                .ne = {length, rows, 1, 1},
+                                .nb = {ggml_type_size(type), row, all, all},
+                                .data = plugin_memory_base()};
+}
+
+struct ggml_tensor plugin_view_of(const struct ggml_tensor *tensor, size_t offset)
+{
+    struct ggml_tensor view = *tensor;
+    view.view_src = (struct ggml_tensor *)plugin_owner_of(tensor);
+    view.data = (char *)tensor->data + offset;
+    return view;
+}

@@ -1,0 +1,84 @@
+/* Turns operations into plans. After a failure it takes no more, so callers need not check. */
+#ifndef PLUGIN_BUILDER_H
+#define PLUGIN_BUILDER_H
+
+#include "ggml/memory.h"
+#include "ggml/ops/programs.h"
+
+typedef struct {
+    clinear_plan *plan;
+    const char *origin; /* the operation or fusion, for the profile */
+} plugin_plan;
+
+typedef struct {
+    plugin_plan *at;
+    size_t count, capacity;
+} plugin_plans;
+
+typedef struct {
+    plugin_device *device;
+    plugin_limits limits; /* the device's, or less */
+    const char *origin;
+    plugin_plans plans;
+    clinear_error error; /* CLINEAR_OK so far */
+} plugin_builder;
+
+/* Frees all plans but the first `count`. */
+void plugin_plans_cut(plugin_plans *plans, size_t count);
+
+void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc);
+
+/* One of cl/graph's kernels, in as many launches as keep each in bounds. */
+typedef struct {
+    const plugin_source *source;
+    const struct ggml_tensor *const *tensors; /* one for each buffer, or NULL */
+    size_t tensor_count;
+    unsigned int *first_group; /* at the start of the arguments */
+    size_t arguments_size;
+    size_t groups;
+    uint64_t group_work; /* multiplications; 0 for a few in each lane */
+} plugin_launch;
+
+#define PLUGIN_TENSORS(...)                                                                        \
+    .tensors = (const struct ggml_tensor *[]){__VA_ARGS__},                                        \
+    .tensor_count = sizeof((const struct ggml_tensor *[]){__VA_ARGS__}) / sizeof(void *)
+#define PLUGIN_ARGUMENTS(is) .first_group = &(is).first_group, .arguments_size = sizeof(is)
+
+void plugin_add_launch(plugin_builder *builder, const plugin_launch *launch);
+
+/* As a kernel sees it. NULL is a tensor that is absent. */
+cln_tensor plugin_describe(const struct ggml_tensor *tensor);
+
+/* What rows of heads take of a mask, under ALiBi. */
+cln_slopes plugin_slopes_of(float max_bias, int64_t heads);
+
+static inline bool plugin_is_plain(enum ggml_type type)
+{
+    return type == GGML_TYPE_F32 || type == GGML_TYPE_F16 || type == GGML_TYPE_BF16;
+}
+
+/* ggml's types are GGUF's, and so are ours. */
+static inline bool plugin_can_decode(enum ggml_type type)
+{
+    return clinear_type_get(type) && clinear_type_get(type)->supported;
+}
+
+/* The quantized types that a cache may have. */
+static inline bool plugin_can_encode(enum ggml_type type)
+{
+    return type == GGML_TYPE_Q8_0 || type == GGML_TYPE_Q4_0 || type == GGML_TYPE_Q4_1 ||
+           type == GGML_TYPE_Q5_0 || type == GGML_TYPE_Q5_1 || type == GGML_TYPE_IQ4_NL;
+}
+
+static inline bool plugin_has_packed_rows(const struct ggml_tensor *tensor)
+{
+    return tensor->nb[0] == ggml_type_size(tensor->type) || tensor->ne[0] == 1;
+}
+
+/* NULL has. */
+static inline bool plugin_has_float_rows(const struct ggml_tensor *tensor)
+{
+    return !tensor || (tensor->type == GGML_TYPE_F32 && plugin_has_packed_rows(tensor));
+}
+
+#endif

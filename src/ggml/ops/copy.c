@@ -1,0 +1,72 @@
+/* Operations that move values: copies, conversions, and picking rows. */
+#include "ggml/ops/ops.h"
+
+/* A lane's unit must lie in one row on both sides. */
+static bool can_copy(const struct ggml_tensor *from, const struct ggml_tensor *to)
+{
+    if (ggml_is_quantized(from->type))
+        return plugin_can_decode(from->type) && plugin_has_packed_rows(from) &&
+               plugin_is_plain(to->type) && to->ne[0] % 8 == 0;
+    if (ggml_is_quantized(to->type))
+        return plugin_can_encode(to->type) && plugin_is_plain(from->type) &&
+               from->ne[0] % ggml_blck_size(to->type) == 0;
+    return (plugin_is_plain(from->type) && plugin_is_plain(to->type)) ||
+           (from->type == GGML_TYPE_I32 && to->type == GGML_TYPE_I32);
+}
+
+static void add_copy(plugin_builder *builder, const struct ggml_tensor *from,
+                     const struct ggml_tensor *to, const struct ggml_tensor *rows, bool scatters)
+{
+    const struct ggml_tensor *walked = scatters ? from : to, *picked = scatters ? to : from;
+    cln_copy is = {.from = plugin_describe(from),
+                   .to = plugin_describe(to),
+                   .rows = {plugin_describe(rows), (unsigned)picked->ne[1]},
+                   .scatters = scatters};
+    if (rows)
+        is.from.size[1] = is.to.size[1] = (unsigned)walked->ne[1];
+    plugin_source source;
+    is.count = (unsigned)ggml_nelements(walked) /
+               plugin_write_copy(&source, &builder->limits, is.from.type, is.to.type);
+    plugin_add_launch(builder, &(plugin_launch){&source, PLUGIN_TENSORS(from, rows, to),
+                                                PLUGIN_ARGUMENTS(is),
+                                                .groups = plugin_div_up(is.count, source.lanes)});
+}
+
+bool plugin_supports_copy(const plugin_device *device, const struct ggml_tensor *node)
+{
+    (void)device;
+    return can_copy(node->src[0], node);
+}
+
+void plugin_emit_copy(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    add_copy(builder, node->src[0], node, NULL, false);
+}
+
+void plugin_emit_get_rows(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    add_copy(builder, node->src[0], node, node->src[1], false);
+}
+
+void plugin_emit_set_rows(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    add_copy(builder, node->src[0], node, node->src[1], true);
+}
+
+bool plugin_supports_concat(const plugin_device *device, const struct ggml_tensor *node)
+{
+    (void)device;
+    return can_copy(node->src[0], node) && can_copy(node->src[1], node) &&
+           !ggml_is_quantized(node->type);
+}
+
+void plugin_emit_concat(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    int side = ggml_get_op_params_i32(node, 0);
+    for (size_t i = 0; i < 2; i++) {
+        struct ggml_tensor share =
+            plugin_view_of(node, i * (size_t)node->src[0]->ne[side] * node->nb[side]);
+        share.ne[side] = node->src[i]->ne[side];
+        add_copy(builder, node->src[i], &share, NULL, false);
+    }
+}

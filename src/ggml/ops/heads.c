@@ -1,0 +1,130 @@
+/* Rotation by position, and the other stages of attention's heads. */
+#include "ggml/ops/ops.h"
+
+#include <math.h>
+
+/* Where ROPE keeps its parameters. */
+enum {
+    WIDTH = 1,
+    MODE,
+    TRAINED_CONTEXT = 4,
+    BASE,
+    FREQUENCY_SCALE,
+    EXTRAPOLATION,
+    MAGNITUDE,
+    BETA_FAST,
+    BETA_SLOW,
+    SECTIONS
+};
+
+/* -1 for one that we lack. */
+static int pairing_of(const struct ggml_tensor *rope)
+{
+    switch (ggml_get_op_params_i32(rope, MODE)) {
+    case GGML_ROPE_TYPE_NORMAL:
+        return CLN_NEIGHBOURS;
+    case GGML_ROPE_TYPE_NEOX:
+        return CLN_HALVES;
+    case GGML_ROPE_TYPE_MROPE:
+        return CLN_SECTIONS;
+    case GGML_ROPE_TYPE_IMROPE:
+        return CLN_INTERLEAVED_SECTIONS;
+    default:
+        return -1;
+    }
+}
+
+bool plugin_supports_rope(const plugin_device *device, const struct ggml_tensor *node)
+{
+    (void)device;
+    return plugin_is_plain(node->type) && pairing_of(node) >= 0 && node->ne[0] % 2 == 0 &&
+           plugin_has_packed_rows(node->src[1]) && plugin_has_float_rows(node->src[2]);
+}
+
+static cln_rope describe_rope(const struct ggml_tensor *node)
+{
+    int width = ggml_get_op_params_i32(node, WIDTH);
+    float base = ggml_get_op_params_f32(node, BASE), ramp[2];
+    cln_rope rope = {
+        .pairing = (unsigned)pairing_of(node),
+        .width = (unsigned)width,
+        .has_factors = node->src[2] != NULL,
+        .positions = plugin_describe(node->src[1]).offset,
+        .factors = plugin_describe(node->src[2]).offset,
+        .log2_ratio = (float)(-2 * log2(base) / width),
+        .frequency_scale = ggml_get_op_params_f32(node, FREQUENCY_SCALE),
+        .magnitude = ggml_get_op_params_f32(node, MAGNITUDE),
+        .extrapolation = ggml_get_op_params_f32(node, EXTRAPOLATION),
+    };
+    for (uint32_t i = 0; i < 4; i++)
+        rope.sections[i] = (unsigned)ggml_get_op_params_i32(node, SECTIONS + i);
+    if (rope.extrapolation == 0)
+        return rope;
+
+    ggml_rope_yarn_corr_dims(width, ggml_get_op_params_i32(node, TRAINED_CONTEXT), base,
+                             ggml_get_op_params_f32(node, BETA_FAST),
+                             ggml_get_op_params_f32(node, BETA_SLOW), ramp);
+    rope.ramp_start = ramp[0];
+    rope.ramp_slope = 1 / fmaxf(ramp[1] - ramp[0], 0.001F);
+    rope.magnitude *= 1 - 0.1F * logf(rope.frequency_scale);
+    return rope;
+}
+
+static cln_chain describe_chain(const plugin_chain *chain)
+{
+    return (cln_chain){
+        .flags = (chain->bias ? CLN_ADDS_BIAS : 0U) | (chain->norm ? CLN_NORMS : 0U) |
+                 (chain->weight ? CLN_WEIGHS : 0U) | (chain->rope ? CLN_ROTATES : 0U) |
+                 (chain->cells ? CLN_SCATTERS : 0U),
+        .groups = (unsigned)ggml_nrows(&chain->from),
+        .from = plugin_describe(&chain->from),
+        .to = plugin_describe(&chain->to),
+        .bias = plugin_describe(chain->bias).offset,
+        .weight = plugin_describe(chain->weight).offset,
+        .cells = plugin_describe(chain->cells).offset,
+        .mixer = plugin_describe(chain->mixer).offset,
+        .cell_stride = chain->cells ? (unsigned)chain->cells->nb[0] : 0,
+        .mixer_width = chain->mixer ? (unsigned)chain->mixer->ne[0] : 0,
+        .epsilon = chain->norm ? ggml_get_op_params_f32(chain->norm, 0) : 0,
+        .scale = chain->scale,
+    };
+}
+
+void plugin_emit_chains(plugin_builder *builder, const plugin_chain *chains, size_t count)
+{
+    enum { FROM, POSITIONS, FACTORS, MIXERS, OF_CHAINS, FOR_EACH = 4 };
+    const struct ggml_tensor *tensors[OF_CHAINS + FOR_EACH * CLN_CHAINS] = {&chains->from};
+    cln_heads is = {0};
+    plugin_heads_kind kind = {0};
+    size_t groups = 0;
+    uint32_t widest = 0;
+    bool staged = false;
+    for (size_t i = 0; i < count; i++) {
+        const plugin_chain *chain = &chains[i];
+        const struct ggml_tensor **own = &tensors[OF_CHAINS + FOR_EACH * i];
+        own[0] = chain->bias, own[1] = chain->weight, own[2] = chain->cells, own[3] = &chain->to;
+        if (chain->rope) {
+            is.rope = describe_rope(chain->rope);
+            tensors[POSITIONS] = chain->rope->src[1], tensors[FACTORS] = chain->rope->src[2];
+        }
+        if (chain->mixer)
+            tensors[MIXERS] = chain->mixer;
+        is.chains[i] = describe_chain(chain);
+        groups += is.chains[i].groups;
+        widest = MAX(widest, is.chains[i].from.size[0]);
+        kind.norms |= chain->norm != NULL;
+        kind.encoded[i] = ggml_is_quantized(chain->to.type) ? chain->to.type : GGML_TYPE_F32;
+        staged |= plugin_is_staged(chain);
+    }
+    kind.staged_width = staged ? widest : 0;
+    plugin_source source;
+    plugin_write_heads(&source, &builder->limits, &kind);
+    plugin_add_launch(builder, &(plugin_launch){&source, tensors, sizeof tensors / sizeof *tensors,
+                                                PLUGIN_ARGUMENTS(is), .groups = groups});
+}
+
+void plugin_emit_rope(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    plugin_emit_chains(
+        builder, &(plugin_chain){.from = *node->src[0], .to = *node, .rope = node, .scale = 1}, 1);
+}

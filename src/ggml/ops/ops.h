@@ -1,0 +1,56 @@
+/* The families of operations. `supports` sees types and shapes alone: ggml asks before it places.
+ */
+#ifndef PLUGIN_OPS_H
+#define PLUGIN_OPS_H
+
+#include "ggml/ops/builder.h"
+
+typedef bool plugin_supports_fn(const plugin_device *device, const struct ggml_tensor *node);
+typedef void plugin_emit_fn(plugin_builder *builder, const struct ggml_tensor *node);
+
+plugin_supports_fn plugin_supports_map, plugin_supports_copy, plugin_supports_concat,
+    plugin_supports_rows, plugin_supports_softmax, plugin_supports_argsort, plugin_supports_rope,
+    plugin_supports_attention, plugin_supports_mul_mat, plugin_supports_experts;
+plugin_emit_fn plugin_emit_map, plugin_emit_copy, plugin_emit_get_rows, plugin_emit_set_rows,
+    plugin_emit_concat, plugin_emit_norm, plugin_emit_softmax, plugin_emit_argsort,
+    plugin_emit_rope, plugin_emit_attention, plugin_emit_mul_mat, plugin_emit_experts;
+
+/* ---- What fusions build on. Tensors that are optional may be NULL. --------------------------- */
+
+/* out = norm(node's operand) * weight + addend. */
+void plugin_emit_scaled_norm(plugin_builder *builder, const struct ggml_tensor *node,
+                             const struct ggml_tensor *weight, const struct ggml_tensor *addend,
+                             const struct ggml_tensor *out);
+
+/* y = activation(x gate^T) * (x w^T + bias) + residual, which may be y itself. With `ids`, w and
+ * the gate are stacks of experts, and there is no bias and no residual. */
+typedef struct {
+    const struct ggml_tensor *w, *x, *y, *ids;
+    const struct ggml_tensor *gate, *bias, *residual;
+    clinear_activation activation;
+} plugin_product;
+
+/* With a bias or a residual, every operand is a single matrix. */
+void plugin_emit_product(plugin_builder *builder, const plugin_product *product);
+void plugin_emit_routed_product(plugin_builder *builder, const plugin_product *product);
+
+/* The stages that heads go through, in this order. See cl/graph/heads.cl. */
+typedef struct {
+    struct ggml_tensor from, to; /* [width, heads, tokens, sequences] */
+    const struct ggml_tensor *bias;
+    const struct ggml_tensor *norm, *weight; /* the first is a node */
+    const struct ggml_tensor *rope;          /* a node; the same rotation in every chain */
+    float scale;
+    const struct ggml_tensor *mixer; /* a square matrix; in the same buffer in every chain */
+    const struct ggml_tensor *cells; /* which stand in for the tokens of `to` */
+} plugin_chain;
+
+static inline bool plugin_is_staged(const plugin_chain *chain)
+{
+    return chain->mixer || ggml_is_quantized(chain->to.type);
+}
+
+/* Every `from` lies in the same buffer. */
+void plugin_emit_chains(plugin_builder *builder, const plugin_chain *chains, size_t count);
+
+#endif

@@ -1,0 +1,81 @@
+/* Operations on whole rows of f32: norms, sums, softmax and sorting. */
+#include "ggml/ops/ops.h"
+
+enum { MOST_SORTED = 1024 }; /* the time grows with the square */
+
+bool plugin_supports_rows(const plugin_device *device, const struct ggml_tensor *node)
+{
+    (void)device;
+    return plugin_has_float_rows(node->src[0]) && plugin_has_float_rows(node);
+}
+
+void plugin_emit_scaled_norm(plugin_builder *builder, const struct ggml_tensor *node,
+                             const struct ggml_tensor *weight, const struct ggml_tensor *addend,
+                             const struct ggml_tensor *out)
+{
+    const struct ggml_tensor *x = node->src[0];
+    uint32_t kind = node->op == GGML_OP_RMS_NORM  ? CLN_RMS_NORM
+                    : node->op == GGML_OP_NORM    ? CLN_CENTRED_NORM
+                    : node->op == GGML_OP_L2_NORM ? CLN_L2_NORM
+                                                  : CLN_ROW_SUM;
+    cln_norm is = {.x = plugin_describe(x),
+                   .weight = plugin_describe(weight),
+                   .addend = plugin_describe(addend),
+                   .out = plugin_describe(out),
+                   .epsilon = ggml_get_op_params_f32(node, 0)};
+    plugin_source source;
+    plugin_write_norm(&source, &builder->limits, kind);
+    plugin_add_launch(builder,
+                      &(plugin_launch){&source, PLUGIN_TENSORS(x, weight, addend, out),
+                                       PLUGIN_ARGUMENTS(is), .groups = (size_t)ggml_nrows(x),
+                                       .group_work = is.x.size[0]});
+}
+
+void plugin_emit_norm(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    plugin_emit_scaled_norm(builder, node, NULL, NULL, node);
+}
+
+bool plugin_supports_softmax(const plugin_device *device, const struct ggml_tensor *node)
+{
+    const struct ggml_tensor *mask = node->src[1];
+    return plugin_supports_rows(device, node) && (!mask || plugin_is_plain(mask->type));
+}
+
+void plugin_emit_softmax(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    const struct ggml_tensor *x = node->src[0], *mask = node->src[1], *sinks = node->src[2];
+    cln_softmax is = {.x = plugin_describe(x),
+                      .mask = plugin_describe(mask),
+                      .sinks = plugin_describe(sinks),
+                      .out = plugin_describe(node),
+                      .scale = ggml_get_op_params_f32(node, 0),
+                      .slopes = plugin_slopes_of(ggml_get_op_params_f32(node, 1), x->ne[2])};
+    plugin_source source;
+    plugin_write_plain(&source, &builder->limits, "softmax");
+    plugin_add_launch(builder,
+                      &(plugin_launch){&source, PLUGIN_TENSORS(x, mask, sinks, node),
+                                       PLUGIN_ARGUMENTS(is), .groups = (size_t)ggml_nrows(x),
+                                       .group_work = is.x.size[0]});
+}
+
+bool plugin_supports_argsort(const plugin_device *device, const struct ggml_tensor *node)
+{
+    (void)device;
+    return plugin_has_float_rows(node->src[0]) && node->ne[0] <= MOST_SORTED;
+}
+
+void plugin_emit_argsort(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    const struct ggml_tensor *x = node->src[0];
+    cln_argsort is = {.count = (unsigned)ggml_nelements(x),
+                      .x = plugin_describe(x),
+                      .out = plugin_describe(node),
+                      .descending = ggml_get_op_params_i32(node, 0) == GGML_SORT_ORDER_DESC};
+    plugin_source source;
+    plugin_write_plain(&source, &builder->limits, "argsort");
+    plugin_add_launch(builder,
+                      &(plugin_launch){&source, PLUGIN_TENSORS(x, node), PLUGIN_ARGUMENTS(is),
+                                       .groups = plugin_div_up(is.count, source.lanes),
+                                       .group_work = (uint64_t)source.lanes * is.x.size[0]});
+}

@@ -1,0 +1,21 @@
+/* Which of ggml's operations run on the device. */
+#ifndef PLUGIN_TABLE_H
+#define PLUGIN_TABLE_H
+
+#include "ggml/ops/builder.h"
+
+/* It only gives another shape to its operand's bytes, or is no operation at all. */
+bool plugin_is_view(const struct ggml_tensor *node);
+
+/* The node and its operands. */
+bool plugin_all_lie_whole(const plugin_device *device, const struct ggml_tensor *node);
+
+bool plugin_supports(const plugin_device *device, const struct ggml_tensor *node);
+
+/* For a node that is supported, and is no view. */
+void plugin_emit(plugin_builder *builder, const struct ggml_tensor *node);
+
+/* As ggml prints them: "MUL_MAT", "SILU". */
+bool plugin_is_operation_name(const char *name);
+
+#endif

@@ -1,0 +1,18 @@
+/* The environment variables, which are read once, as the plug-in loads. */
+#ifndef PLUGIN_SETTINGS_H
+#define PLUGIN_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* NULL if the variable is unset or empty. */
+const char *plugin_setting(const char *name);
+
+/* The bytes that CLINEAR_MEMORY_MIB allows, or 0 if it is not set. */
+bool plugin_read_memory_cap(uint64_t *bytes);
+
+/* Reads CLINEAR_DISABLE, in which every name must be one that `exists`. */
+bool plugin_read_disabled(bool (*exists)(const char *name));
+bool plugin_is_disabled(const char *name);
+
+#endif
