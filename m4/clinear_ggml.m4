@@ -1,5 +1,6 @@
 # CLINEAR_GGML: the optional llama.cpp plug-in. Its headers set HAVE_GGML_SOURCE and GGML_CFLAGS.
-# Its test also needs a built ggml, which sets HAVE_GGML_LIBS and GGML_LIBS.
+# Its tests also need a built ggml, which sets HAVE_GGML_LIBS and GGML_LIBS. If that is a llama.cpp,
+# it sets HAVE_LLAMA and LLAMA_CFLAGS too.
 AC_DEFUN([CLINEAR_GGML], [
 AC_ARG_WITH([ggml-source],
   [AS_HELP_STRING([--with-ggml-source=DIR],
@@ -32,10 +33,14 @@ AS_IF([test "${with_ggml_lib:=no}" != no], [
   AS_IF([test ! -f "$with_ggml_lib/libggml-base.so"],
     [AC_MSG_ERROR([no libggml-base.so in $with_ggml_lib])])
   clinear_dir=`cd "$with_ggml_lib" && pwd`
-  GGML_LIBS="-L$clinear_dir -Wl,-rpath,$clinear_dir -lggml -lggml-base"])
+  GGML_LIBS="-L$clinear_dir -Wl,-rpath,$clinear_dir -lggml -lggml-base"
+  AC_SUBST([GGML_LIB_DIR], [$clinear_dir])
+  AS_IF([test -f "$clinear_dir/libllama.so" && test -f "$clinear_ggml/../include/llama.h"],
+    [AC_SUBST([LLAMA_CFLAGS], ["-isystem $clinear_ggml/../include"])])])
 
 AC_SUBST([GGML_CFLAGS])
 AC_SUBST([GGML_LIBS])
 AM_CONDITIONAL([HAVE_GGML_SOURCE], [test "$with_ggml_source" != no])
 AM_CONDITIONAL([HAVE_GGML_LIBS], [test "$with_ggml_lib" != no])
+AM_CONDITIONAL([HAVE_LLAMA], [test -n "$LLAMA_CFLAGS"])
 ])

@@ -3,7 +3,7 @@ AM_TESTS_ENVIRONMENT = \
 	export srcdir='$(abs_srcdir)' CLINEAR='$(abs_builddir)/clinear' \
 	SCRATCH='$(abs_builddir)/tests/scratch'; \
 	export POCL_CACHE_DIR="$${POCL_CACHE_DIR:-$$SCRATCH/pocl}" CLINEAR_CACHE_DIR="$$SCRATCH/clinear"; \
-	$(MKDIR_P) "$$SCRATCH";
+	$(ggml_environment) $(MKDIR_P) "$$SCRATCH";
 TEST_EXTENSIONS = .sh
 SH_LOG_COMPILER = $(SHELL)
 
@@ -68,11 +68,12 @@ include tests/peers/local.mk
 EXTRA_PROGRAMS += tests/offline/write_programs
 CLEANFILES += tests/offline/write_programs
 EXTRA_DIST += tests/offline/compile.sh
-tests_offline_write_programs_SOURCES = tests/offline/write_programs.c tests/support/known.c
+tests_offline_write_programs_SOURCES = tests/offline/write_programs.c tests/support/known.c \
+	$(graph_program_sources)
 tests_offline_write_programs_CFLAGS = $(AM_CFLAGS)
 tests_offline_write_programs_LDADD = src/libcore.la
 
-.PHONY: check-compilers
+.PHONY: check-compilers check-operations
 check-compilers: all
 	$(MAKE) $(AM_MAKEFLAGS) tests/offline/write_programs
 	$(SHELL) $(srcdir)/tests/offline/compile.sh tests/offline/write_programs tests/scratch/offline

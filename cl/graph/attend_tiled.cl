@@ -24,8 +24,7 @@ STATIC_ASSERT(host_knows_the_local_memory, sizeof(Shared) <= LOCAL_BYTES);
 
 typedef struct {
     uint row, column; /* in the square */
-    global const half *masks[4];
-    float4 slopes, highest, sum;
+    float4 highest, sum;
     float4 values[VALUE_TURNS][4];
 } Lane;
 
@@ -63,7 +62,8 @@ INLINE uint tiles_per_bit(const Share *share)
     return (share->end - share->begin) / (CLN_SEEN_BITS * TILE) + 1;
 }
 
-INLINE void find_tiles(global const uchar *mask, const cln_attention *is, const Share *share, local uint *seen)
+INLINE void find_tiles(global const uchar *mask, const cln_attention *is, const Share *share,
+                       local uint *seen)
 {
     for (uint word = get_local_id(0); word < CLN_SEEN_BITS / 32; word += LANES)
         seen[word] = 0;
@@ -134,29 +134,34 @@ INLINE void multiply_keys(global const uchar *q, global const uchar *k, const cl
 }
 
 /* Turns products into weights, which it leaves in local memory. */
-INLINE void weigh(const cln_attention *is, const Share *share, Lane *lane, uint first_cell,
-                  const float4 *products, local Shared *shared)
+INLINE void weigh(global const uchar *mask, const cln_attention *is, const Share *share, Lane *lane,
+                  uint first_cell, const float4 *products, local Shared *shared)
 {
     float4 scores[4], highest = lane->highest;
-    UNROLLED (uint c = 0; c < 4; c++) {
-#define SCORE(i)                                                                                   \
-    score_of(is, PICK_4(products[c], i), PICK_4(lane->slopes, i),                                  \
-             mask_at(is, share, lane->masks[i], first_cell + 4 * lane->column + c))
-        scores[c] = (float4)(LIST_4(SCORE));
-        highest = fmax(highest, scores[c]);
+    local float *weights = (local float *)&shared->weights[4 * lane->column * SIDE + lane->row];
+    UNROLLED (uint c = 0; c < 4; c++)
+        *(local float4 *)(weights + c * 4 * SIDE) = products[c];
+    UNROLL_BY(UNROLL / 2)
+    for (uint i = 0; i < 4; i++) {
+        Query query = query_of(is, share, 4 * lane->row + i);
+        UNROLLED (uint c = 0; c < 4; c++)
+            weights[c * 4 * SIDE + i] = score_of(
+                is, weights[c * 4 * SIDE + i], slope_of(is->slopes, query.head),
+                mask_at(is, share, mask_of(mask, is, query), first_cell + 4 * lane->column + c));
     }
+    UNROLLED (uint c = 0; c < 4; c++)
+        highest = fmax(highest, scores[c] = *(local float4 *)(weights + c * 4 * SIDE));
     shared->exchange[get_local_id(0)] = highest;
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLLED (uint column = 0; column < SIDE; column++)
+    UNROLL_BY(UNROLL)
+    for (uint column = 0; column < SIDE; column++)
         highest = fmax(highest, shared->exchange[column * SIDE + lane->row]);
 
     float4 factor = exp2(lane->highest - highest);
     lane->highest = highest;
     lane->sum *= factor;
     UNROLLED (uint c = 0; c < 4; c++) {
-        float4 weights = exp2(scores[c] - highest);
-        lane->sum += weights;
-        shared->weights[(4 * lane->column + c) * SIDE + lane->row] = weights;
+        lane->sum += *(local float4 *)(weights + c * 4 * SIDE) = exp2(scores[c] - highest);
         UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++)
             lane->values[turn][c] *= factor;
     }
@@ -205,7 +210,8 @@ INLINE void store_band(global uchar *out, global const uchar *sinks, const cln_a
     shared->exchange[get_local_id(0)] = lane->sum;
     barrier(CLK_LOCAL_MEM_FENCE);
     float4 sum = 0.0f;
-    UNROLLED (uint column = 0; column < SIDE; column++)
+    UNROLL_BY(UNROLL)
+    for (uint column = 0; column < SIDE; column++)
         sum += shared->exchange[column * SIDE + lane->row];
     UNROLLED (uint i = 0; i < 4; i++) {
         if (share->band * TILE + 4 * lane->row + i < query_count(is)) {
@@ -233,22 +239,20 @@ KERNEL attend_tiled(global const uchar *restrict q, global const uchar *restrict
     lane.column = get_local_id(0) / SIDE;
     lane.highest = LOWEST_SCORE;
     lane.sum = 0.0f;
-#define SLOPE(i) slope_of(is.slopes, query_of(&is, &share, 4 * lane.row + i).head)
-    lane.slopes = (float4)(LIST_4(SLOPE));
     UNROLLED (uint i = 0; i < 4; i++) {
-        lane.masks[i] = mask_of(mask, &is, query_of(&is, &share, 4 * lane.row + i));
         UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++)
             lane.values[turn][i] = 0.0f;
     }
 
     find_tiles(mask, &is, &share, shared.seen);
     UNROLL_BY(1)
-    for (uint first_cell = next_tile(&share, shared.seen, share.begin); first_cell < share.end; first_cell = next_tile(&share, shared.seen, first_cell + TILE)) {
+    for (uint first_cell = next_tile(&share, shared.seen, share.begin); first_cell < share.end;
+         first_cell = next_tile(&share, shared.seen, first_cell + TILE)) {
         float4 products[4] = {0.0f, 0.0f, 0.0f, 0.0f};
         Values next;
         multiply_keys(q, k, &is, &share, &lane, first_cell, &shared, products);
         fetch_values(v, &is, &share, first_cell, 0, &next);
-        weigh(&is, &share, &lane, first_cell, products, &shared);
+        weigh(mask, &is, &share, &lane, first_cell, products, &shared);
         multiply_values(v, &is, &share, &lane, first_cell, &next, &shared);
     }
     store_band(out, sinks, &is, &share, &lane, &shared);

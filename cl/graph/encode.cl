@@ -40,10 +40,11 @@ INLINE float to_even_levels(const float *values, Range range, uint type, uint *q
 {
 #pragma OPENCL FP_CONTRACT OFF
     const int levels = HAS_FIFTH_BITS(type) ? 32 : 16;
-    float scale =
-        HAS_LEAST(type) ? quotient(range.greatest - range.least, levels - 1) : range.extreme * (-2.0f / levels);
+    float scale = HAS_LEAST(type) ? quotient(range.greatest - range.least, levels - 1)
+                                  : range.extreme * (-2.0f / levels);
     float factor = quotient(1.0f, scale);
-    float origin = HAS_LEAST(type) ? range.least : 0.0f, zero = HAS_LEAST(type) ? 0.5f : levels / 2 + 0.5f;
+    float origin = HAS_LEAST(type) ? range.least : 0.0f,
+          zero = HAS_LEAST(type) ? 0.5f : levels / 2 + 0.5f;
     UNROLLED (uint i = 0; i < BLOCK; i++)
         quants[i] = min((uint)((values[i] - origin) * factor + zero), levels - 1u);
     return scale;
@@ -73,7 +74,7 @@ INLINE void encode(const float *values, uint type, global ushort *block)
     uint quants[BLOCK], fifth_bits = 0;
     *block++ = float_to_half(type == CLN_Q8_0     ? to_bytes(values, range, quants)
                              : type == CLN_IQ4_NL ? to_iq4_levels(values, range, quants)
-                                                     : to_even_levels(values, range, type, quants));
+                                                  : to_even_levels(values, range, type, quants));
     if (HAS_LEAST(type))
         *block++ = float_to_half(range.least);
     if (HAS_FIFTH_BITS(type)) {
@@ -85,6 +86,7 @@ INLINE void encode(const float *values, uint type, global ushort *block)
     if (type != CLN_Q8_0)
         UNROLLED (uint i = 0; i < BLOCK / 2; i++)
             quants[i] = (quants[i] & 15) | (quants[i + BLOCK / 2] & 15) << 4;
-    UNROLLED (uint i = 0; i < (type == CLN_Q8_0 ? BLOCK : BLOCK / 2); i += 2)
-        *block++ = quants[i] | quants[i + 1] << 8;
+    UNROLLED (uint i = 0; i < BLOCK; i += 2)
+        if (i < BLOCK / 2 || type == CLN_Q8_0)
+            *block++ = quants[i] | quants[i + 1] << 8;
 }

@@ -88,7 +88,7 @@ ggml_backend_t plugin_backend_create(ggml_backend_dev_t device)
     static ggml_guid guid = {0x63, 0x6c, 0x69, 0x6e, 0x65, 0x61, 0x72, 0x9d,
                              0x41, 0xe2, 0x7b, 0x08, 0xc5, 0x36, 0xfa, 0x52};
     plugin_backend *own = calloc(1, sizeof *own);
-    if (!own || !share_scratch(device->context)) {
+    if (!plugin_allocated(own) || !share_scratch(device->context)) {
         free(own);
         return NULL;
     }

@@ -21,7 +21,7 @@ graph_sources = $(decoder_sources) \
 	cl/graph/routing.cl \
 	cl/graph/softmax.cl \
 	cl/graph/tensors.cl
-EXTRA_DIST += $(graph_sources)
+EXTRA_DIST += $(graph_sources) src/ggml/plugin.map
 BUILT_SOURCES += src/ggml/sources.inc
 CLEANFILES += src/ggml/sources.inc
 src/ggml/sources.inc: src/embed.sh $(graph_sources)
@@ -60,16 +60,18 @@ plugin_sources = $(graph_program_sources) \
 	src/ggml/ops/table.c src/ggml/ops/table.h
 
 if HAVE_GGML_SOURCE
-plugindir = $(libdir)/clinear
-plugin_LTLIBRARIES = libggml-clinear.la
-libggml_clinear_la_CPPFLAGS = $(AM_CPPFLAGS) $(GGML_CFLAGS)
-# ggml's own symbols come from the program that loads the plug-in. It is never unloaded, because a
-# driver's threads may outlive it.
-libggml_clinear_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,nodelete
-libggml_clinear_la_LIBADD = libclinear.la $(OPENCL_LIBS) -lm
-libggml_clinear_la_SOURCES = $(plugin_sources)
+noinst_LTLIBRARIES += src/ggml/libplugin.la
+src_ggml_libplugin_la_CPPFLAGS = $(AM_CPPFLAGS) $(GGML_CFLAGS)
+src_ggml_libplugin_la_SOURCES = $(plugin_sources)
 
-# Installing relinks against the installed library. The variable keeps Automake's own rule.
-install_plugin = install-pluginLTLIBRARIES
-$(install_plugin): install-libLTLIBRARIES
+# One file that holds the library too, and so loads from anywhere. Libtool links it as a program,
+# since it makes no module under --disable-shared. ggml's own symbols come from the program that loads
+# it. It is never unloaded, because a driver's threads may outlive it.
+plugindir = $(libdir)/clinear
+plugin_PROGRAMS = libggml-clinear.so
+libggml_clinear_so_SOURCES =
+libggml_clinear_so_LDADD = src/ggml/libplugin.la src/libcore.la
+libggml_clinear_so_LDFLAGS = -XCClinker -shared -Wl,-z,nodelete -Wl,-u,ggml_backend_init \
+	-Wl,--version-script=$(srcdir)/src/ggml/plugin.map
+EXTRA_libggml_clinear_so_DEPENDENCIES = src/ggml/plugin.map
 endif

@@ -35,7 +35,7 @@ plugin_memory *plugin_memory_allocate(plugin_device *device, size_t size)
     size_t count = plugin_div_up(size, device->part_bytes),
            padded = GGML_PAD(size, (size_t)PLUGIN_ALIGNMENT);
     plugin_memory *memory = calloc(1, sizeof *memory + 2 * count * sizeof *memory->parts);
-    if (!memory)
+    if (!plugin_allocated(memory))
         return NULL;
     memory->part_count = count;
     for (size_t i = 0; i < count; i++) {

@@ -15,6 +15,11 @@ enum { PLUGIN_MIB = 1 << 20 };
 /* An expression whose value is false. */
 #define PLUGIN_FAIL(...) (PLUGIN_LOG(ERROR, __VA_ARGS__), false)
 
+static inline bool plugin_allocated(const void *memory)
+{
+    return memory || PLUGIN_FAIL("out of memory");
+}
+
 /* `action` completes "cannot ...". */
 static inline bool plugin_driver_ok(cl_int code, const char *action)
 {

@@ -34,8 +34,8 @@ bool plugin_read_disabled(bool (*exists)(const char *name))
     if (!text)
         return true;
     char *name = disabled = calloc(strlen(text) + 2, 1);
-    if (!name)
-        return PLUGIN_FAIL("out of memory");
+    if (!plugin_allocated(name))
+        return false;
     for (size_t length; *(text += strspn(text, separators)); text += length, name += length + 1) {
         length = strcspn(text, separators);
         if (!exists(memcpy(name, text, length)))

@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -50,11 +51,6 @@ static void *counted(void *object)
     {                                                                                              \
         return fails() ? refuse(fault(), code) : counted(REAL(function) arguments);                \
     }
-#define RETAINS(function, type)                                                                    \
-    cl_int function(type object)                                                                   \
-    {                                                                                              \
-        return fails() ? fault() : REAL(function)(counted(object));                                \
-    }
 #define RELEASES(function, type)                                                                   \
     cl_int function(type object)                                                                   \
     {                                                                                              \
@@ -62,7 +58,6 @@ static void *counted(void *object)
     }
 #define WAITS cl_uint count, const cl_event *list, cl_event *event
 
-ANSWERS(clGetPlatformInfo, cl_platform_id)
 ANSWERS(clGetMemObjectInfo, cl_mem)
 ANSWERS(clGetProgramInfo, cl_program)
 PASSES(clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), (a, b, c, d))
@@ -79,8 +74,6 @@ MAKES(cl_context, clCreateContext,
       (a, b, c, d, e, code))
 MAKES(cl_command_queue, clCreateCommandQueue,
       (cl_context a, cl_device_id b, cl_command_queue_properties c, cl_int *code), (a, b, c, code))
-RETAINS(clRetainMemObject, cl_mem)
-RELEASES(clReleaseMemObject, cl_mem)
 RELEASES(clReleaseContext, cl_context)
 RELEASES(clReleaseCommandQueue, cl_command_queue)
 RELEASES(clReleaseProgram, cl_program)
@@ -104,12 +97,29 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint capa
 {
     if (fails() || platform == EMPTY_PLATFORM)
         return CL_DEVICE_NOT_FOUND;
-    return REAL(clGetDeviceIDs)(platform, type, capacity, devices, count);
+    cl_uint twins = driver.has_twin;
+    cl_int code = REAL(clGetDeviceIDs)(platform, type, capacity - twins, devices + twins, count);
+    if (code == CL_SUCCESS && twins)
+        devices[0] = devices[1], ++*count;
+    return code;
+}
+
+cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info question, size_t size,
+                         void *answer, size_t *answer_size)
+{
+    cl_int code =
+        fails() ? fault() : REAL(clGetPlatformInfo)(platform, question, size, answer, answer_size);
+    if (code == CL_SUCCESS && question == CL_PLATFORM_NAME && driver.platform)
+        snprintf(answer, size, "%s", driver.platform);
+    return code;
 }
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info question, size_t size, void *answer,
                        size_t *answer_size)
 {
+    enum { FIRST_EXTENSION = 0x4000 };
+    if (driver.has_twin && question >= FIRST_EXTENSION) /* such as its place on the bus */
+        return CL_INVALID_VALUE;
     const char *version = driver.driver_version;
     const struct {
         cl_device_info question;
@@ -144,8 +154,20 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void 
         return refuse(CL_INVALID_BUFFER_SIZE, code);
     if (driver.refuses_to_lend && flags & CL_MEM_USE_HOST_PTR)
         return refuse(CL_OUT_OF_HOST_MEMORY, code);
-    return fails() ? refuse(fault(), code)
-                   : counted(REAL(clCreateBuffer)(context, flags, size, host, code));
+    cl_mem buffer = fails() ? refuse(fault(), code)
+                            : counted(REAL(clCreateBuffer)(context, flags, size, host, code));
+    driver.buffers += buffer != NULL;
+    return buffer;
+}
+
+cl_int clRetainMemObject(cl_mem buffer)
+{
+    return fails() ? fault() : (driver.buffers++, REAL(clRetainMemObject)(counted(buffer)));
+}
+
+cl_int clReleaseMemObject(cl_mem buffer)
+{
+    return driver.buffers--, driver.objects--, REAL(clReleaseMemObject)(buffer);
 }
 
 /* ---- Programs -------------------------------------------------------------------------------- */
@@ -199,7 +221,7 @@ cl_kernel clCreateKernel(cl_program program, const char *name, cl_int *code)
     cl_kernel kernel =
         fails() ? refuse(fault(), code) : counted(REAL(clCreateKernel)(program, name, code));
     if (kernel)
-        kernels[kernel_count++] = kernel;
+        kernels[kernel_count++] = kernel, driver.kernels++;
     return kernel;
 }
 
@@ -236,6 +258,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
         if (grid[i] / group[i] > driver.most_groups)
             driver.most_groups = grid[i] / group[i];
     driver.objects += event != NULL;
+    driver.launches++;
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, grid, group, count, list,
                                         event);
 }

@@ -13,12 +13,13 @@ typedef struct driver_double {
     cl_device_type type;
     size_t group_size;
     cl_ulong local_bytes, allocation_bytes, memory_bytes;
-    const char *name, *driver_version;
+    const char *name, *platform, *driver_version;
     bool no_f64, rounds_to_zero;
     bool opencl_1_1;      /* calls that came later abort */
     bool refuses_to_lend; /* CL_MEM_USE_HOST_PTR fails */
 
     bool no_platform, empty_platform_first;
+    bool has_twin; /* the first device is listed twice, as if it were two */
 
     /* The OpenCL call or allocation that fails, counting `calls` from 1. */
     size_t failing_call;
@@ -31,9 +32,10 @@ typedef struct driver_double {
     bool lost;                      /* every launch and wait fails */
 
     /* Counted. */
-    size_t calls, sources, binaries, most_groups, flushes;
+    size_t calls, sources, binaries, kernels, launches, most_groups, flushes;
     size_t kernels_passed; /* newer ones still alive, added up over all releases of kernels */
     long objects;          /* made or retained, less released */
+    long buffers;          /* among those */
 } driver_double;
 
 extern driver_double driver;

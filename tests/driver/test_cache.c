@@ -42,6 +42,28 @@ START_TEST(a_program_is_built_once_for_each_driver)
 }
 END_TEST
 
+START_TEST(a_change_in_any_part_of_a_source_is_another_binary)
+{
+    const char *const last_parts[] = {"{}", "{ }", "{}"};
+    for (size_t i = 0; i < 3; i++) {
+        const clinear_custom_desc desc = {
+            .sources = (const char *[]){"kernel void f(int a)", last_parts[i]},
+            .source_count = 2,
+            .entry = "f",
+            .value = &(int){0},
+            .value_size = sizeof(int),
+            .group_size = 1,
+            .groups = {1}};
+        clinear_plan *plan;
+        ASSERT_OK(clinear_open(&here, &context, &error));
+        ASSERT_OK(clinear_plan_create_custom(context, &desc, &plan, &error));
+        clinear_plan_free(plan);
+        close_context();
+    }
+    ck_assert(driver.sources == 2 && driver.binaries == 1);
+}
+END_TEST
+
 START_TEST(a_damaged_binary_never_reaches_the_driver)
 {
     builds(&here);
@@ -255,6 +277,7 @@ Suite *test_suite(void)
     TCase *tests = slow_case(suite, "cache");
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
     tcase_add_test(tests, a_program_is_built_once_for_each_driver);
+    tcase_add_test(tests, a_change_in_any_part_of_a_source_is_another_binary);
     tcase_add_loop_test(tests, a_damaged_binary_never_reaches_the_driver, 0, 3);
     tcase_add_test(tests, an_unwritable_cache_costs_only_time);
     tcase_add_test(tests, the_oldest_programs_make_room);

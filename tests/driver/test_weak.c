@@ -73,6 +73,31 @@ START_TEST(weights_beyond_the_devices_memory_are_refused)
 }
 END_TEST
 
+static int wide_programs;
+
+static void count_wide_program(void)
+{
+    wide_programs++;
+}
+
+/* A GPU faults on a wide load that is misaligned, where a CPU would only be slower. */
+START_TEST(a_host_address_counts_towards_alignment)
+{
+    static _Alignas(16) float values[8 * 64 + 1];
+    driver.sabotaged = driver.find = driver.replacement = "#define W_ALIGN 16";
+    driver.on_sabotage = count_wide_program;
+    open_context();
+    cl_mem w = clCreateBuffer(clinear_context_cl(context), CL_MEM_USE_HOST_PTR, sizeof values - 4,
+                              values + _i, NULL);
+    cl_mem x = new_buffer(values, sizeof values), y = new_buffer(NULL, sizeof values);
+    run_plan(&(clinear_plan_desc){
+        .m = 1, .n = 8, .k = 64, .x.buffer = x, .w.buffer = w, .y.buffer = y, .kernel = "team"});
+    ck_assert_int_eq(wide_programs, _i == 0);
+    clReleaseMemObject(w), clReleaseMemObject(x), clReleaseMemObject(y);
+    close_context();
+}
+END_TEST
+
 static long private_kib(void)
 {
     const char *line = strstr(read_text("/proc/self/status"), "RssAnon:");
@@ -197,6 +222,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_tensor_may_be_larger_than_one_allocation, 0, 2);
     tcase_add_test(tests, weights_beyond_the_devices_memory_are_refused);
     tcase_add_test(tests, two_gigabytes_of_mapped_weights_are_used_in_place);
+    tcase_add_loop_test(tests, a_host_address_counts_towards_alignment, 0, 2);
     tcase_add_test(tests, grids_and_launches_are_bounded);
     tcase_add_test(tests, f64_sums_are_refused_where_there_are_none);
     tcase_add_loop_test(tests, exact_numerics_are_refused_where_sums_round_otherwise, 0, 2);

@@ -1,44 +1,36 @@
-/* Drives the plug-in as llama.cpp does: through ggml's loader and scheduler, beside the CPU. */
+/* The plug-in, linked in beside ggml's CPU backend and the driver double. */
 #ifndef TESTS_RIG_H
 #define TESTS_RIG_H
 
+#include "support/suite.h"
+
 #include <ggml-backend.h>
 
-/* A checked fixture. */
-void rig_set_up(void);
-void rig_tear_down(void);
+/* Its tests begin with none of the plug-in's settings but $CLINEAR_DEVICE, and no plug-in. */
+TCase *rig_case(Suite *suite, const char *name);
 
-/* Whether ggml accepts the plug-in. A process gets one answer, so tests must fork. */
-bool rig_try_load(void);
+/* NULL if the plug-in declines. A process gets one answer, so tests must fork. */
+ggml_backend_reg_t rig_try_load(void);
 
-/* Loads the plug-in on $CLINEAR_DEVICE, or else device 0, and starts the scheduler. */
-void rig_start(void);
+/* Gives ggml the plug-in, on $CLINEAR_DEVICE or else device 0, and returns its first device. */
+ggml_backend_dev_t rig_load(void);
 
-/* All that has been logged. */
+/* All that has been logged, and its last lines. */
 extern char rig_log[];
+void rig_keep_log(enum ggml_log_level level, const char *text, void *data);
+const char *rig_last_words(void);
+void rig_clear_log(void);
 
-/* For new nodes. */
-extern struct ggml_context *rig_nodes;
+/* The plug-in's own errors and warnings, but for the one that kernels are being built. */
+enum { RIG_LINE_BYTES = 1000 };
+extern size_t rig_complaints;
+extern char rig_complaint[RIG_LINE_BYTES]; /* the last */
 
-/* The same random weights twice: on the device, and decoded by ggml to F32 on the host. */
-typedef struct {
-    struct ggml_tensor *ours, *twin;
-} rig_weights;
+#define ASSERT_LOGGED(words)                                                                       \
+    ck_assert_msg(strstr(rig_log, words), "\"%s\" is not in: %s", words, rig_last_words())
+#define ASSERT_NO_COMPLAINT() ck_assert_msg(rig_complaints == 0, "%s", rig_complaint)
 
-rig_weights rig_add_weights(enum ggml_type type, int64_t k, int64_t n, int64_t experts);
-struct ggml_tensor *rig_add_floats(int64_t k, int64_t rows, int64_t matrices);
-
-/* As in llama.cpp, this is a view of the first columns of a wider matrix. */
-struct ggml_tensor *rig_add_picks(int64_t experts, int64_t picks, int64_t tokens);
-
-ggml_backend_buffer_type_t rig_weights_type(void);
-
-/* Asks, as llama.cpp does before it loads a model, whether such a weight may go to the device. */
-bool rig_propose(const char *name, enum ggml_type type, int64_t k, int64_t n);
-
-enum ggml_status rig_compute(struct ggml_tensor *node);
-
-/* Computes both. The plug-in must take every product under `ours`, and none under `twin`. */
-void rig_assert_agree(struct ggml_tensor *ours, struct ggml_tensor *twin);
+/* The distance of two vectors, as a share of the second's length. */
+double rig_distance(const float *got, const float *wanted, size_t count);
 
 #endif

@@ -1,36 +1,23 @@
 /* When the plug-in loads, which weights it takes, and how it fails. Needs a device. */
-#include "base/error.h"
+#include "driver/double.h"
+#include "files/scratch.h"
+#include "ggml/graphs.h"
 #include "ggml/rig.h"
-#include "support/suite.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
 
-enum { K = 256, N = 72, ROWS_PER_MIB = (1 << 20) / (K * sizeof(float)) };
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
-#define ASSERT_LOGGED(words) ck_assert_msg(strstr(rig_log, words), "the log says: %s", rig_log)
-
-/* ---- Stand-ins, which the plug-in finds before the real functions ---------------------------- */
-
-#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+enum { K = 256, MIB = 1 << 20, ROWS_PER_MIB = MIB / (K * sizeof(float)) };
 
 static const char *pretended_version;
-static bool writes_fail;
 
-CLINEAR_API const char *ggml_version(void)
+/* The plug-in finds this before ggml's own. */
+const char *ggml_version(void)
 {
-    return pretended_version ? pretended_version : REAL(ggml_version)();
-}
-
-CLINEAR_API cl_int clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer,
-                                        cl_bool blocking_write, size_t offset, size_t size,
-                                        const void *ptr, cl_uint num_events_in_wait_list,
-                                        const cl_event *event_wait_list, cl_event *event)
-{
-    if (writes_fail)
-        return CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    return REAL(clEnqueueWriteBuffer)(command_queue, buffer, blocking_write, offset, size, ptr,
-                                      num_events_in_wait_list, event_wait_list, event);
+    return pretended_version ? pretended_version
+                             : ((const char *(*)(void))dlsym(RTLD_NEXT, "ggml_version"))();
 }
 
 /* ---- Loading --------------------------------------------------------------------------------- */
@@ -57,7 +44,7 @@ static bool has_gpu(void)
 START_TEST(only_a_gpu_is_taken_unasked)
 {
     unsetenv("CLINEAR_DEVICE");
-    ck_assert_int_eq(rig_try_load(), has_gpu());
+    ck_assert_int_eq(rig_try_load() != NULL, has_gpu());
     ASSERT_LOGGED(has_gpu() ? "with room for" : "standing aside");
 }
 END_TEST
@@ -65,10 +52,9 @@ END_TEST
 static const struct {
     const char *name, *value;
 } wrong_settings[] = {
-    {"CLINEAR_DEVICE", "no such device"},
-    {"CLINEAR_MEMORY_MIB", "2G"},
-    {"CLINEAR_MEMORY_MIB", "-1"},
-    {"CLINEAR_MEMORY_MIB", "99999999999999999999"},
+    {"CLINEAR_DEVICE", "no such device"}, {"CLINEAR_DEVICE", "0,99"},
+    {"CLINEAR_DISABLE", "ROPE,ROEP"},     {"CLINEAR_MEMORY_MIB", "2G"},
+    {"CLINEAR_MEMORY_MIB", "-1"},         {"CLINEAR_MEMORY_MIB", "99999999999999999999"},
 };
 
 START_TEST(a_wrong_setting_is_named)
@@ -79,135 +65,158 @@ START_TEST(a_wrong_setting_is_named)
 }
 END_TEST
 
+START_TEST(every_gpu_is_a_device)
+{
+    driver = (driver_double){.type = CL_DEVICE_TYPE_GPU, .has_twin = true};
+    unsetenv("CLINEAR_DEVICE");
+    ggml_backend_reg_t registry = rig_try_load();
+    ck_assert_uint_ge(ggml_backend_reg_dev_count(registry), 2);
+    ck_assert_str_eq(ggml_backend_dev_name(ggml_backend_reg_dev_get(registry, 1)), "CLINEAR1");
+    ck_assert_int_eq(driver.objects, 0);
+}
+END_TEST
+
 /* ---- Placing weights ------------------------------------------------------------------------- */
 
-static bool propose_mib(const char *name, int64_t mib)
+/* Asks, as llama.cpp does before it loads a model, whether such a weight may go to the device. */
+static bool propose(ggml_backend_dev_t device, enum ggml_type type, int64_t n)
 {
-    return rig_propose(name, GGML_TYPE_F32, K, mib * ROWS_PER_MIB);
+    struct ggml_context *nodes =
+        ggml_init((struct ggml_init_params){.mem_size = MIB, .no_alloc = true});
+    struct ggml_tensor *w = ggml_new_tensor_2d(nodes, type, K, n);
+    w->buffer = ggml_backend_buft_alloc_buffer(ggml_backend_dev_buffer_type(device), 0);
+    bool accepted = ggml_backend_dev_supports_op(
+        device, ggml_mul_mat(nodes, w, ggml_new_tensor_2d(nodes, GGML_TYPE_F32, K, 512)));
+    ggml_backend_buffer_free(w->buffer);
+    ggml_free(nodes);
+    return accepted;
+}
+
+static bool propose_mib(ggml_backend_dev_t device, int64_t mib)
+{
+    return propose(device, GGML_TYPE_F32, mib * ROWS_PER_MIB);
 }
 
 START_TEST(other_formats_stay_on_the_cpu)
 {
-    rig_start();
-    ck_assert(rig_propose("ours", GGML_TYPE_Q4_K, K, N));
-    ck_assert(!rig_propose("other", GGML_TYPE_IQ2_XXS, K, N));
+    ggml_backend_dev_t device = rig_load();
+    ck_assert(propose(device, GGML_TYPE_Q4_K, 72));
+    ck_assert(!propose(device, GGML_TYPE_Q8_K, 72));
 }
 END_TEST
 
-/* Of 32 MiB, the stages take 2. */
+/* Of 32 MiB, weights leave 4. */
 START_TEST(weights_past_the_cap_stay_on_the_cpu)
 {
     setenv("CLINEAR_MEMORY_MIB", "32", true);
-    rig_start();
+    ggml_backend_dev_t device = rig_load();
     for (int load = 0; load < 2; load++) {
-        ck_assert(propose_mib("first", 20));
-        ck_assert(!propose_mib("too large", 11));
-        ck_assert(propose_mib("the rest", 10));
-        ck_assert(!propose_mib("one more", 1));
+        ck_assert(propose_mib(device, 20));
+        ck_assert(!propose_mib(device, 9));
+        ck_assert(propose_mib(device, 8));
+        ck_assert(!propose_mib(device, 1));
+        ggml_backend_buft_get_max_size(ggml_backend_dev_buffer_type(device));
     }
 }
 END_TEST
 
+static size_t free_mib(ggml_backend_dev_t device)
+{
+    size_t available, total;
+    ggml_backend_dev_memory(device, &available, &total);
+    return available / MIB;
+}
+
 START_TEST(a_second_model_gets_what_the_first_leaves)
 {
     setenv("CLINEAR_MEMORY_MIB", "32", true);
-    rig_start();
-    ck_assert(propose_mib("first", 20));
-    ggml_backend_buffer_t first = ggml_backend_buft_alloc_buffer(rig_weights_type(), 20 << 20);
-    ck_assert(!propose_mib("second", 11));
-    ck_assert(propose_mib("second", 10));
+    ggml_backend_dev_t device = rig_load();
+    ggml_backend_buffer_t first =
+        ggml_backend_buft_alloc_buffer(ggml_backend_dev_buffer_type(device), (size_t)20 * MIB);
+    ck_assert_uint_eq(free_mib(device), 12);
+    ck_assert(!propose_mib(device, 9));
     ggml_backend_buffer_free(first);
-    ck_assert(propose_mib("second", 30));
+    ck_assert_uint_eq(free_mib(device), 32);
+    ck_assert(propose_mib(device, 28));
 }
 END_TEST
 
-START_TEST(a_weight_larger_than_a_buffer_stays_on_the_cpu)
-{
-    enum { WIDE = 1 << 16 };
-    rig_start();
-    size_t rows = ggml_backend_buft_get_max_size(rig_weights_type()) / (WIDE * sizeof(float));
-    ck_assert(!rig_propose("w", GGML_TYPE_F32, WIDE, (int64_t)rows + 1));
-    ck_assert(rig_propose("w", GGML_TYPE_F32, WIDE, (int64_t)rows / 2));
-}
-END_TEST
+/* ---- The profile ----------------------------------------------------------------------------- */
 
-START_TEST(a_row_larger_than_a_stage_stays_on_the_cpu)
+START_TEST(the_profile_names_each_kernel)
 {
-    setenv("CLINEAR_MEMORY_MIB", "1", true);
-    rig_start();
-    ck_assert(rig_propose("w", GGML_TYPE_Q8_0, 32, 8192));
-    ck_assert(!rig_propose("w", GGML_TYPE_Q8_0, 32, 8193));
-}
-END_TEST
-
-/* The scheduler does this for an operation that we lack. */
-START_TEST(weights_can_be_filled_and_read_back)
-{
-    rig_start();
-    rig_weights w = rig_add_weights(GGML_TYPE_F32, K, N, 1);
-    ggml_backend_tensor_memset(w.ours, 0, 8, 12);
-    ggml_backend_tensor_memset(w.twin, 0, 8, 12);
-    static float values[K * N];
-    ggml_backend_tensor_get(w.ours, values, 0, sizeof values);
-    ck_assert_mem_eq(values, w.twin->data, sizeof values);
+    setenv("CLINEAR_PROFILE", "1", true);
+    ck_assert_ptr_nonnull(freopen("errors", "w", stderr));
+    assert_runs_right(rig_load(), write_layer, 1);
+    fflush(stderr);
+    const char *report = read_text("errors");
+    ck_assert_msg(strstr(report, "2 graphs took") && strstr(report, "attend_split") &&
+                      strstr(report, "projections"),
+                  "%s", report);
 }
 END_TEST
 
 /* ---- A driver that fails --------------------------------------------------------------------- */
 
-START_TEST(a_full_device_refuses_the_buffer)
+static bool runs(ggml_backend_dev_t device)
 {
-    rig_start();
-    writes_fail = true;
-    ck_assert_ptr_null(ggml_backend_buft_alloc_buffer(rig_weights_type(), 1 << 20));
-    ASSERT_LOGGED("CLINEAR_MEMORY_MIB");
+    test_graph graph;
+    bool ran =
+        open_graph(&graph, device, write_layer, 1) && run_graph(&graph, 1) == GGML_STATUS_SUCCESS;
+    close_graph(&graph);
+    return ran;
+}
+
+/* A call that fails is either worked around or reported. Programs stay with the device. */
+START_TEST(any_call_may_fail_and_nothing_leaks)
+{
+    ggml_backend_dev_t device = rig_load();
+    ck_assert(runs(device));
+    size_t failures = 0;
+    for (size_t call = 1, calls = 1; call <= calls + 1; call++) {
+        rig_clear_log();
+        driver.calls = 0;
+        driver.failing_call = call;
+        bool ran = runs(device);
+        calls = driver.calls;
+        driver.failing_call = 0;
+        failures += !ran;
+        ck_assert_msg(ran || rig_complaints > 0, "call %zu failed in silence", call);
+        ck_assert_msg(driver.buffers == 0, "call %zu leaked", call);
+    }
+    ck_assert_uint_gt(failures, 100);
+    assert_runs_right(device, write_layer, 1);
 }
 END_TEST
 
-START_TEST(lost_weights_fail_the_next_product)
+START_TEST(a_lost_device_fails_every_later_graph)
 {
-    rig_start();
-    rig_weights w = rig_add_weights(GGML_TYPE_F32, K, N, 1);
-    writes_fail = true;
-    ggml_backend_tensor_set(w.ours, w.twin->data, 0, ggml_nbytes(w.twin));
-    writes_fail = false;
-    ck_assert_int_eq(rig_compute(ggml_mul_mat(rig_nodes, w.ours, rig_add_floats(K, 1, 1))),
-                     GGML_STATUS_FAILED);
-    ASSERT_LOGGED("cannot copy weights to the device");
-}
-END_TEST
-
-START_TEST(a_lost_input_fails_only_its_own_graph)
-{
-    rig_start();
-    rig_weights w = rig_add_weights(GGML_TYPE_Q8_0, K, N, 1);
-    struct ggml_tensor *x = rig_add_floats(K, 1, 1);
-    writes_fail = true;
-    ck_assert_int_eq(rig_compute(ggml_mul_mat(rig_nodes, w.ours, x)), GGML_STATUS_FAILED);
-    ASSERT_LOGGED("cannot copy an input to the device");
-    writes_fail = false;
-    rig_assert_agree(ggml_mul_mat(rig_nodes, w.ours, x), ggml_mul_mat(rig_nodes, w.twin, x));
+    test_graph graph;
+    ck_assert(open_graph(&graph, rig_load(), write_layer, 1));
+    ck_assert_int_eq(run_graph(&graph, 1), GGML_STATUS_SUCCESS);
+    driver.lost = true;
+    ck_assert_int_eq(run_graph(&graph, 1), GGML_STATUS_FAILED);
+    driver.lost = false;
+    ck_assert_int_eq(run_graph(&graph, 1), GGML_STATUS_FAILED);
+    ASSERT_LOGGED("the model must be loaded again");
+    close_graph(&graph);
 }
 END_TEST
 
 Suite *test_suite(void)
 {
-    TCase *tests = tcase_create("loading");
-    tcase_add_checked_fixture(tests, rig_set_up, rig_tear_down);
-    tcase_set_timeout(tests, 300);
+    Suite *suite = suite_create("plug-in");
+    TCase *tests = rig_case(suite, "loading");
+    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
     tcase_add_test(tests, another_ggml_is_declined);
     tcase_add_test(tests, only_a_gpu_is_taken_unasked);
-    tcase_add_loop_test(tests, a_wrong_setting_is_named, 0, CLN_COUNT(wrong_settings));
+    tcase_add_loop_test(tests, a_wrong_setting_is_named, 0, COUNT(wrong_settings));
+    tcase_add_test(tests, every_gpu_is_a_device);
     tcase_add_test(tests, other_formats_stay_on_the_cpu);
     tcase_add_test(tests, weights_past_the_cap_stay_on_the_cpu);
     tcase_add_test(tests, a_second_model_gets_what_the_first_leaves);
-    tcase_add_test(tests, a_weight_larger_than_a_buffer_stays_on_the_cpu);
-    tcase_add_test(tests, a_row_larger_than_a_stage_stays_on_the_cpu);
-    tcase_add_test(tests, weights_can_be_filled_and_read_back);
-    tcase_add_test(tests, a_full_device_refuses_the_buffer);
-    tcase_add_test(tests, lost_weights_fail_the_next_product);
-    tcase_add_test(tests, a_lost_input_fails_only_its_own_graph);
-    Suite *suite = suite_create("plug-in");
-    suite_add_tcase(suite, tests);
+    tcase_add_test(tests, the_profile_names_each_kernel);
+    tcase_add_test(tests, any_call_may_fail_and_nothing_leaks);
+    tcase_add_test(tests, a_lost_device_fails_every_later_graph);
     return suite;
 }

@@ -11,6 +11,14 @@ START_TEST(the_last_group_stays_inside_y)
 }
 END_TEST
 
+/* With a built-in stride the last tile moves back over the one before. */
+START_TEST(no_output_is_added_to_twice)
+{
+    check_product(&(product){3, 21, 512, .w.type = CLINEAR_Q8_0, .beta = 2,
+                             .kernel = "team:each=1x8,fixed=1"});
+}
+END_TEST
+
 START_TEST(the_sum_stays_inside_x)
 {
     static const size_t depths[] = {32, 96, 576, 896, 32768};
@@ -75,6 +83,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("shapes");
     TCase *tests = device_case(suite, "shapes");
     tcase_add_test(tests, the_last_group_stays_inside_y);
+    tcase_add_test(tests, no_output_is_added_to_twice);
     tcase_add_test(tests, the_sum_stays_inside_x);
     tcase_add_test(tests, long_rows_are_summed_to_the_end);
     tcase_add_test(tests, tiles_need_not_be_square);

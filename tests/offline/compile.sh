@@ -5,6 +5,8 @@
 set -eu
 
 clang=${CLANG:-clang-15}
+# Drivers keep no copy of a function that has been inlined.
+internal=-Dalways_inline=always_inline,internal_linkage
 
 fail() {
     printf '%s: %s\n' "$program" "$1" >&2
@@ -33,7 +35,7 @@ reported() {
 }
 
 check_gcn() {
-    "$clang" -w -cl-std=CL1.2 -target amdgcn-mesa-mesa3d -mcpu="$1" -nogpulib -O3 -S \
+    "$clang" -w "$internal" -cl-std=CL1.2 -target amdgcn-mesa-mesa3d -mcpu="$1" -nogpulib -O3 -S \
         -Xclang -mlink-builtin-bitcode -Xclang "/usr/lib/clc/$1-amdgcn-mesa-mesa3d.bc" \
         "$program" -o "$program.s"
     [ "$(reported ScratchSize)" = 0 ] || fail "it uses $(reported ScratchSize) bytes of scratch"
@@ -43,7 +45,7 @@ check_gcn() {
 # In two passes, as Mesa's Clover does it.
 check_r600() {
     set -- -w -fno-crash-diagnostics -target r600-- -mcpu="$1" -O2
-    "$clang" "$@" -cl-std=CL1.1 -nogpulib -c -emit-llvm \
+    "$clang" "$@" "$internal" -cl-std=CL1.1 -nogpulib -c -emit-llvm \
         -Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/cypress-r600--.bc "$program" -o "$program.bc"
     "$clang" "$@" -S "$program.bc" -o "$program.s" 2>"$program.log" || fail "$(head -n 1 "$program.log")"
 }

@@ -1,28 +1,45 @@
 /* Writes programs into the current folder, for compilers that run without their device:
  *
- *     TARGET+*.cl   what that GPU gets by default, for every format and kind of work
+ *     TARGET+*.cl   what that GPU gets by default, for every format, kind of work and operation
  *     any+*.cl      every strategy, with all options on */
+#include "ggml/ops/programs.h"
 #include "op/source.h"
 #include "support/known.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+static const struct {
+    const char *name;
+    known_device device;
+} targets[] = {{"cypress", RADEON_5870},
+               {"tahiti", RADEON_7970},
+               {"gfx906", RADEON_VII},
+               {"bdw", INTEL_HD_5500},
+               {"acm-g10", ARC_A770}};
+
+static void write_parts(const char *target, const char *name, const char *const *parts,
+                        size_t count)
+{
+    static int serial;
+    char path[64];
+    snprintf(path, sizeof path, "%s+%03d-%s.cl", target, serial++, name);
+    FILE *file = fopen(path, "w");
+    for (size_t i = 0; file && i < count; i++)
+        fputs(parts[i], file);
+    if (!file || fclose(file) != 0)
+        exit(EXIT_FAILURE);
+}
+
+/* ---- Products -------------------------------------------------------------------------------- */
+
 static void write_program(const char *target, const cln_variant *variant)
 {
-    static int count;
-    char path[64];
     cln_source source;
-    snprintf(path, sizeof path, "%s+%03d-%s-%s.cl", target, count++, variant->job.format->info.name,
-             variant->kernel.strategy->name);
-    FILE *file = fopen(path, "w");
-    if (!file || cln_source_write(variant, &source, NULL) != CLINEAR_OK)
+    if (cln_source_write(variant, &source, NULL) != CLINEAR_OK)
         exit(EXIT_FAILURE);
-    for (cl_uint i = 0; i < source.part_count; i++)
-        fputs(source.parts[i], file);
+    write_parts(target, variant->job.format->info.name, source.parts, source.part_count);
     cln_source_free(&source);
-    if (fclose(file) != 0)
-        exit(EXIT_FAILURE);
 }
 
 static cln_variant with_all_options(cln_job job)
@@ -51,14 +68,6 @@ static void write_default(const char *target, known_device device, cln_variant v
 /* Others spill what r600 cannot hold, so it alone must also take the most awkward operands. */
 static void write_defaults(clinear_type type)
 {
-    static const struct {
-        const char *name;
-        known_device device;
-    } targets[] = {{"cypress", RADEON_5870},
-                   {"tahiti", RADEON_7970},
-                   {"gfx906", RADEON_VII},
-                   {"bdw", INTEL_HD_5500},
-                   {"acm-g10", ARC_A770}};
     const cln_job jobs[] = {known_job(type, 1, 4096, 4096, CLINEAR_FAST),
                             known_job(type, 8, 4096, 4096, CLINEAR_FAST),
                             known_job(type, 32, 128, 4096, CLINEAR_FAST),
@@ -89,8 +98,55 @@ static void write_strategies(clinear_type type)
             write_program("any", &variant);
 }
 
+/* ---- The plug-in's graphs -------------------------------------------------------------------- */
+
+static void write_source(const char *target, const plugin_source *source)
+{
+    write_parts(target, source->entry, source->parts, source->part_count);
+}
+
+static void write_attention(const char *target, const plugin_limits *limits,
+                            plugin_attention_kind kind)
+{
+    plugin_source source;
+    plugin_write_attend_split(&source, limits, &kind);
+    write_source(target, &source);
+    if (plugin_write_attend_tiled(&source, limits, &kind).queries)
+        write_source(target, &source);
+}
+
+static void write_graph_programs(const char *target, known_device device)
+{
+    static const char *const plain[] = {"argsort", "routing", "softmax"};
+    static const clinear_type caches[] = {CLINEAR_F16, CLINEAR_Q8_0, CLINEAR_Q4_0};
+    const clinear_device_info info = known_info(device);
+    const plugin_limits limits = plugin_limits_of(&info);
+    plugin_source source;
+    for (size_t i = 0; i < CLN_COUNT(plain); i++)
+        plugin_write_plain(&source, &limits, plain[i]), write_source(target, &source);
+    plugin_write_map(&source, &limits, "activate(a, CLN_SILU) * b"), write_source(target, &source);
+    plugin_write_norm(&source, &limits, CLN_RMS_NORM), write_source(target, &source);
+    plugin_write_norm(&source, &limits, CLN_CENTRED_NORM), write_source(target, &source);
+    plugin_write_attend_merge(&source, &limits), write_source(target, &source);
+    for (const clinear_type *type = caches; type < caches + CLN_COUNT(caches); type++) {
+        bool quantized = *type != CLINEAR_F16;
+        clinear_type encoded = quantized ? *type : CLINEAR_F32;
+        plugin_write_copy(&source, &limits, CLINEAR_F32, *type), write_source(target, &source);
+        plugin_write_copy(&source, &limits, *type, CLINEAR_F32), write_source(target, &source);
+        plugin_write_heads(
+            &source, &limits,
+            &(plugin_heads_kind){true, quantized ? 128 : 0, {CLINEAR_F32, encoded, encoded}});
+        write_source(target, &source);
+        for (uint32_t width = 64; width <= (quantized ? 128 : 256); width *= 2)
+            write_attention(target, &limits,
+                            (plugin_attention_kind){*type, *type, width, width, 4, width == 256});
+    }
+}
+
 int main(void)
 {
+    for (size_t t = 0; t < CLN_COUNT(targets); t++)
+        write_graph_programs(targets[t].name, targets[t].device);
     const clinear_type_info *type;
     for (size_t i = 0; (type = clinear_type_at(i)); i++)
         if (type->supported)

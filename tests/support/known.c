@@ -36,6 +36,11 @@ static const cln_properties devices[KNOWN_DEVICES] = {
 };
 /* clang-format on */
 
+clinear_device_info known_info(known_device device)
+{
+    return devices[device].info;
+}
+
 cln_limits known_limits(known_device device)
 {
     cln_properties properties = devices[device];

@@ -20,6 +20,7 @@ typedef enum known_device {
     KNOWN_DEVICES
 } known_device;
 
+clinear_device_info known_info(known_device device);
 cln_limits known_limits(known_device device);
 
 /* A single product. */

@@ -71,9 +71,9 @@ static clinear_status find_or_compile(plugin_device *device, const struct ggml_c
         }
     }
 
-    if (!signature.bytes || !(*result = calloc(1, sizeof **result))) {
+    if (!plugin_allocated(signature.bytes) ||
+        !plugin_allocated(*result = calloc(1, sizeof **result))) {
         free(signature.bytes);
-        PLUGIN_LOG(ERROR, "out of memory");
         return CLINEAR_OUT_OF_MEMORY;
     }
     make_room(device);

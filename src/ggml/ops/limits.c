@@ -1,8 +1,7 @@
 #include "ggml/ops/limits.h"
 
-#include "base/sizes.h"
-
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     ROOMY_LANES = 256,
@@ -17,12 +16,11 @@ plugin_limits plugin_limits_of(const clinear_device_info *device)
 {
     bool roomy = strstr(device->platform, "NVIDIA") && device->max_group_size >= ROOMY_LANES &&
                  device->local_memory_bytes >= ROOMY_LOCAL_BYTES;
-    uint64_t most =
-        cln_min(device->max_group_size, device->local_memory_bytes / LOCAL_BYTES_PER_LANE);
+    uint64_t most = MIN(device->max_group_size, device->local_memory_bytes / LOCAL_BYTES_PER_LANE);
     return (plugin_limits){
-        .lanes = plugin_lanes_for(roomy ? ROOMY_LANES : USUAL_LANES,
-                                  (uint32_t)cln_min(most, ROOMY_LANES)),
-        .local_bytes = (uint32_t)cln_min(device->local_memory_bytes, ROOMY_LOCAL_BYTES),
+        .lanes =
+            plugin_lanes_for(roomy ? ROOMY_LANES : USUAL_LANES, (uint32_t)MIN(most, ROOMY_LANES)),
+        .local_bytes = (uint32_t)MIN(device->local_memory_bytes, ROOMY_LOCAL_BYTES),
         .compute_units = device->compute_units,
         .work = (uint64_t)device->compute_units * WORK_PER_UNIT * (roomy ? 16 : 1),
         .roomy = roomy,

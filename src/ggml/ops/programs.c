@@ -1,7 +1,7 @@
 #include "ggml/ops/programs.h"
 
-#include "base/sizes.h"
 #include <stdlib.h>
+#include <sys/param.h>
 #define TUNE(name, usual) (getenv(name) ? (uint32_t)atoi(getenv(name)) : (usual))
 
 static const char *name_of(clinear_type type)
@@ -63,8 +63,8 @@ enum { USUAL_HEAD_WIDTH = 128, MOST_STAGED_WIDTH = 512 };
 
 uint32_t plugin_most_staged(const plugin_limits *limits)
 {
-    return (uint32_t)cln_min((limits->local_bytes / sizeof(float) - limits->lanes) / 2,
-                             MOST_STAGED_WIDTH);
+    return (uint32_t)MIN((limits->local_bytes / sizeof(float) - limits->lanes) / 2,
+                         MOST_STAGED_WIDTH);
 }
 
 void plugin_write_heads(plugin_source *source, const plugin_limits *limits,
@@ -108,8 +108,8 @@ typedef struct {
 /* A lane keeps eight values of a query and eight sums for each row and turn. */
 static split_shape split_shape_of(uint32_t lanes, bool roomy, const plugin_attention_kind *kind)
 {
-    size_t eights = (size_t)cln_max(kind->key_width, kind->value_width) / 8;
-    uint32_t columns = plugin_lanes_for(eights, (uint32_t)cln_min(lanes, 64));
+    size_t eights = (size_t)MAX(kind->key_width, kind->value_width) / 8;
+    uint32_t columns = plugin_lanes_for(eights, (uint32_t)MIN(lanes, 64));
     size_t turns = plugin_div_up(eights, columns),
            most_rows = plugin_div_up(roomy ? TUNE("T_ROWS", 4) : 2, turns);
     return (split_shape){
@@ -120,8 +120,8 @@ static split_shape split_shape_of(uint32_t lanes, bool roomy, const plugin_atten
 static size_t split_local_bytes(split_shape is)
 {
     size_t teams = is.lanes / is.columns, scores = teams * is.each * is.rows;
-    size_t floats = (size_t)cln_max(is.columns * (scores + 1) + scores,
-                                    (size_t)8 * is.lanes + (is.rows + 1) * teams);
+    size_t floats = (size_t)MAX(is.columns * (scores + 1) + scores,
+                                (size_t)8 * is.lanes + (is.rows + 1) * teams);
     return plugin_div_up(floats, 8) * sizeof(cl_float8);
 }
 

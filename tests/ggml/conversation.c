@@ -1,0 +1,128 @@
+#include "ggml/conversation.h"
+
+#include "driver/double.h"
+#include "ggml/rig.h"
+#include "support/random.h"
+
+#include <stdlib.h>
+
+enum { USUAL_PROMPT_TOKENS = 37, SINGLE_TOKENS = 4, SHIFTED = 5, SEQUENCE_CELLS = 512 };
+
+typedef struct {
+    const conversation *script;
+    struct llama_model *model;
+    struct llama_context *context;
+    struct llama_adapter_lora *adapter;
+    int sequences, position;
+    random_state random;
+    transcript kept;
+} speaker;
+
+static struct llama_model *load(const conversation *script, const char *path, bool on_cpu)
+{
+    struct llama_model_params params = llama_model_default_params();
+    const struct llama_model_tensor_buft_override overrides[] = {
+        {script->kept_on_host, ggml_backend_cpu_buffer_type()}, {NULL, NULL}};
+    ggml_backend_dev_t none[] = {NULL};
+    params.devices = on_cpu ? none : NULL;
+    params.tensor_buft_overrides = overrides;
+    params.n_gpu_layers = script->layers ? script->layers : -1;
+    params.use_mmap = !script->no_mmap;
+    params.use_extra_bufts = false;
+    struct llama_model *model = llama_model_load_from_file(path, params);
+    ck_assert_msg(model, "%s", rig_last_words());
+    return model;
+}
+
+static void open_context(speaker *own)
+{
+    const conversation *script = own->script;
+    struct llama_context_params params = llama_context_default_params();
+    params.n_seq_max = (uint32_t)own->sequences;
+    params.n_ctx = params.n_seq_max * SEQUENCE_CELLS;
+    params.n_threads = params.n_threads_batch = 1;
+    params.flash_attn_type =
+        script->no_flash ? LLAMA_FLASH_ATTN_TYPE_DISABLED : LLAMA_FLASH_ATTN_TYPE_AUTO;
+    params.type_k = script->key_type ? script->key_type : GGML_TYPE_F16;
+    params.type_v = script->value_type ? script->value_type : GGML_TYPE_F16;
+    params.kv_unified = script->unified;
+    params.embeddings = script->embeds;
+    params.offload_kqv = !script->cache_on_host;
+    llama_free(own->context);
+    own->context = llama_init_from_model(own->model, params);
+    ck_assert_msg(own->context, "%s", rig_last_words());
+    if (own->adapter)
+        ck_assert_int_eq(llama_set_adapters_lora(own->context, &own->adapter, 1, &(float){1}), 0);
+}
+
+/* So many random tokens for each sequence, in one batch. */
+static void say(speaker *own, int tokens)
+{
+    struct llama_batch batch = llama_batch_init(tokens * own->sequences, 0, 1);
+    uint64_t vocabulary = (uint64_t)llama_vocab_n_tokens(llama_model_get_vocab(own->model));
+    for (int i = 0; i < tokens * own->sequences; i = ++batch.n_tokens) {
+        batch.token[i] = (llama_token)random_below(&own->random, vocabulary);
+        batch.pos[i] = own->position + i % tokens;
+        batch.n_seq_id[i] = 1;
+        batch.seq_id[i][0] = i / tokens;
+        batch.logits[i] = true;
+    }
+    size_t launches = driver.launches;
+    ck_assert_msg(llama_decode(own->context, batch) == 0, "%s", rig_last_words());
+    own->position += tokens;
+
+    transcript *kept = &own->kept;
+    kept->token_launches = driver.launches - launches;
+    kept->width = own->script->embeds ? (size_t)llama_model_n_embd(own->model) : vocabulary;
+    size_t row_bytes = kept->width * sizeof(float);
+    kept->values = realloc(kept->values, (kept->rows + (size_t)batch.n_tokens) * row_bytes);
+    for (int i = 0; i < batch.n_tokens; i++)
+        memcpy(kept->values + kept->rows++ * kept->width,
+               (own->script->embeds ? llama_get_embeddings_ith : llama_get_logits_ith)(own->context,
+                                                                                       i),
+               row_bytes);
+    llama_batch_free(batch);
+}
+
+static void shift(speaker *own)
+{
+    llama_memory_t memory = llama_get_memory(own->context);
+    ck_assert(llama_memory_seq_rm(memory, -1, 1, 1 + SHIFTED));
+    for (int sequence = 0; sequence < own->sequences; sequence++)
+        llama_memory_seq_add(memory, sequence, 1 + SHIFTED, -1, -SHIFTED);
+    own->position -= SHIFTED;
+}
+
+static void move_to_new_context(speaker *own)
+{
+    size_t size = llama_state_get_size(own->context);
+    uint8_t *state = malloc(size);
+    size = llama_state_get_data(own->context, state, size);
+    open_context(own);
+    ck_assert_uint_eq(llama_state_set_data(own->context, state, size), size);
+    free(state);
+}
+
+transcript converse(const conversation *script, const char *model, const char *adapter, bool on_cpu)
+{
+    speaker own = {script, load(script, model, on_cpu),
+                   .sequences = script->sequences ? script->sequences : 1};
+    if (script->adapted)
+        ck_assert_ptr_nonnull(own.adapter = llama_adapter_lora_init(own.model, adapter));
+    open_context(&own);
+    say(&own, script->prompt_tokens ? script->prompt_tokens : USUAL_PROMPT_TOKENS);
+    size_t builds = driver.sources + driver.binaries;
+    for (int step = 0; step < SINGLE_TOKENS && !script->embeds; step++) {
+        if (step == 1 && script->shifts)
+            shift(&own);
+        if (step == 2 && script->restores)
+            move_to_new_context(&own);
+        say(&own, 1);
+        if (step == 0)
+            builds = driver.sources + driver.binaries;
+    }
+    own.kept.late_builds = driver.sources + driver.binaries - builds;
+    llama_free(own.context);
+    llama_model_free(own.model);
+    return own.kept;
+}

@@ -1,0 +1,271 @@
+/* Random models under llama.cpp give the logits that its CPU backend gives. Needs a device. */
+#include "driver/double.h"
+#include "files/scratch.h"
+#include "ggml/conversation.h"
+#include "ggml/random_model.h"
+#include "ggml/rig.h"
+#include "support/device.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
+
+enum { FEWEST_SPLITS = 2 }; /* the token embedding stays on the CPU */
+
+#define MULTIHEAD " attention.head_count_kv=2"
+#define SLIDING " attention.sliding_window=16"
+#define EXPERTS                                                                                    \
+    " expert_count=6 expert_used_count=2 expert_feed_forward_length=96 expert_shared_count=1"      \
+    " expert_shared_feed_forward_length=96 leading_dense_block_count=1 expert_gating_func=1"       \
+    " expert_weights_scale=1.0"
+#define STATES                                                                                     \
+    " ssm.conv_kernel=4 ssm.inner_size=256 ssm.state_size=32 ssm.time_step_rank=4"                 \
+    " ssm.group_count=2"
+#define LLAMA                                                                                      \
+    {                                                                                              \
+        "llama", "", GGML_TYPE_Q8_0                                                                \
+    }
+#define MIXTURE                                                                                    \
+    {                                                                                              \
+        "qwen3moe", EXPERTS, GGML_TYPE_Q8_0                                                        \
+    }
+
+typedef struct {
+    model_recipe recipe;
+    conversation script;
+    bool leaves_device; /* more often than for the token embedding */
+} trial;
+
+/* ---- Comparing ------------------------------------------------------------------------------- */
+
+/* The CPU adds up attention in f16. Through a quantized cache, it also rounds queries to 8 bits,
+ * and a difference in the last place can move a stored value by a whole level. */
+static double tolerance_of(const conversation *script)
+{
+    if (!ggml_is_quantized(script->key_type) && !ggml_is_quantized(script->value_type))
+        return script->key_type == GGML_TYPE_BF16 ? 2e-2 : 8e-3;
+    return script->key_type == GGML_TYPE_Q8_0 && script->value_type == GGML_TYPE_Q8_0 ? 2e-2 : 8e-2;
+}
+
+static int most_splits(void)
+{
+    const char *words = "graph splits = ";
+    long most = 0;
+    for (const char *at = rig_log; (at = strstr(at, words));) {
+        long splits = strtol(at += strlen(words), NULL, 10);
+        most = splits > most ? splits : most;
+    }
+    return (int)most;
+}
+
+/* In a mixture, a near tie may send a token to another expert. That changes its own row wholly, and
+ * those after it a little. */
+static void assert_rows_agree(const trial *is, const transcript *got, const transcript *wanted)
+{
+    bool routes = strstr(is->recipe.keys, "expert_count");
+    double tolerance = routes ? fmax(tolerance_of(&is->script), 4e-2) : tolerance_of(&is->script);
+    size_t excused = routes ? got->rows / 20 : 0;
+    for (size_t row = 0, width = got->width; row < got->rows; row++) {
+        double distance =
+            rig_distance(got->values + row * width, wanted->values + row * width, width);
+        if (!(distance < tolerance) && (isnan(distance) || excused-- == 0))
+            ck_abort_msg("%s: row %zu of %zu is off by %g", is->recipe.architecture, row, got->rows,
+                         distance);
+    }
+}
+
+/* The result has no values. */
+static transcript assert_agrees(const trial *is)
+{
+    llama_log_set(rig_keep_log, NULL);
+    rig_load();
+    write_model(&is->recipe, "model.gguf", false);
+    write_model(&is->recipe, "twin.gguf", true);
+    if (is->script.adapted)
+        write_adapter(&is->recipe, "adapter.gguf");
+    transcript wanted = converse(&is->script, "twin.gguf", "adapter.gguf", true);
+    rig_clear_log();
+    transcript got = converse(&is->script, "model.gguf", "adapter.gguf", false);
+
+    ck_assert_uint_gt(got.token_launches, 0);
+    if (!is->leaves_device)
+        ck_assert_int_eq(most_splits(), FEWEST_SPLITS);
+    assert_rows_agree(is, &got, &wanted);
+    free(wanted.values);
+    free(got.values);
+    got.values = NULL;
+    return got;
+}
+
+/* ---- Architectures --------------------------------------------------------------------------- */
+
+static const trial whole[] = {
+    {.recipe = LLAMA},
+    {.recipe = {"llama", "expert_count=4 expert_used_count=2", GGML_TYPE_Q8_0}},
+    {.recipe = {"qwen2", "", GGML_TYPE_Q8_0}},
+    {.recipe = {"qwen3", "", GGML_TYPE_Q8_0}},
+    {.recipe = MIXTURE},
+    {.recipe = {"gemma2", SLIDING, GGML_TYPE_Q8_0}},
+    {.recipe = {"gemma3", SLIDING " block_count=6", GGML_TYPE_Q8_0}},
+    {.recipe = {"phi3", "", GGML_TYPE_Q8_0}},
+    {.recipe = {"granite", "residual_scale=0.5 embedding_scale=2.0", GGML_TYPE_Q8_0}},
+    {.recipe = {"gpt-oss", EXPERTS SLIDING, GGML_TYPE_Q8_0}},
+    {{"bert", MULTIHEAD " attention.causal=false pooling_type=0", GGML_TYPE_Q8_0},
+     .script = {.embeds = true}},
+};
+
+/* Each with one sequence, with three, and with no fusion. */
+START_TEST(an_architecture_runs_whole_on_the_device)
+{
+    trial is = whole[_i % COUNT(whole)];
+    is.script.sequences = _i / COUNT(whole) == 1 ? 3 : 1;
+    if (_i / COUNT(whole) == 2)
+        setenv("CLINEAR_DISABLE", "fusion", true);
+    assert_agrees(&is);
+    ASSERT_NO_COMPLAINT();
+}
+END_TEST
+
+static const model_recipe others[] = {
+    {"mamba", STATES " ssm.time_step_rank=9", GGML_TYPE_F32},
+    {"jamba", STATES EXPERTS " attention.head_count_kv=[0,1]", GGML_TYPE_F32},
+    {"bloom", MULTIHEAD, GGML_TYPE_F32},
+    {"falcon", "", GGML_TYPE_F32},
+    {"qwen2vl", "rope.dimension_sections=[12,10,10,0]", GGML_TYPE_F32},
+};
+
+START_TEST(another_architecture_stays_right)
+{
+    assert_agrees(&(trial){others[_i], {.sequences = 2, .restores = true}, true});
+    ASSERT_NO_COMPLAINT();
+}
+END_TEST
+
+/* ---- llama.cpp's options --------------------------------------------------------------------- */
+
+#define CACHE(type) .key_type = GGML_TYPE_##type, .value_type = GGML_TYPE_##type
+
+static const trial options[] = {
+    {LLAMA, .script = {.no_flash = true, .shifts = true}},
+    {LLAMA, .script = {.no_flash = true, .sequences = 2}},
+    {LLAMA, .script = {.sequences = 3, .unified = true, .shifts = true, .restores = true}},
+    {LLAMA, .script = {.no_mmap = true, .adapted = true}},
+    {MIXTURE, .script = {.adapted = true}},
+    {LLAMA, .script = {CACHE(Q8_0), .shifts = true, .restores = true}},
+    {LLAMA, .script = {CACHE(Q4_0), .prompt_tokens = 260}},
+    {LLAMA, .script = {.key_type = GGML_TYPE_Q4_1, .value_type = GGML_TYPE_Q5_0, .shifts = true}},
+    {LLAMA, .script = {.key_type = GGML_TYPE_IQ4_NL, .value_type = GGML_TYPE_Q5_1, .shifts = true}},
+    {LLAMA, .script = {CACHE(BF16)}},
+    {{"llama", "embedding_length=256 feed_forward_length=512", GGML_TYPE_Q4_K}, .script = {0}},
+    {{"llama", "", GGML_TYPE_F32}, {.layers = 2}, true},
+    {{"llama", "", GGML_TYPE_F32}, {.cache_on_host = true}, true},
+    {{"qwen3moe", EXPERTS, GGML_TYPE_F32}, {.kept_on_host = "_exps"}, true},
+};
+
+START_TEST(an_option_keeps_the_logits)
+{
+    assert_agrees(&options[_i]);
+    ASSERT_NO_COMPLAINT();
+}
+END_TEST
+
+START_TEST(layers_are_split_over_two_devices)
+{
+    driver.has_twin = true;
+    setenv("CLINEAR_DEVICE", "0,1", true);
+    assert_agrees(&(trial){LLAMA, .leaves_device = true});
+    ASSERT_LOGGED("CLINEAR0 model buffer");
+    ASSERT_LOGGED("CLINEAR1 model buffer");
+    ASSERT_NO_COMPLAINT();
+}
+END_TEST
+
+START_TEST(a_disabled_operation_runs_on_the_cpu)
+{
+    setenv("CLINEAR_DISABLE", "rope, swiglu", true);
+    assert_agrees(&(trial){LLAMA, {.shifts = true}, true});
+    ck_assert_int_gt(most_splits(), FEWEST_SPLITS);
+}
+END_TEST
+
+/* ---- Costs ----------------------------------------------------------------------------------- */
+
+/* The context grows past 256 cells between two single tokens. */
+START_TEST(a_llama_takes_few_launches_and_programs)
+{
+    enum { LAYERS = 12, MOST_PER_LAYER = 9, MOST_OUTSIDE_LAYERS = 6, MOST_PROGRAMS = 20 };
+    transcript got = assert_agrees(
+        &(trial){{"llama", "block_count=12", GGML_TYPE_Q8_0}, .script = {.prompt_tokens = 254}});
+    ck_assert_uint_le(got.token_launches, LAYERS * MOST_PER_LAYER + MOST_OUTSIDE_LAYERS);
+    ck_assert_uint_le(driver.sources + driver.binaries, MOST_PROGRAMS);
+    ck_assert_uint_eq(got.late_builds, 0);
+}
+END_TEST
+
+/* ---- Small devices --------------------------------------------------------------------------- */
+
+static const driver_double weak_devices[] = {
+    {.type = CL_DEVICE_TYPE_GPU, .group_size = 1, .local_bytes = 1024, .opencl_1_1 = true},
+    {.type = CL_DEVICE_TYPE_GPU, .group_size = 288, .local_bytes = 1024},
+    {.type = CL_DEVICE_TYPE_GPU, .group_size = 12},
+};
+
+START_TEST(a_weak_device_runs_the_whole_graph)
+{
+    driver = weak_devices[_i];
+    assert_agrees(&(trial){MIXTURE, .script = {CACHE(Q8_0), .prompt_tokens = 17}});
+    ASSERT_NO_COMPLAINT();
+}
+END_TEST
+
+START_TEST(a_kernel_may_take_a_smaller_group_than_the_device)
+{
+    driver.kernel_group_size = 16;
+    assert_agrees(&(trial){.recipe = LLAMA});
+}
+END_TEST
+
+/* In small: 512 rows of logits, and the output matrix too, are larger than an allocation. */
+START_TEST(a_vocabulary_may_outgrow_an_allocation)
+{
+    driver.allocation_bytes = 2 << 20;
+    assert_agrees(
+        &(trial){{"llama", "vocab_size=9001", GGML_TYPE_F32}, .script = {.prompt_tokens = 200}});
+    ASSERT_NO_COMPLAINT();
+}
+END_TEST
+
+/* As with `-ot none=CPU`, every layer is offered. */
+START_TEST(a_model_may_outgrow_the_memory_cap)
+{
+    setenv("CLINEAR_MEMORY_MIB", "3", true);
+    assert_agrees(
+        &(trial){{"llama", "block_count=12", GGML_TYPE_F32}, {.kept_on_host = "none"}, true});
+    ASSERT_LOGGED("CLINEAR0 model buffer size =     2.");
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("models");
+    TCase *tests = rig_case(suite, "architectures");
+    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    add_shared_loop(tests, an_architecture_runs_whole_on_the_device, 3 * COUNT(whole));
+    add_shared_loop(tests, another_architecture_stays_right, COUNT(others));
+
+    tests = rig_case(suite, "options");
+    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    add_shared_loop(tests, an_option_keeps_the_logits, COUNT(options));
+    add_shared_loop(tests, layers_are_split_over_two_devices, 1);
+    add_shared_loop(tests, a_disabled_operation_runs_on_the_cpu, 1);
+    add_shared_loop(tests, a_llama_takes_few_launches_and_programs, 1);
+
+    tests = rig_case(suite, "small devices");
+    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    add_shared_loop(tests, a_weak_device_runs_the_whole_graph, COUNT(weak_devices));
+    add_shared_loop(tests, a_kernel_may_take_a_smaller_group_than_the_device, 1);
+    add_shared_loop(tests, a_vocabulary_may_outgrow_an_allocation, 1);
+    add_shared_loop(tests, a_model_may_outgrow_the_memory_cap, 1);
+    return suite;
+}
