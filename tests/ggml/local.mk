@@ -2,7 +2,8 @@ EXTRA_DIST += tests/ggml/make_random_model.py tests/ggml/test_operations.sh test
 
 if HAVE_GGML_LIBS
 ggml_tests = tests/ggml/test_graphs tests/ggml/test_loading
-TESTS += tests/ggml/test_operations.sh $(ggml_tests)
+operation_tests = tests/ggml/test_operations.sh
+TESTS += $(operation_tests) $(ggml_tests)
 check_PROGRAMS += $(ggml_tests)
 ggml_environment = export GGML_LIB_DIR='$(GGML_LIB_DIR)' PLUGIN='$(abs_builddir)/libggml-clinear.so';
 

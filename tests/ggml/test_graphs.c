@@ -215,8 +215,8 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("graphs");
+    add_shared_loop(rig_case(suite, "kernels"), a_layer_runs, COUNT(layers));
     TCase *tests = rig_case(suite, "graphs");
-    add_shared_loop(tests, a_layer_runs, COUNT(layers));
     add_shared_loop(tests, a_fusion_is_one_launch, COUNT(fusions));
     add_shared_loop(tests, a_fusion_gives_way_to_each_hazard, COUNT(fusions));
     add_shared_loop(tests, a_graph_is_compiled_once_until_it_changes, 1);

@@ -7,8 +7,7 @@ enum {
     ROOMY_LANES = 256,
     ROOMY_LOCAL_BYTES = 48 << 10,
     USUAL_LANES = 64,
-    LOCAL_BYTES_PER_LANE =
-        16, /* enough for every kernel but attention's, which see for themselves */
+    LOCAL_BYTES_PER_LANE = 16, /* enough for every kernel but attention's */
     WORK_PER_UNIT = 1 << 26
 };
 
@@ -20,6 +19,7 @@ plugin_limits plugin_limits_of(const clinear_device_info *device)
     return (plugin_limits){
         .lanes =
             plugin_lanes_for(roomy ? ROOMY_LANES : USUAL_LANES, (uint32_t)MIN(most, ROOMY_LANES)),
+        .most_lanes = plugin_lanes_for(ROOMY_LANES, (uint32_t)MIN(most, ROOMY_LANES)),
         .local_bytes = (uint32_t)MIN(device->local_memory_bytes, ROOMY_LOCAL_BYTES),
         .compute_units = device->compute_units,
         .work = (uint64_t)device->compute_units * WORK_PER_UNIT * (roomy ? 16 : 1),

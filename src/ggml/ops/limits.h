@@ -7,7 +7,8 @@
 #include <stdbool.h>
 
 typedef struct {
-    uint32_t lanes; /* in a work-group: a power of two */
+    uint32_t lanes;      /* in a work-group: a power of two */
+    uint32_t most_lanes; /* for a kernel that gains by more */
     uint32_t local_bytes;
     uint32_t compute_units;
     uint64_t work; /* multiplications in one launch that no display's watchdog minds */

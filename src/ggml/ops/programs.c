@@ -112,9 +112,10 @@ static split_shape split_shape_of(uint32_t lanes, bool roomy, const plugin_atten
     uint32_t columns = plugin_lanes_for(eights, (uint32_t)MIN(lanes, 64));
     size_t turns = plugin_div_up(eights, columns),
            most_rows = plugin_div_up(roomy ? TUNE("T_ROWS", 4) : 2, turns);
+    size_t each = roomy ? TUNE("T_EACH", 4) : is_quantized(kind->key_type) ? 1 : 2;
     return (split_shape){
         lanes, columns, (uint32_t)plugin_div_up(kind->ratio, plugin_div_up(kind->ratio, most_rows)),
-        (uint32_t)plugin_div_up(roomy ? TUNE("T_EACH", 4) : 2, turns)};
+        (uint32_t)plugin_div_up(each, turns)};
 }
 
 static size_t split_local_bytes(split_shape is)
@@ -152,7 +153,7 @@ plugin_attention_tile plugin_write_attend_tiled(plugin_source *source, const plu
     enum { LEAST_SIDE = 4, MOST_SIDE = 16, USUAL_SUMS = 64, ROOMY_SUMS = 128 };
     uint32_t side = TUNE("T_SIDE", MOST_SIDE);
     while (side >= LEAST_SIDE &&
-           (side * side > limits->lanes || tiled_local_bytes(side) > limits->local_bytes))
+           (side * side > limits->most_lanes || tiled_local_bytes(side) > limits->local_bytes))
         side /= 2;
     if (side < LEAST_SIDE ||
         4 * kind->value_width / side > (limits->roomy ? ROOMY_SUMS : USUAL_SUMS))
