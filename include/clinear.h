@@ -188,9 +188,10 @@ CLINEAR_API cl_command_queue clinear_context_queue(const clinear_context *contex
 /* ---- Level 1: host arrays -------------------------------------------------------------------- */
 
 typedef enum clinear_numerics {
-    CLINEAR_FAST = 0,    /* f32 sums in any order; the same call gives the same bits */
-    CLINEAR_EXACT = 1,   /* f32 sums in index order, unfused: the bits of clinear_reference */
-    CLINEAR_F64_SUMS = 2 /* f64 sums, where the device has them */
+    CLINEAR_FAST = 0,     /* f32 sums in any order; the same call gives the same bits */
+    CLINEAR_EXACT = 1,    /* f32 sums in index order, unfused: the bits of clinear_reference */
+    CLINEAR_F64_SUMS = 2, /* f64 sums, where the device has them */
+    CLINEAR_ROUNDED = 3 /* since 1.1: as fast, but it may round x and w, no worse than to 8 bits */
 } clinear_numerics;
 
 typedef enum clinear_activation {
@@ -298,6 +299,8 @@ typedef struct clinear_operand {
 /* Loaded weights as a plan's `w`. Its chunks last as long as the weights. */
 CLINEAR_API clinear_operand clinear_weights_operand(const clinear_weights *weights);
 
+typedef struct clinear_plan clinear_plan;
+
 /* For each product of the batch, and each output:
  *
  *     value = activation(alpha * (x w^T) + beta * y + bias) + residual
@@ -346,9 +349,18 @@ typedef struct clinear_plan_desc {
     cl_mem rows;
     uint64_t rows_offset;
     uint64_t x_rows, y_rows;
-} clinear_plan_desc;
 
-typedef struct clinear_plan clinear_plan;
+    /* Since 1.1. Optional: where rounded numerics may keep x during a run, at an offset that is a
+     * multiple of 16. Plans that never run at the same time can share it. About two bytes for each
+     * value of x suffice, and less costs launches. Without it, a plan that needs scratch allocates
+     * its own, of up to 64 MiB. */
+    clinear_chunk scratch;
+
+    /* Since 1.1. Optional: a plan that runs before each run of this one, with no change between the
+     * two to the scratch or to what either reads. If it leaves the same x there, this one does not
+     * round it again. */
+    const clinear_plan *follows;
+} clinear_plan_desc;
 
 /* Checks the description, chooses and builds kernels, and retains the buffers. It keeps no pointer
  * into `desc`. Once the context has built the programs, this takes microseconds. */
@@ -398,6 +410,20 @@ typedef struct clinear_custom_desc {
 CLINEAR_API clinear_status clinear_plan_create_custom(clinear_context *context,
                                                       const clinear_custom_desc *desc,
                                                       clinear_plan **plan, clinear_error *error);
+
+/* ---- Primitives ------------------------------------------------------------------------------
+ *
+ * Since 1.1. Rounded numerics use a few small operations for which a device may have an
+ * instruction. Their names, and those of their branches, may change as kernels' names do. */
+
+/* The primitives' names, such as "dot", then NULL. */
+CLINEAR_API const char *clinear_primitive_at(size_t index);
+
+/* Which branch of a primitive the device uses: "portable", or a name such as "nvidia". The first
+ * such call, or the first rounded plan, builds and runs the probes. */
+CLINEAR_API clinear_status clinear_context_primitive(clinear_context *context,
+                                                     const char *primitive, const char **branch,
+                                                     clinear_error *error);
 
 /* ---- Kernels and tuning ----------------------------------------------------------------------
  *

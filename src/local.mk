@@ -28,8 +28,10 @@ src_libcore_la_SOURCES = \
 	src/op/launch.c src/op/launch.h \
 	src/op/operand.c src/op/operand.h \
 	src/op/overlap.c src/op/overlap.h \
+	src/op/packing.c src/op/packing.h \
 	src/op/plan.c src/op/plan.h \
 	src/op/planner.c src/op/planner.h \
+	src/op/probes.c src/op/probes.h \
 	src/op/problem.c src/op/problem.h \
 	src/op/route.c src/op/route.h \
 	src/op/source.c src/op/source.h \
@@ -40,6 +42,8 @@ src_libcore_la_SOURCES = \
 	src/select/names.c \
 	src/select/numerics.c src/select/numerics.h \
 	src/select/preferences.c src/select/preferences.h \
+	src/select/primitives.c src/select/primitives.h \
+	src/select/rounding.c src/select/rounding.h \
 	src/select/rules.c src/select/rules.h \
 	src/select/strategies.c \
 	src/select/tuning.c src/select/tuning.h
@@ -80,13 +84,25 @@ decoder_sources = \
 	cl/format/q5_1.cl \
 	cl/format/q5_k.cl \
 	cl/format/q6_k.cl \
-	cl/format/q8_0.cl
+	cl/format/q8_0.cl \
+	cl/primitive/halves.cl \
+	cl/primitive/lookup.cl \
+	cl/primitive/tiles.cl
 kernel_sources = $(decoder_sources) \
+	cl/primitive/dot.cl \
+	cl/probe/primitive.cl \
 	cl/product/entry.cl \
 	cl/product/launch.h \
 	cl/product/operands.cl \
 	cl/product/output.cl \
+	cl/product/pairs.cl \
 	cl/product/partials.cl \
+	cl/product/rounding.cl \
+	cl/product/rows.cl \
+	cl/product/stage.cl \
+	cl/strategy/crew.cl \
+	cl/strategy/dots.cl \
+	cl/strategy/pack.cl \
 	cl/strategy/panel.cl \
 	cl/strategy/simple.cl \
 	cl/strategy/stream.cl \

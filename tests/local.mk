@@ -32,6 +32,7 @@ library_tests = \
 	tests/kernels/test_formats \
 	tests/kernels/test_gates \
 	tests/kernels/test_properties \
+	tests/kernels/test_rounded \
 	tests/kernels/test_shapes \
 	tests/kernels/test_values \
 	tests/interface/test_blas \

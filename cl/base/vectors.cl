@@ -20,8 +20,10 @@
 #define WORD_INDEX FOR_WORDS((uint))
 
 typedef WIDE(uint) Words;
+typedef WIDE(int) Ints;
 typedef WIDE(float) Floats;
 #define as_words WIDE(as_uint)
+#define as_ints WIDE(as_int)
 #define as_floats WIDE(as_float)
 
 INLINE float float_at(Floats floats, uint i)

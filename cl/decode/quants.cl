@@ -14,8 +14,6 @@ typedef struct UNPADDED {
     float2 scale, minimum; /* for the first sixteen weights, and for the rest */
 } Slice;
 
-#define EACH_BYTE(value) ((value)*0x01010101u)
-
 /* A slice of an array of `width`-bit quants. GGUF packs the lowest bits of `span` bytes in turn,
  * then the next bits of the same bytes, and so on before the next `span` bytes. */
 typedef struct {
@@ -72,5 +70,5 @@ INLINE float2 factors_of(Head head, uint group)
     uint4 bytes = words >> group % 4 * 8;
     uint2 late = (uint2)(bytes.w, bytes.w >> 4) & 15 | bytes.yz >> 2 & 48;
     uint2 factors = group < 4 ? bytes.yz & 63 : late;
-    return (float2)(half_to_float(words.x), half_to_float(words.x >> 16)) * convert_float2(factors);
+    return (float2)(widen_half(words.x), widen_half(words.x >> 16)) * convert_float2(factors);
 }

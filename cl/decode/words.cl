@@ -7,13 +7,22 @@
 #define QUANTIZED (BLOCK_VALUES > 1)
 #define PER_WORD (SLICE / WORDS)
 
+/* A strategy may decode from a copy of w's bytes, and has then seen to a ragged word itself. */
+#if STAGED
+#define W_SPACE local
+#define ROW_RAGGED 0
+#else
+#define W_SPACE global
+#define ROW_RAGGED W_RAGGED
+#endif
+
 /* An address in a row: a word, and how many of its bytes to pass over. A buffer may end inside a
  * word, which then cannot be read: the host supplies a copy of that ragged word. */
 typedef struct {
-    global const uint *words;
+    W_SPACE const uint *words;
     size_t skew;
-#if W_RAGGED
-    global const uint *ragged;
+#if ROW_RAGGED
+    W_SPACE const uint *ragged;
     size_t ragged_copy;
 #endif
 } Row;
@@ -32,7 +41,7 @@ INLINE Row move_row(Row row, size_t bytes, uint align)
     return row;
 }
 
-INLINE global const uint *word_holding(Row row, uint at)
+INLINE W_SPACE const uint *word_holding(Row row, uint at)
 {
     return row.words + ((uint)row.skew + at) / 4;
 }
@@ -42,9 +51,9 @@ INLINE uint bits_before(Row row, uint at)
     return ((uint)row.skew + at) % 4 * 8;
 }
 
-INLINE uint read_word(Row row, global const uint *word)
+INLINE uint read_word(Row row, W_SPACE const uint *word)
 {
-#if W_RAGGED
+#if ROW_RAGGED
     if (word == row.ragged)
         return row.ragged_copy;
 #endif
@@ -74,9 +83,11 @@ INLINE float half_of(Field field)
     /* With a scale in every slice, a CPU is better off keeping the usual case out of its vector
      * unit. */
     uint bits = bits_of(field);
-    if (SIMD && BLOCK_VALUES == SLICE && (bits + 0x400) & 0x7800)
+#if SIMD && !HAS_HALVES
+    if (BLOCK_VALUES == SLICE && (bits + 0x400) & 0x7800)
         return as_float((((short)bits * 0x2000) & 0x8fffe000u) + (112u << 23));
-    return half_to_float(bits);
+#endif
+    return widen_half(bits);
 }
 
 /* ---- Stretches: whole words' worth of bytes, from any address -------------------------------- */
@@ -90,16 +101,16 @@ typedef struct UNPADDED {
 /* `at` is as well aligned as its block. */
 INLINE uint4 read_four_words(Row row, uint at)
 {
-    global const uint *first = word_holding(row, at);
-    if (BLOCK_ALIGN >= 16 && !W_RAGGED)
-        return *(global const uint4 *)first;
+    W_SPACE const uint *first = word_holding(row, at);
+    if (BLOCK_ALIGN >= 16 && !ROW_RAGGED)
+        return *(W_SPACE const uint4 *)first;
     return (uint4)(read_word(row, first), read_word(row, first + 1), read_word(row, first + 2),
                    read_word(row, first + 3));
 }
 
-#if SIMD && !W_RAGGED
+#if SIMD && !ROW_RAGGED
 
-INLINE uint8 read_vector(global const uint *first, uint count)
+INLINE uint8 read_vector(W_SPACE const uint *first, uint count)
 {
     return count == 8 ? vload8(0, first) : count == 4 ? vload4(0, first).xyzwxyzw : (uint8)*first;
 }
@@ -130,8 +141,8 @@ INLINE uint read_word_of(Row row, uint at, uint i, uint count)
         uint4 four = read_four_words(row, at + i / 4 * 16);
         return PICK_4(four, i);
     }
-    if (BLOCK_ALIGN >= 8 && count >= 2 && !W_RAGGED) {
-        uint2 two = ((global const uint2 *)word_holding(row, at))[i / 2];
+    if (BLOCK_ALIGN >= 8 && count >= 2 && !ROW_RAGGED) {
+        uint2 two = ((W_SPACE const uint2 *)word_holding(row, at))[i / 2];
         return PICK_2(two, i);
     }
     return read_word(row, word_holding(row, at) + i);

@@ -28,7 +28,8 @@ KERNEL copy(global const uchar *from, global const uchar *rows, global uchar *to
 #endif
 
 #if ENCODED
-    encode(values, ENCODED, (global ushort *)(to + offset_at(is.to, (uint4)(target.x / UNIT, target.yzw))));
+    encode(values, ENCODED,
+           (global ushort *)(to + offset_at(is.to, (uint4)(target.x / UNIT, target.yzw))));
 #else
     UNROLLED (uint i = 0; i < UNIT; i++)
         store_value(to + offset_at(is.to, target + (uint4)(i, 0, 0, 0)), is.to.type, values[i]);

@@ -1,7 +1,8 @@
-/* All that happens to Q, K and V between their products and attention, in one launch: a bias, a norm
- * and its weight, the rotation by position, a scale, a mixing matrix, and the store into a cache. Each
- * is optional, so this is plain RoPE too. A work-group takes one head of one token, and a lane takes a
- * pair. A head that is mixed or quantized is staged in local memory on its way out. */
+/* All that happens to Q, K and V between their products and attention, in one launch: a bias, a
+ * norm and its weight, the rotation by position, a scale, a mixing matrix, and the store into a
+ * cache. Each is optional, so this is plain RoPE too. A work-group takes one head of one token, and
+ * a lane takes a pair. A head that is mixed or quantized is staged in local memory on its way out.
+ */
 
 typedef struct {
     global const uchar *bias, *weight, *cells;
@@ -70,12 +71,14 @@ INLINE void store_at(const Buffers *buffers, const cln_chain *chain, uint4 targe
 #if STAGED_WIDTH
 
 /* The matrix is square, and a head may hold several of its vectors. */
-INLINE float mixed(global const uchar *mixers, const cln_chain *chain, local const float *head, uint at)
+INLINE float mixed(global const uchar *mixers, const cln_chain *chain, local const float *head,
+                   uint at)
 {
     uint width = chain->mixer_width;
     if (width == 0)
         return head[at];
-    global const float4 *row = (global const float4 *)(mixers + widen(chain->mixer)) + at % width * (width / 4);
+    global const float4 *row =
+        (global const float4 *)(mixers + widen(chain->mixer)) + at % width * (width / 4);
     float4 sums = 0.0f;
     UNROLL_BY(8)
     for (uint i = 0; i < width / 4; i++)
@@ -83,7 +86,8 @@ INLINE float mixed(global const uchar *mixers, const cln_chain *chain, local con
     return (sums.x + sums.y) + (sums.z + sums.w);
 }
 
-INLINE void encode_head(const Buffers *buffers, const cln_chain *chain, uint4 target, local const float *head, uint type)
+INLINE void encode_head(const Buffers *buffers, const cln_chain *chain, uint4 target,
+                        local const float *head, uint type)
 {
     uint blocks = type != CLN_F32 && target.z < chain->to.size[2] ? chain->from.size[0] / BLOCK : 0;
     for (target.x = get_local_id(0); target.x < blocks; target.x += LANES) {
@@ -94,7 +98,8 @@ INLINE void encode_head(const Buffers *buffers, const cln_chain *chain, uint4 ta
     }
 }
 
-INLINE void store_staged(global const uchar *mixers, const Buffers *buffers, const cln_chain *chain, uint4 target, local float *head)
+INLINE void store_staged(global const uchar *mixers, const Buffers *buffers, const cln_chain *chain,
+                         uint4 target, local float *head)
 {
     uint type = chain->to.type;
     bool plain = type == CLN_F32 || type == CLN_F16 || type == CLN_BF16;
@@ -122,8 +127,9 @@ INLINE void store_staged(global const uchar *mixers, const Buffers *buffers, con
         global uchar *to_##i
 #define CHAIN_BUFFER(name) OF_CHAIN(name##_0, name##_1, name##_2)
 
-KERNEL heads(global const uchar *from, global const uchar *positions, global const uchar *factors, global const uchar *mixers,
-             CHAIN_BUFFERS(0), CHAIN_BUFFERS(1), CHAIN_BUFFERS(2), const cln_heads is)
+KERNEL heads(global const uchar *from, global const uchar *positions, global const uchar *factors,
+             global const uchar *mixers, CHAIN_BUFFERS(0), CHAIN_BUFFERS(1), CHAIN_BUFFERS(2),
+             const cln_heads is)
 {
     local float parts[LANES], head[GREATER(2 * STAGED_WIDTH, 1)];
     uint group = is.first_group + get_group_id(0),

@@ -26,6 +26,16 @@ INLINE float8 READER(unpack_eight)(READER(Fetched) fetched, uint first)
     return HAS_MINIMUM ? scaled - slice.minimum.x : scaled;
 }
 
+#ifdef CREW
+INLINE uint4 READER(pairs_of_eight)(READER(Fetched) fetched, uint first)
+{
+    Slice slice = decode(fetched.packed, first % READER_VALUES);
+    float minimum = HAS_MINIMUM ? slice.minimum.x : 0.0f;
+    return (uint4)(scale_bytes(slice.bits.x, QUANT_ZERO, slice.scale.x, minimum),
+                   scale_bytes(slice.bits.y, QUANT_ZERO, slice.scale.x, minimum));
+}
+#endif
+
 #undef QUANT_ZERO
 #undef HAS_MINIMUM
 
@@ -51,6 +61,12 @@ INLINE float8 READER(unpack_eight)(READER(Fetched) fetched, uint first)
     if (READER_TYPE == CLN_F16)
         return vload_half8(0, (const half *)&words);
     return as_float8((words.xxyyzzww >> (uint8)(0, 16, 0, 16, 0, 16, 0, 16)) << 16);
+}
+
+/* Of F16. */
+INLINE uint4 READER(pairs_of_eight)(READER(Fetched) fetched, uint first)
+{
+    return fetched.words[0];
 }
 
 #endif

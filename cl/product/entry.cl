@@ -9,10 +9,23 @@ INLINE size_t start_of(cln_view view, uint item)
     return widen(view.offset) + item * widen(view.batch_stride);
 }
 
-INLINE Row first_row_of(global const uint *weights, size_t start)
+INLINE void find_weights(Product *p, global const uint *w, global const uint *gate, uint item,
+                         global const uint *ragged_copy)
 {
-    Row row = {weights + start / 4, W_ALIGN < 4 ? start % 4 : 0};
-    return row;
+    size_t start = start_of(p->launch->w, item), gate_start = start_of(p->launch->gate, item);
+    global const uint *ragged = w + widen(p->launch->ragged_offset) / 4;
+    uint ragged_word = W_RAGGED && p->launch->k ? *ragged_copy : 0;
+#if STAGED
+    p->unstaged.words = w, p->unstaged.at = start;
+    p->unstaged_gate.words = gate, p->unstaged_gate.at = gate_start;
+    p->ragged = ragged, p->ragged_copy = ragged_word;
+#else
+    p->w.words = w + start / 4, p->w.skew = W_ALIGN < 4 ? start % 4 : 0;
+    p->gate.words = gate + gate_start / 4, p->gate.skew = W_ALIGN < 4 ? gate_start % 4 : 0;
+#if W_RAGGED
+    p->w.ragged = ragged, p->w.ragged_copy = ragged_word;
+#endif
+#endif
 }
 
 kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void
@@ -20,7 +33,8 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
         global const uchar *restrict bias, global const uchar *restrict residual,
         global const uint *restrict condition, global const uint *restrict experts,
         global const uint *restrict gate, global const uint *restrict rows,
-        global const uint *restrict ragged_copy, const cln_launch launch)
+        global uint4 *restrict scratch, global const uint *restrict ragged_copy,
+        const cln_launch launch)
 {
     local Shared shared;
 
@@ -44,12 +58,8 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
     p.bias = bias + start_of(launch.bias, item);
     p.residual = residual + start_of(launch.residual, item);
     p.rows = rows + start_of(launch.rows, item) / 4;
-    p.w = first_row_of(w, start_of(launch.w, w_item));
-    p.gate = first_row_of(gate, start_of(launch.gate, w_item));
-#if W_RAGGED
-    p.w.ragged = w + widen(launch.ragged_offset) / 4;
-    p.w.ragged_copy = launch.k ? *ragged_copy : 0;
-#endif
+    p.scratch = scratch + widen(launch.scratch_offset) / sizeof *scratch;
+    find_weights(&p, w, gate, w_item, ragged_copy);
     p.tile_row = get_group_id(0) * TILE_M;
     p.own_column = get_group_id(1) * TILE_COLUMNS;
     /* Rows at a built-in stride cannot be clamped, so the last tile moves back inside instead. */

@@ -36,6 +36,17 @@ typedef struct {
     float alpha, beta;
     cln_wide condition_offset, experts_offset;
     cln_wide ragged_offset; /* of the word in which w's buffer ends */
+    cln_wide scratch_offset;
 } cln_launch;
+
+/* x in the scratch: see pairs.cl. */
+enum { CLN_STRIP_ROWS = 8, CLN_STRIP_STEP = 64 };
+#define CLN_STRIP_BYTES(k)                                                                         \
+    ((((k) + CLN_STRIP_STEP - 1) / CLN_STRIP_STEP * CLN_STRIP_ROWS + 1) * 2 * CLN_STRIP_STEP)
+
+/* The cells of 16 that so many bytes may touch, and the odd pitch that spreads rows of them over
+ * the memory banks: see stage.cl. */
+#define CLN_STAGE_CELLS(bytes) (((bytes) + 30) / 16)
+#define CLN_STAGE_PITCH(bytes) (CLN_STAGE_CELLS(bytes) | 1)
 
 #endif

@@ -7,8 +7,7 @@ typedef double Sum;
 typedef float Sum;
 #endif
 
-/* A work-group is a box of lanes, and computes one tile of y. */
-#define LANES (M_LANES * N_LANES * K_LANES)
+/* A work-group is a box of LANES lanes, and computes one tile of y. */
 #define TILE_M (M_LANES * M_EACH)
 #define TILE_N (N_LANES * N_EACH)
 
@@ -16,10 +15,23 @@ typedef float Sum;
 #define MATRICES (GATED ? 2 : 1)
 #define TILE_COLUMNS (TILE_N / MATRICES)
 
+/* An address in a buffer of weights, for a strategy whose Rows are in local memory. */
+typedef struct {
+    global const uint *words;
+    size_t at; /* bytes further on */
+} Unstaged;
+
 typedef struct {
     const cln_launch *launch;
     uint m, n, k;
+#if STAGED
+    Unstaged unstaged, unstaged_gate;
+    global const uint *ragged;
+    uint ragged_copy;
+#else
     Row w, gate;
+#endif
+    global uint4 *scratch;
     global const uint *rows;
     global const uchar *x, *bias, *residual;
     global uchar *y;
@@ -30,6 +42,8 @@ typedef struct {
 #define X_BYTES (X_TYPE == CLN_F32 ? 4 : 2)
 
 /* ---- Weights --------------------------------------------------------------------------------- */
+
+#if !STAGED
 
 /* A tile may hang over the edge of y. Its spare lanes redo the last row, and store nothing. */
 INLINE Row row_from(const Product *p, Row first, uint j)
@@ -78,6 +92,8 @@ INLINE Fetched w_column_slice(const Product *p, uint l, uint first, bool whole)
     return whole ? fetch_slice(column, first)
                  : fetch_padded_slice(column, first, l < p->k ? p->n : 0);
 }
+
+#endif
 
 /* ---- Activations ----------------------------------------------------------------------------- */
 

@@ -1,18 +1,54 @@
 /* Matvec and small batches on a CPU. One work-item streams N_EACH rows of w through the vector
  * unit, UNROLL rows at a time, with no barrier and no local memory. Weights leave their words in
  * planes, so x is first put in the same order, DEPTH values at a time; all the rows share that
- * cost. */
+ * cost. If it ROUNDS, x becomes bytes instead, for dot products with the quants. */
 
 typedef uchar Shared;
 
-/* The x that goes with one slice. */
+#if ROUNDS
+
+/* The x that goes with one slice. Each word has a copy of its run's scale. */
 typedef struct {
-    float8 planes[M_EACH][PER_WORD];
-} Activations;
+    uint8 bytes;
+    float8 scale;
+    int8 sums; /* of each word, in the form that the format needs */
+} Arranged;
+
+#define SUMS_UNIT 1.0f
 
 INLINE void arrange_slice(const Product *p, global const uchar *row, uint first, bool whole,
-                          float8 *planes)
+                          Arranged *x)
 {
+    float16 low = x_run(p, row, first, true), high = x_run(p, row, first + RUN, true);
+    float2 largest = as_float2((uint2)(largest_bits(low), largest_bits(high)));
+    float2 scale = select(largest / 127, (float2)FLT_MIN, largest < 127 * FLT_MIN);
+    x->bytes = (uint8)(as_uint4(convert_uchar16(as_uint16(low * (1 / scale.x) + ROUNDER))),
+                       as_uint4(convert_uchar16(as_uint16(high * (1 / scale.y) + ROUNDER))));
+    x->scale = for_each_word(scale + (largest - largest));
+    int8 sums = dot_words(EACH_BYTE(1), x->bytes, 0, true);
+    x->sums = HAS_MINIMUM ? as_int8(convert_float8(sums) * x->scale) : -DOT_ZERO * sums;
+}
+
+INLINE float8 add_slice(float8 sums, Slice slice, const Arranged *x)
+{
+    int8 dots = dot_words(dot_operand(slice), x->bytes, HAS_MINIMUM || !DOT_ZERO ? 0 : x->sums,
+                          QUANT_ZERO < 128);
+    sums += convert_float8(dots) * x->scale * for_each_word(slice.scale);
+    return HAS_MINIMUM ? sums - for_each_word(dot_minimum(slice)) * as_float8(x->sums) : sums;
+}
+
+#else
+
+typedef struct {
+    float8 planes[PER_WORD];
+} Arranged;
+
+#define SUMS_UNIT (1 / RAISED)
+
+INLINE void arrange_slice(const Product *p, global const uchar *row, uint first, bool whole,
+                          Arranged *arranged)
+{
+    float8 *planes = arranged->planes;
     float8 x[PER_WORD];
     UNROLLED (uint i = 0; i < PER_WORD; i++)
         x[i] = (float8)(x_quad(p, row, first + 8 * i, whole),
@@ -31,15 +67,26 @@ INLINE void arrange_slice(const Product *p, global const uchar *row, uint first,
 #endif
 }
 
+INLINE float8 add_slice(float8 sums, Slice slice, const Arranged *x)
+{
+    return add_plane_dots(sums, slice, x->planes);
+}
+
+#endif
+
+typedef struct {
+    Arranged rows[M_EACH];
+} Activations;
+
 INLINE void arrange(const Product *p, uint first, uint depth, Activations *x)
 {
     for (uint i = 0; i < M_EACH; i++) {
         global const uchar *row = x_row(p, p->tile_row + i);
         uint s = 0;
         for (; s < depth / SLICE; s++)
-            arrange_slice(p, row, first + s * SLICE, true, x[s].planes[i]);
+            arrange_slice(p, row, first + s * SLICE, true, &x[s].rows[i]);
         if (!QUANTIZED && depth % SLICE)
-            arrange_slice(p, row, first + s * SLICE, false, x[s].planes[i]);
+            arrange_slice(p, row, first + s * SLICE, false, &x[s].rows[i]);
     }
 }
 
@@ -49,7 +96,7 @@ INLINE void add_slices(const Product *p, const Row *rows, uint first, bool whole
     UNROLLED (uint j = 0; j < UNROLL; j++) {
         Slice slice = unpack(w_slice(p, rows[j], first, whole));
         UNROLLED (uint i = 0; i < M_EACH; i++)
-            sums[j * M_EACH + i] = add_plane_dots(sums[j * M_EACH + i], slice, &x->planes[i][0]);
+            sums[j * M_EACH + i] = add_slice(sums[j * M_EACH + i], slice, &x->rows[i]);
     }
 }
 
@@ -89,7 +136,7 @@ INLINE void add_rows(const Product *p, uint first_row, uint apart, uint first, u
     UNROLLED (uint j = 0; j < UNROLL; j++)
         UNROLLED (uint i = 0; i < M_EACH; i++)
             totals[(first_row + j * apart) * M_EACH + i] +=
-                add_up(sums[j * M_EACH + i]) * (1 / RAISED);
+                add_up(sums[j * M_EACH + i]) * SUMS_UNIT;
 }
 
 INLINE void compute(const Product *p, local Shared *shared)

@@ -2,6 +2,7 @@
 #ifndef CLN_SIZES_H
 #define CLN_SIZES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -44,6 +45,11 @@ static inline uint64_t cln_div_up(uint64_t a, uint64_t b)
 static inline uint64_t cln_round_up(uint64_t a, uint64_t unit)
 {
     return cln_mul(cln_div_up(a, unit), unit);
+}
+
+static inline bool cln_is_power_of_two(uint64_t number)
+{
+    return (number & (number - 1)) == 0;
 }
 
 #endif

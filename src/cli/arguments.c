@@ -123,7 +123,9 @@ static clinear_status take_value(cli_arguments *arguments, cli_option_id id, con
 static void take_switches(cli_arguments *arguments)
 {
     unsigned given = arguments->given;
-    arguments->numerics = given & CLI_OPTION(CLI_EXACT) ? CLINEAR_EXACT : CLINEAR_FAST;
+    arguments->numerics = given & CLI_OPTION(CLI_EXACT)     ? CLINEAR_EXACT
+                          : given & CLI_OPTION(CLI_ROUNDED) ? CLINEAR_ROUNDED
+                                                            : CLINEAR_FAST;
     arguments->all = given & CLI_OPTION(CLI_ALL);
     arguments->json = given & CLI_OPTION(CLI_JSON);
     arguments->verbose = given & CLI_OPTION(CLI_VERBOSE);
@@ -228,6 +230,8 @@ clinear_status cli_check_usage(const cli_arguments *arguments, const cli_syntax 
     if (missing)
         return CLI_FAIL(error, "--%s is missing from 'clinear %s%s'", first_name(missing),
                         syntax->name, syntax->usage);
+    if (arguments->given & CLI_OPTION(CLI_EXACT) && arguments->given & CLI_OPTION(CLI_ROUNDED))
+        return CLI_FAIL(error, "give --exact or --rounded, not both");
     if (arguments->model && arguments->shape_count)
         return CLI_FAIL(error, "a model has shapes of its own: leave out --shape");
     if (arguments->model && arguments->kernel_count > 1)

@@ -31,7 +31,7 @@ static clinear_status check_all(bench *state, cli_trial *trial, double *worst, c
         double wrongness;
         CLI_TRY(cli_trial_check(trial, i, &wrongness, error));
         *worst = fmax(*worst, wrongness);
-        if (wrongness > CLI_TOLERANCE && state->wrong.status == CLINEAR_OK)
+        if (!cli_trial_accepts(trial, wrongness) && state->wrong.status == CLINEAR_OK)
             cli_describe(&state->wrong, "%s gave a wrong result for %s: run 'clinear check'",
                          cli_trial_kernel(trial),
                          matrices->random ? matrices->type->name : matrices->at[i].name);
@@ -54,6 +54,7 @@ static clinear_status measure(bench *state, cli_trial *trial, const char *kernel
     };
     snprintf(result->kernel, sizeof result->kernel, "%s", cli_trial_kernel(trial));
     CLI_TRY(check_all(state, trial, &result->error, error));
+    result->is_right = cli_trial_accepts(trial, result->error);
     CLI_TRY(cli_trial_time(trial, &result->us, error));
     if (!state->arguments->json && state->count == 0) {
         cli_progress_clear();

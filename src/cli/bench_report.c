@@ -1,6 +1,5 @@
 #include "cli/bench_report.h"
 
-#include "cli/measure/answer.h"
 #include "cli/print.h"
 
 #include <inttypes.h>
@@ -42,7 +41,7 @@ static void print_bar(double share)
     fputs(" [", stdout);
     for (int i = 0; i < BAR_WIDTH; i++)
         putchar(i < filled ? '#' : '.');
-    printf("]%3.0f%%", 100 * share);
+    printf("]%3.0f%%", fmin(100 * share, 999));
 }
 
 void cli_print_table_row(const cli_result *result, bool whole_kernel_name)
@@ -57,7 +56,7 @@ void cli_print_table_row(const cli_result *result, bool whole_kernel_name)
     print_time(result->us);
     print_rate(result);
     print_bar(result->limit_us / result->us);
-    if (result->error <= CLI_TOLERANCE)
+    if (result->is_right)
         printf("%6.0e", result->error);
     else
         printf("%6s", "WRONG");
@@ -73,8 +72,8 @@ static double prompt_rate(const cli_model_result *model)
 void cli_print_table_foot(const cli_model_result *model)
 {
     cli_progress_clear();
-    puts(
-        "\nThe limit is the time this device takes just to read the weights, or just to multiply.");
+    puts("\nThe limit is the time this device takes just to read the weights, or to multiply in "
+         "f32.");
     if (!model)
         return;
     printf("\nThese layers alone would allow\n  %10.1f tokens/s decoding\n  %10.1f tokens/s "

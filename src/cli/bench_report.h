@@ -9,6 +9,7 @@ typedef struct cli_result {
     cli_shape shape;
     char kernel[128];
     double us, limit_us, error;
+    bool is_right;
     size_t layers; /* of a model; else 0 */
 } cli_result;
 

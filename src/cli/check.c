@@ -12,9 +12,10 @@ enum { MANY_ROWS = 131, COLUMNS = 133, DEPTH = 4608, SMALL_BUFFER_ROWS = 35, MAX
 typedef struct {
     const cli_arguments *arguments;
     clinear_context *context;
+    bool rounds; /* with an instruction of the device's own */
     size_t types_done, type_count;
     size_t right, wrong, unsuited, unbuilt;
-    double worst;
+    double worst, worst_rounded;
     cli_text passed_over; /* the library's warning about a kernel, during this case */
 } checkup;
 
@@ -32,7 +33,10 @@ static void report(const checkup *state, const cli_trial *trial, const char *ver
     cli_progress_clear();
     if (state->wrong + state->unbuilt <= MAX_LINES)
         printf("%-10s%s %s %" PRIu64 "x%" PRIu64 "x%" PRIu64 " %s: %s\n", verdict,
-               trial->matrices->type->name, trial->numerics == CLINEAR_EXACT ? "exact" : "fast",
+               trial->matrices->type->name,
+               trial->numerics == CLINEAR_EXACT     ? "exact"
+               : trial->numerics == CLINEAR_ROUNDED ? "rounded"
+                                                    : "fast",
                trial->m, trial->matrices->n, trial->matrices->k, kernel, cli_safe(detail).text);
     fflush(stdout);
 }
@@ -59,12 +63,13 @@ static void check_kernel(checkup *state, cli_trial *trial, const char *kernel,
     }
     if (status == CLINEAR_OK && wrongness >= CLI_WHOLLY_WRONG)
         status = CLI_FAIL(&error, "outputs are missing, or differ from the twin's");
-    else if (status == CLINEAR_OK && wrongness > CLI_TOLERANCE)
+    else if (status == CLINEAR_OK && !cli_trial_accepts(trial, wrongness))
         status = CLI_FAIL(&error, "off by %.1e of sum|x*w|", wrongness);
 
     if (status == CLINEAR_OK) {
         state->right++;
-        state->worst = wrongness > state->worst ? wrongness : state->worst;
+        double *worst = numerics == CLINEAR_ROUNDED ? &state->worst_rounded : &state->worst;
+        *worst = wrongness > *worst ? wrongness : *worst;
     } else if ((kernel || numerics == CLINEAR_EXACT) && status == CLINEAR_UNSUPPORTED) {
         state->unsuited++;
     } else if (kernel && status == CLINEAR_BUILD_FAILED) {
@@ -76,12 +81,27 @@ static void check_kernel(checkup *state, cli_trial *trial, const char *kernel,
     }
 }
 
+static bool is_listed_before(const char *(*kernel_at)(size_t), size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (strcmp(kernel_at(i), kernel_at(index)) == 0)
+            return true;
+    return false;
+}
+
+/* A kernel that fast numerics refuse may be one that rounds. */
 static void check_list(checkup *state, cli_trial *trial, const char *(*kernel_at)(size_t),
                        bool exact_too)
 {
     for (size_t i = 0; kernel_at(i); i++) {
+        if (is_listed_before(kernel_at, i))
+            continue;
+        size_t unsuited = state->unsuited;
         check_kernel(state, trial, kernel_at(i), CLINEAR_FAST);
-        if (exact_too)
+        if (state->unsuited > unsuited) {
+            state->unsuited--;
+            check_kernel(state, trial, kernel_at(i), CLINEAR_ROUNDED);
+        } else if (exact_too)
             check_kernel(state, trial, kernel_at(i), CLINEAR_EXACT);
     }
 }
@@ -93,6 +113,10 @@ static void check_kernels(checkup *state, cli_trial *one_row, cli_trial *many_ro
     bool all = state->arguments->all;
     check_kernel(state, one_row, NULL, CLINEAR_FAST);
     check_kernel(state, many_rows, NULL, CLINEAR_EXACT);
+    if (state->rounds) {
+        check_kernel(state, one_row, NULL, CLINEAR_ROUNDED);
+        check_kernel(state, many_rows, NULL, CLINEAR_ROUNDED);
+    }
     if (all || one_row->matrices->type->type == CLINEAR_Q8_0)
         check_list(state, many_rows, clinear_strategy_at, all);
     if (all)
@@ -124,24 +148,30 @@ static clinear_status check_type(checkup *state, const clinear_type_info *type,
     return status;
 }
 
-static void print_device(const checkup *state)
+static clinear_status print_device(checkup *state, clinear_error *error)
 {
     const clinear_device_info *device = clinear_context_device(state->context);
     printf("clinear   %s, check%s\ndevice    %s (%s)\nplatform  %s, %s\ndriver    %s\n",
            clinear_version(), state->arguments->all ? " --all" : "", device->name, device->vendor,
            device->platform, device->version, device->driver);
-    printf(
-        "limits    %" PRIu32 " compute units, groups of %" PRIu64 ", %s local, buffers of %s\n\n",
-        device->compute_units, device->max_group_size, cli_bytes(device->local_memory_bytes).text,
-        cli_bytes(device->max_allocation_bytes).text);
+    printf("limits    %" PRIu32 " compute units, groups of %" PRIu64 ", %s local, buffers of %s\n",
+           device->compute_units, device->max_group_size,
+           cli_bytes(device->local_memory_bytes).text,
+           cli_bytes(device->max_allocation_bytes).text);
     fflush(stdout);
+    cli_primitives primitives;
+    CLI_TRY(cli_primitives_of(state->context, &primitives, error));
+    state->rounds = primitives.has_own;
+    printf("rounding  %s\n\n", primitives.text);
+    fflush(stdout);
+    return CLINEAR_OK;
 }
 
 static clinear_status check_types(checkup *state, clinear_error *error)
 {
     double start = cli_seconds();
     const clinear_type_info *type;
-    print_device(state);
+    CLI_TRY(print_device(state, error));
     for (size_t i = 0; (type = clinear_type_at(i)); i++)
         state->type_count += cli_wants_type(state->arguments, type);
     for (size_t i = 0; (type = clinear_type_at(i)); i++)
@@ -153,7 +183,8 @@ static clinear_status check_types(checkup *state, clinear_error *error)
            "applicable\n",
            state->type_count, cli_seconds() - start, state->right, state->wrong, state->unbuilt,
            state->unsuited);
-    printf("error     at most %.1e of sum|x*w| in those that are right\n", state->worst);
+    printf("error     at most %.1e of sum|x*w| in those that are right, and %.1e where rounded\n",
+           state->worst, state->worst_rounded);
     printf("verdict   %s\n", state->wrong ? "FAIL" : "PASS");
     if (state->wrong)
         return CLI_FAIL(error, "this device or its driver gives wrong results: please put the "

@@ -18,4 +18,13 @@ clinear_status cli_open_context(const cli_arguments *arguments, clinear_context 
 /* That log: warnings and, with --verbose, all else. Its data is the cli_arguments. */
 clinear_log_fn cli_log;
 
+/* Which branch of each primitive a device uses. */
+typedef struct cli_primitives {
+    bool has_own;
+    char text[256], json[256]; /* the second is an object's members */
+} cli_primitives;
+
+clinear_status cli_primitives_of(clinear_context *context, cli_primitives *primitives,
+                                 clinear_error *error);
+
 #endif

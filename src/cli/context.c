@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include <string.h>
+
 void cli_log(void *arguments, clinear_log_level level, const char *line)
 {
     if (level == CLINEAR_LOG_WARNING)
@@ -18,4 +20,22 @@ clinear_status cli_open_context(const cli_arguments *arguments, clinear_context 
         .log_data = (void *)arguments,
     };
     return clinear_open(&options, context, error);
+}
+
+clinear_status cli_primitives_of(clinear_context *context, cli_primitives *primitives,
+                                 clinear_error *error)
+{
+    *primitives = (cli_primitives){.has_own = false};
+    const char *name, *branch;
+    for (size_t i = 0; (name = clinear_primitive_at(i)); i++) {
+        CLI_TRY(clinear_context_primitive(context, name, &branch, error));
+        primitives->has_own |= strcmp(branch, "portable") != 0;
+        size_t used = strlen(primitives->text);
+        snprintf(primitives->text + used, sizeof primitives->text - used, "%s%s %s", i ? ", " : "",
+                 branch, name);
+        used = strlen(primitives->json);
+        snprintf(primitives->json + used, sizeof primitives->json - used, "%s\"%s\": \"%s\"",
+                 i ? ", " : "", name, branch);
+    }
+    return CLINEAR_OK;
 }

@@ -14,6 +14,21 @@ static const struct {
     [CLINEAR_DEVICE_DISCRETE_GPU] = {"discrete GPU", "discrete_gpu"},
 };
 
+/* Empty for a device that cannot be opened, which the list must still show. */
+static cli_primitives primitives_of(size_t index)
+{
+    char selector[24];
+    snprintf(selector, sizeof selector, "%zu", index);
+    cli_primitives primitives = {.has_own = false};
+    clinear_context *context;
+    clinear_error error;
+    if (clinear_open(&(clinear_options){.device = selector}, &context, &error) != CLINEAR_OK ||
+        cli_primitives_of(context, &primitives, &error) != CLINEAR_OK)
+        primitives = (cli_primitives){.has_own = false};
+    clinear_close(context);
+    return primitives;
+}
+
 static void print_device(const clinear_device_info *device, size_t index, bool chosen)
 {
     printf("%zu: %s%s\n", index, device->name, chosen ? " (default)" : "");
@@ -26,8 +41,13 @@ static void print_device(const clinear_device_info *device, size_t index, bool c
         "   memory    %s%s, buffers of up to %s, %s local\n", cli_bytes(device->memory_bytes).text,
         device->unified_memory ? " shared with the host" : "",
         cli_bytes(device->max_allocation_bytes).text, cli_bytes(device->local_memory_bytes).text);
+    fflush(stdout);
+    cli_primitives primitives = primitives_of(index);
     if (device->unusable)
         printf("   unusable  %s\n", device->unusable);
+    else
+        printf("   rounding  %s\n",
+               *primitives.text ? primitives.text : "unknown: see 'clinear check'");
 }
 
 static void print_list(const clinear_devices *devices, size_t chosen)
@@ -56,6 +76,7 @@ static void print_json_device(const clinear_device_info *device, size_t index, b
     printf(", \"max_group_size\": %" PRIu64, device->max_group_size);
     cli_print_json_flag("unified_memory", device->unified_memory);
     cli_print_json_flag("has_f64", device->has_f64);
+    printf(", \"primitives\": {%s}", primitives_of(index).json);
     cli_print_json_field("unusable", device->unusable);
     cli_print_json_flag("default", chosen);
     putchar('}');

@@ -9,6 +9,7 @@ const cli_option cli_options[CLI_OPTION_COUNT] = {
     [CLI_TYPE] = {"type", 0, "TYPE", "a weight type, such as q8_0, q4_k or f32"},
     [CLI_SHAPE] = {"shape", 0, "MxNxK", "M rows of activations, N outputs, K inputs"},
     [CLI_EXACT] = {"exact", 0, NULL, "sum in index order: the same bits on every device"},
+    [CLI_ROUNDED] = {"rounded", 0, NULL, "allow rounding of activations where that is faster"},
     [CLI_KERNEL] = {"kernel", 0, "NAME", "use this kernel instead of the one clinear chooses"},
     [CLI_ALL] = {"all", 0, NULL, "cover every format with every kernel; takes longer"},
     [CLI_JSON] = {"json", 0, NULL, "print one JSON object instead of a table"},
@@ -51,7 +52,8 @@ const cli_syntax cli_apply_syntax = {
     .least_operands = 1,
     .most_operands = 2,
     .options = CLI_OPTION(CLI_INPUT) | CLI_OPTION(CLI_OUTPUT) | CLI_OPTION(CLI_BIAS) |
-               CLI_OPTION(CLI_ACTIVATION) | CLI_OPTION(CLI_EXACT) | CLI_OPTION(CLI_KERNEL),
+               CLI_OPTION(CLI_ACTIVATION) | CLI_OPTION(CLI_EXACT) | CLI_OPTION(CLI_ROUNDED) |
+               CLI_OPTION(CLI_KERNEL),
     .required = CLI_OPTION(CLI_INPUT) | CLI_OPTION(CLI_OUTPUT),
 };
 
@@ -64,7 +66,7 @@ const cli_syntax cli_bench_syntax = {
                "--type, --shape and --kernel may be repeated.\n",
     .most_operands = 1,
     .options = CLI_OPTION(CLI_TYPE) | CLI_OPTION(CLI_SHAPE) | CLI_OPTION(CLI_EXACT) |
-               CLI_OPTION(CLI_KERNEL) | CLI_OPTION(CLI_JSON),
+               CLI_OPTION(CLI_ROUNDED) | CLI_OPTION(CLI_KERNEL) | CLI_OPTION(CLI_JSON),
 };
 
 const cli_syntax cli_check_syntax = {
@@ -83,5 +85,6 @@ const cli_syntax cli_tune_syntax = {
     .details = "Tries kernels on common shapes, or on a model's, and keeps the fastest correct\n"
                "ones in the cache folder for later runs. --type and --shape may be repeated.\n",
     .most_operands = 1,
-    .options = CLI_OPTION(CLI_SECONDS) | CLI_OPTION(CLI_TYPE) | CLI_OPTION(CLI_SHAPE),
+    .options = CLI_OPTION(CLI_SECONDS) | CLI_OPTION(CLI_TYPE) | CLI_OPTION(CLI_SHAPE) |
+               CLI_OPTION(CLI_ROUNDED),
 };

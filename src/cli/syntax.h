@@ -14,6 +14,7 @@ typedef enum cli_option_id {
     CLI_TYPE,
     CLI_SHAPE,
     CLI_EXACT,
+    CLI_ROUNDED,
     CLI_KERNEL,
     CLI_ALL,
     CLI_JSON,

@@ -53,11 +53,11 @@ static clinear_status time_kernel(cli_trial *trial, const char *kernel, double *
                                   clinear_error *error)
 {
     *us = INFINITY;
-    if (cli_trial_plan(trial, kernel, CLINEAR_FAST, error) != CLINEAR_OK)
+    if (cli_trial_plan(trial, kernel, trial->numerics, error) != CLINEAR_OK)
         return CLINEAR_OK;
     double wrongness;
     CLI_TRY(cli_trial_check(trial, 0, &wrongness, error));
-    if (wrongness <= CLI_TOLERANCE)
+    if (cli_trial_accepts(trial, wrongness))
         return cli_trial_time(trial, us, error);
     cli_report("warning: rejected %s: it gives wrong results for %s", kernel,
                trial->matrices->type->name);
@@ -105,7 +105,7 @@ static clinear_status name_choice(cli_trial *trial, clinear_context *chooser,
 {
     clinear_context *own = trial->context;
     trial->context = chooser;
-    clinear_status status = cli_trial_plan(trial, NULL, CLINEAR_FAST, error);
+    clinear_status status = cli_trial_plan(trial, NULL, trial->numerics, error);
     trial->context = own;
     if (status == CLINEAR_OK)
         snprintf(kernel, CLI_KERNEL_SIZE, "%s", cli_trial_kernel(trial));
@@ -129,6 +129,7 @@ static clinear_status try_kernel(const tuner *tuning, cli_trial *trial, champion
 /* The default always gets its turn, since what an earlier search kept may have been a fluke. */
 static clinear_status search(tuner *tuning, cli_trial *trial, double end, clinear_error *error)
 {
+    trial->numerics = tuning->arguments->numerics;
     champion best = {.gain = 1};
     char usual[CLI_KERNEL_SIZE];
     CLI_TRY(name_choice(trial, tuning->untuned, usual, error));

@@ -91,18 +91,31 @@ static cl_int enqueue(const cln_command *command, cl_command_queue queue, cl_uin
                                command->bytes, wait_count, wait_list, event);
 }
 
-/* Each command waits for the one before, since the queue may be out of order. */
+static bool is_in_order(cl_command_queue queue)
+{
+    cl_command_queue_properties properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    return !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+}
+
+/* On a queue that is out of order, each command waits for the one before. Events cost time. */
 cl_int cln_commands_enqueue(const cln_commands *commands, cl_command_queue queue,
                             cl_uint wait_count, const cl_event *wait_list, cl_event *event)
 {
     if (commands->count == 0 && (event || wait_count))
         return cln_enqueue_marker(commands->programs->device, queue, wait_count, wait_list, event);
+    bool chained = commands->count > 1 && !is_in_order(queue);
     cl_event previous = NULL;
     cl_int code = CL_SUCCESS;
     for (size_t i = 0; i < commands->count && code == CL_SUCCESS; i++) {
         cl_event done = NULL;
-        code = enqueue(&commands->at[i], queue, i ? 1 : wait_count, i ? &previous : wait_list,
-                       i + 1 < commands->count ? &done : event);
+        code = enqueue(&commands->at[i], queue, i ? chained : wait_count,
+                       i == 0    ? wait_list
+                       : chained ? &previous
+                                 : NULL,
+                       i + 1 == commands->count ? event
+                       : chained                ? &done
+                                                : NULL);
         if (previous)
             clReleaseEvent(previous);
         previous = done;

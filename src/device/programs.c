@@ -100,7 +100,8 @@ static clinear_status add_program(cln_programs *programs, const cln_source *sour
     clinear_error failure;
     clinear_status status = cln_build(programs, source, &program->cl, &failure);
     if (status == CLINEAR_BUILD_FAILED || status == CLINEAR_DRIVER_ERROR)
-        cln_log(&programs->device->logger, CLINEAR_LOG_WARNING, "passing over %s: %s",
+        cln_log(&programs->device->logger,
+                source->may_fail ? CLINEAR_LOG_INFO : CLINEAR_LOG_WARNING, "passing over %s: %s",
                 source->title, failure.message);
     if (status == CLINEAR_BUILD_FAILED) {
         program->failure = failure;

@@ -19,6 +19,7 @@ typedef struct cln_source {
     /* The kernel takes so many buffers, and then a struct. If all are zero it does nothing. */
     cl_uint buffer_count;
     size_t values_size;
+    bool may_fail; /* to build, without a warning */
 } cln_source;
 
 typedef struct cln_program cln_program;

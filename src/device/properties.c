@@ -102,6 +102,30 @@ static void read_kind(inquiry *device, clinear_device_info *info)
         info->kind = unified ? CLINEAR_DEVICE_INTEGRATED_GPU : CLINEAR_DEVICE_DISCRETE_GPU;
 }
 
+/* Some drivers offer Khronos's dot product on every GPU, and say here whether it is any faster. */
+static bool speeds_up_dot(cl_device_id id)
+{
+    enum { PACKED_DOT_ACCELERATION = 0x1075 };
+    cl_bool kinds[6] = {CL_FALSE}; /* signed ones first */
+    clGetDeviceInfo(id, PACKED_DOT_ACCELERATION, sizeof kinds, kinds, NULL);
+    return kinds[0];
+}
+
+static unsigned abilities_of(const cln_properties *properties)
+{
+    cln_family family = properties->quirks.family;
+    if (properties->info.kind == CLINEAR_DEVICE_CPU)
+        return family == CLN_POCL && properties->vector_width >= 8 ? CLN_TAKES_X86_BUILTINS : 0;
+    char list[1 << 14] = "";
+    clGetDeviceInfo(properties->info.id, CL_DEVICE_EXTENSIONS, sizeof list - 1, list, NULL);
+    bool khronos = strstr(list, "cl_khr_integer_dot_product") && speeds_up_dot(properties->info.id);
+    return (family == CLN_NVIDIA ? CLN_TAKES_PTX : 0U) |
+           (family == CLN_AMD ? CLN_TAKES_AMD_BUILTINS : 0U) |
+           (khronos ? CLN_HAS_KHRONOS_DOT : 0U) |
+           (strstr(list, "cl_arm_integer_dot_product_int8") ? CLN_HAS_ARM_DOT : 0U) |
+           (strstr(list, "cl_qcom_dot_product8") ? CLN_HAS_QUALCOMM_DOT : 0U);
+}
+
 static const char *why_unusable(inquiry *device, const clinear_device_info *info)
 {
     cl_bool available = CL_FALSE, compiles = CL_FALSE, little_endian = CL_FALSE;
@@ -125,5 +149,6 @@ void cln_properties_read(cl_device_id id, cln_properties *properties)
     properties->quirks = cln_quirks_of(&properties->info);
     read_limits(&device, properties);
     read_kind(&device, &properties->info);
+    properties->abilities = abilities_of(properties);
     properties->info.unusable = why_unusable(&device, &properties->info);
 }

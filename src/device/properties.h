@@ -6,6 +6,16 @@
 
 enum { CLN_NAME_SIZE = 256 };
 
+/* Signs that a device may have instructions of its own. Only a probe tells for certain. */
+typedef enum cln_ability {
+    CLN_TAKES_PTX = 1 << 0,
+    CLN_TAKES_AMD_BUILTINS = 1 << 1,
+    CLN_TAKES_X86_BUILTINS = 1 << 2,
+    CLN_HAS_KHRONOS_DOT = 1 << 3,
+    CLN_HAS_ARM_DOT = 1 << 4,
+    CLN_HAS_QUALCOMM_DOT = 1 << 5
+} cln_ability;
+
 /* `info` points into the struct, so it must not be moved. */
 typedef struct cln_properties {
     clinear_device_info info;
@@ -13,6 +23,7 @@ typedef struct cln_properties {
     cl_device_local_mem_type local_memory_type;
     bool rounds_exactly; /* each f32 operation, to nearest */
     bool has_opencl_1_2; /* an older driver has nothing behind the calls that 1.2 added */
+    unsigned abilities;
     cln_quirks quirks;
     char name[CLN_NAME_SIZE], vendor[CLN_NAME_SIZE], platform[CLN_NAME_SIZE];
     char driver[CLN_NAME_SIZE], version[CLN_NAME_SIZE];

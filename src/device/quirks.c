@@ -19,6 +19,8 @@ static const struct {
     /* Debian's PoCL for 32-bit x86 computes in the x87 unit. */
     {.name = "-i686-", .quirks.excess_precision = true},
 
+    {"Portable Computing Language", .quirks.family = CLN_POCL},
+
     /* Radeon HD 5000 and 6000, whose compiler ends the process when it runs out of registers. */
     R600("ARUBA"),
     R600("BARTS"),

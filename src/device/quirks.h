@@ -7,7 +7,14 @@
 #include <stdbool.h>
 
 /* Compilers for which there are rules of their own. */
-typedef enum cln_family { CLN_OTHER, CLN_AMD, CLN_INTEL, CLN_NVIDIA, CLN_R600 } cln_family;
+typedef enum cln_family {
+    CLN_OTHER,
+    CLN_AMD,
+    CLN_INTEL,
+    CLN_NVIDIA,
+    CLN_POCL,
+    CLN_R600
+} cln_family;
 
 /* All zero for a driver without any. */
 typedef struct cln_quirks {

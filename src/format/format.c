@@ -6,19 +6,19 @@
 
 #include <inttypes.h>
 
-#define SUPPORTED(name, values, bytes, twin)                                                       \
+#define SUPPORTED(name, values, bytes, ...)                                                        \
     {                                                                                              \
-        {#name, CLINEAR_##name, values, bytes, 1}, twin                                            \
+        {#name, CLINEAR_##name, values, bytes, 1}, .twin = __VA_ARGS__                             \
     }
 #define NAMED_ONLY(name, id, values, bytes)                                                        \
     {                                                                                              \
-        {#name, id, values, bytes, 0}, NULL                                                        \
+        {#name, id, values, bytes, 0}, .twin = NULL                                                \
     }
 
 static const cln_format formats[] = {
     SUPPORTED(F32, 1, 4, cln_twin_f32),
     SUPPORTED(F16, 1, 2, cln_twin_f16),
-    SUPPORTED(BF16, 1, 2, cln_twin_bf16),
+    SUPPORTED(BF16, 1, 2, cln_twin_bf16, .passes_f16 = true),
     SUPPORTED(Q8_0, 32, 34, cln_twin_q8_0),
     SUPPORTED(Q4_0, 32, 18, cln_twin_q4_0),
     SUPPORTED(Q4_1, 32, 20, cln_twin_q4_1),
@@ -31,7 +31,7 @@ static const cln_format formats[] = {
     SUPPORTED(Q6_K, 256, 210, cln_twin_q6_k),
     SUPPORTED(IQ4_NL, 32, 18, cln_twin_iq4_nl),
     SUPPORTED(IQ4_XS, 256, 136, cln_twin_iq4_xs),
-    SUPPORTED(MXFP4, 32, 17, cln_twin_mxfp4),
+    SUPPORTED(MXFP4, 32, 17, cln_twin_mxfp4, .passes_f16 = true),
     NAMED_ONLY(Q8_1, 9, 32, 36),
     NAMED_ONLY(Q8_K, 15, 256, 292),
     NAMED_ONLY(IQ2_XXS, 16, 256, 66),

@@ -14,6 +14,7 @@ enum { CLN_MAX_BLOCK_VALUES = 256 };
 typedef struct cln_format {
     clinear_type_info info;
     cln_twin *twin;
+    bool passes_f16; /* its scales have a range that only bfloats keep */
 } cln_format;
 
 /* Finds a supported format, or refuses the type by name. */

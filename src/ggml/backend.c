@@ -61,8 +61,10 @@ static pthread_mutex_t scratch_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool share_scratch(plugin_device *device)
 {
     pthread_mutex_lock(&scratch_lock);
-    bool has_scratch = device->scratch ||
-                       (device->scratch = plugin_buffer_allocate(device, device->scratch_bytes));
+    bool has_scratch =
+        device->scratch || (plugin_device_open(device) &&
+                            (device->scratch = plugin_buffer_allocate(
+                                 device, device->scratch_bytes + device->packing_bytes)));
     device->backend_count += has_scratch;
     pthread_mutex_unlock(&scratch_lock);
     return has_scratch;

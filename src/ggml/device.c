@@ -9,7 +9,8 @@ enum {
     SPARED_SHARE = 8, /* OpenCL cannot tell what the driver and the display hold: leave them 1/8 */
     SLACK_SHARE = 32,
     SCRATCH_SHARE = 32,
-    MOST_SCRATCH_BYTES = 8 * PLUGIN_MIB
+    MOST_SCRATCH_BYTES = 16 * PLUGIN_MIB,
+    MOST_PACKING_BYTES = 32 * PLUGIN_MIB
 };
 
 #define MOST_PART_BYTES ((size_t)1 << 31) /* kernels count a tensor's bytes in 32 bits */
@@ -98,6 +99,23 @@ static void forward_log(void *data, clinear_log_level level, const char *line)
         PLUGIN_LOG(DEBUG, "%s", line);
 }
 
+/* Only the tile primitive has a use for scratch. */
+static bool find_tiles(plugin_device *device, clinear_context *context)
+{
+    const char *branch = "portable";
+    clinear_error error;
+    if (device->numerics == CLINEAR_ROUNDED &&
+        !plugin_library_ok(clinear_context_primitive(context, "tiles", &branch, &error), &error))
+        return false;
+    if (strcmp(branch, "portable") != 0) {
+        device->limits.tiles = branch;
+        device->packing_bytes =
+            aligned_down(MIN(MIN(device->budget.limit / SCRATCH_SHARE, MOST_PACKING_BYTES),
+                             device->part_bytes - device->scratch_bytes));
+    }
+    return true;
+}
+
 static bool open_context(plugin_device *device)
 {
     clinear_error error;
@@ -106,6 +124,10 @@ static bool open_context(plugin_device *device)
         .size = sizeof options, .device = device->selector, .log = forward_log, .log_data = device};
     if (!plugin_library_ok(clinear_open(&options, &context, &error), &error))
         return false;
+    if (!find_tiles(device, context)) {
+        clinear_close(context);
+        return false;
+    }
     cl_int code = CL_SUCCESS;
     device->queue = device->profiles
                         ? clCreateCommandQueue(clinear_context_cl(context), device->info->id,

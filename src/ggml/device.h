@@ -26,6 +26,8 @@ typedef struct {
     plugin_limits limits;
     size_t part_bytes, slack_bytes; /* see memory.h */
     size_t scratch_bytes;
+    size_t packing_bytes; /* after those in the scratch, for the library; known once it is open */
+    clinear_numerics numerics;
     plugin_budget budget;
     atomic_bool damaged; /* the driver failed where ggml takes no status */
     atomic_bool has_built;

@@ -8,10 +8,12 @@ graph_sources = $(decoder_sources) \
 	cl/base/reduce.cl \
 	cl/graph/argsort.cl \
 	cl/graph/arguments.h \
+	cl/graph/attend_crews.cl \
 	cl/graph/attend_merge.cl \
 	cl/graph/attend_split.cl \
 	cl/graph/attend_tiled.cl \
 	cl/graph/attention.cl \
+	cl/graph/bands.cl \
 	cl/graph/copy.cl \
 	cl/graph/encode.cl \
 	cl/graph/heads.cl \
@@ -71,7 +73,7 @@ plugindir = $(libdir)/clinear
 plugin_PROGRAMS = libggml-clinear.so
 libggml_clinear_so_SOURCES =
 libggml_clinear_so_LDADD = src/ggml/libplugin.la src/libcore.la
-libggml_clinear_so_LDFLAGS = -XCClinker -shared -Wl,-z,nodelete -Wl,-u,ggml_backend_init \
+libggml_clinear_so_LDFLAGS = -Wc,-shared -Wl,-z,nodelete -Wl,-u,ggml_backend_init \
 	-Wl,--version-script=$(srcdir)/src/ggml/plugin.map
 EXTRA_libggml_clinear_so_DEPENDENCIES = src/ggml/plugin.map
 endif

@@ -31,7 +31,7 @@ static void get_memory(ggml_backend_dev_t device, size_t *available, size_t *tot
 {
     plugin_device *own = device->context;
     *available = plugin_budget_left(&own->budget);
-    *total = own->info->memory_bytes;
+    *total = (size_t)MIN(own->info->memory_bytes, SIZE_MAX);
 }
 
 static enum ggml_backend_dev_type get_type(ggml_backend_dev_t device)
@@ -161,13 +161,16 @@ static bool can_be_disabled(const char *name)
 static void start(void)
 {
     uint64_t cap;
-    if (!is_our_ggml() || !plugin_read_memory_cap(&cap) || !plugin_read_disabled(can_be_disabled))
+    clinear_numerics numerics;
+    if (!is_our_ggml() || !plugin_read_memory_cap(&cap) || !plugin_read_numerics(&numerics) ||
+        !plugin_read_disabled(can_be_disabled))
         return;
     choice = plugin_choose_devices();
     for (size_t i = 0; i < choice.count; i++) {
         plugin_device *own = &devices[i];
         plugin_device_describe(own, clinear_devices_at(choice.all, choice.indices[i]),
                                choice.indices[i], cap);
+        own->numerics = numerics;
         ggml_devices[i] = (struct ggml_backend_device){device_interface, &the_registry, own};
         own->buffer_type =
             (struct ggml_backend_buffer_type){plugin_buffer_interface, &ggml_devices[i], own};

@@ -28,6 +28,14 @@ bool plugin_read_memory_cap(uint64_t *bytes)
     return true;
 }
 
+bool plugin_read_numerics(clinear_numerics *numerics)
+{
+    const char *text = plugin_setting("CLINEAR_NUMERICS");
+    *numerics = text && strcasecmp(text, "fast") == 0 ? CLINEAR_FAST : CLINEAR_ROUNDED;
+    return !text || *numerics == CLINEAR_FAST || strcasecmp(text, "rounded") == 0 ||
+           PLUGIN_FAIL("CLINEAR_NUMERICS must be rounded or fast");
+}
+
 bool plugin_read_disabled(bool (*exists)(const char *name))
 {
     const char *text = plugin_setting("CLINEAR_DISABLE"), *separators = ", ";

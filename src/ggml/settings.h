@@ -2,6 +2,8 @@
 #ifndef PLUGIN_SETTINGS_H
 #define PLUGIN_SETTINGS_H
 
+#include <clinear.h>
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -10,6 +12,9 @@ const char *plugin_setting(const char *name);
 
 /* The bytes that CLINEAR_MEMORY_MIB allows, or 0 if it is not set. */
 bool plugin_read_memory_cap(uint64_t *bytes);
+
+/* What CLINEAR_NUMERICS asks for. */
+bool plugin_read_numerics(clinear_numerics *numerics);
 
 /* Reads CLINEAR_DISABLE, in which every name must be one that `exists`. */
 bool plugin_read_disabled(bool (*exists)(const char *name));

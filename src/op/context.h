@@ -21,6 +21,10 @@ struct clinear_context {
     _Alignas(8) _Atomic uint64_t loaded_bytes; /* of weights */
     atomic_bool cannot_borrow;                 /* it has failed, and been logged */
 
+    pthread_mutex_t probe_lock;
+    bool has_probed;
+    cln_branches branches;
+
     pthread_mutex_t stage_lock;
     cln_stage x, y, bias;
 };

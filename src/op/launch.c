@@ -63,6 +63,8 @@ cln_job cln_job_of(const cln_problem *problem, const cln_box *box)
         .numerics = problem->numerics,
         .x_transposed = problem->operands[CLN_X].value_axis != CLN_K,
         .w_transposed = problem->operands[CLN_W].value_axis != CLN_K,
+        .branches = problem->branches,
+        .scratch_bytes = problem->scratch_bytes,
     };
 }
 
@@ -92,8 +94,8 @@ static bool gates_in_one_launch(const cln_problem *problem, const cln_kernel *ke
                                 const site *sites)
 {
     return problem->gated && kernel->strategy->gates && kernel->is.n_each % 2 == 0 &&
-           kernel->is.k_lanes > 1 && has_one_row_stride(problem) && !is_ragged(&sites[CLN_W]) &&
-           !is_ragged(&sites[CLN_GATE]);
+           (kernel->is.k_lanes > 1 || kernel->strategy->staged) && has_one_row_stride(problem) &&
+           !is_ragged(&sites[CLN_W]) && !is_ragged(&sites[CLN_GATE]);
 }
 
 static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
@@ -177,6 +179,7 @@ static cln_launch launch_of(const cln_problem *problem, const cln_box *box, cons
         .beta = box->begin[CLN_K] > 0 ? 1 : problem->desc.beta,
         .condition_offset = cln_halves(sites[CLN_CONDITION].begin),
         .experts_offset = cln_halves(sites[CLN_EXPERTS].begin),
+        .scratch_offset = cln_halves(sites[CLN_SCRATCH].begin),
     };
 }
 
@@ -197,13 +200,20 @@ static clinear_status copy_ragged_word(cln_commands *commands, const site *w, cl
 }
 
 /* `w` is what the kernel is to take for w. */
-static clinear_status add(cln_commands *commands, cln_variant variant, cln_launch launch,
+static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch launch,
                           const site *sites, const site *w, clinear_error *error)
 {
+    cln_commands *commands = &plan->commands;
     cln_arguments arguments = {.values = &launch};
     for (cln_role role = 0; role < CLN_ROLES; role++) {
         const cln_piece *piece = role == CLN_W ? w->piece : sites[role].piece;
         arguments.buffers[role] = piece ? piece->buffer : NULL;
+    }
+    if (variant.kernel.strategy->staged) {
+        if (plan->scratch)
+            arguments.buffers[CLN_SCRATCH] = plan->scratch;
+        CLN_TRY(
+            cln_packing_add(commands, &variant, &launch, arguments.buffers, &plan->packed, error));
     }
     launch.ragged_offset = cln_halves(w->end);
     if ((variant.w_ragged = is_ragged(w)))
@@ -220,9 +230,8 @@ static clinear_status add(cln_commands *commands, cln_variant variant, cln_launc
     return status;
 }
 
-clinear_status cln_launch_add(cln_commands *commands, const cln_problem *problem,
-                              const cln_box *box, const cln_kernel *kernel, cln_traits shared,
-                              clinear_error *error)
+clinear_status cln_launch_add(clinear_plan *plan, const cln_problem *problem, const cln_box *box,
+                              const cln_kernel *kernel, cln_traits shared, clinear_error *error)
 {
     site sites[CLN_ROLES];
     for (cln_role role = 0; role < CLN_ROLES; role++)
@@ -235,8 +244,8 @@ clinear_status cln_launch_add(cln_commands *commands, const cln_problem *problem
         cln_launch first = launch;
         first.w = launch.gate;
         first.flags |= CLN_LEAVES_GATE;
-        CLN_TRY(add(commands, variant, first, sites, &sites[CLN_GATE], error));
+        CLN_TRY(add(plan, variant, first, sites, &sites[CLN_GATE], error));
         launch.flags |= CLN_FINDS_GATE;
     }
-    return add(commands, variant, launch, sites, &sites[CLN_W], error);
+    return add(plan, variant, launch, sites, &sites[CLN_W], error);
 }

@@ -2,9 +2,7 @@
 #ifndef CLN_OP_LAUNCH_H
 #define CLN_OP_LAUNCH_H
 
-#include "device/commands.h"
-#include "op/problem.h"
-#include "select/kernel.h"
+#include "op/planner.h"
 
 /* What a program may count on. Launches that are to share a program claim no more than all have. */
 typedef struct cln_traits {
@@ -18,8 +16,7 @@ cln_job cln_job_of(const cln_problem *problem, const cln_box *box);
 cln_traits cln_traits_of(const cln_problem *problem, const cln_box *box);
 cln_traits cln_common_traits(cln_traits a, cln_traits b);
 
-clinear_status cln_launch_add(cln_commands *commands, const cln_problem *problem,
-                              const cln_box *box, const cln_kernel *kernel, cln_traits shared,
-                              clinear_error *error);
+clinear_status cln_launch_add(clinear_plan *plan, const cln_problem *problem, const cln_box *box,
+                              const cln_kernel *kernel, cln_traits shared, clinear_error *error);
 
 #endif

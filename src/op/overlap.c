@@ -117,18 +117,18 @@ static int by_address(const void *left, const void *right)
     return (a->begin > b->begin) - (a->begin < b->begin);
 }
 
-static clinear_status check_regions(const region *regions, size_t count, const cln_operand *y,
+static clinear_status check_regions(const region *regions, size_t count, const cln_operand *written,
                                     clinear_error *error)
 {
     for (const region *a = regions; a < regions + count; a++) {
         for (const region *b = a + 1;
              b < regions + count && b->space == a->space && b->begin < a->end; b++) {
-            if ((a->operand != y && b->operand != y) || !touch(a, b))
+            if ((a->operand != written && b->operand != written) || !touch(a, b))
                 continue;
             if (a->operand == b->operand)
-                return CLN_INVALID(error, "two chunks of %s overlap", y->name);
-            return CLN_INVALID(error, "%s overlaps %s", y->name,
-                               (a->operand == y ? b : a)->operand->name);
+                return CLN_INVALID(error, "two chunks of %s overlap", written->name);
+            return CLN_INVALID(error, "%s overlaps %s", written->name,
+                               (a->operand == written ? b : a)->operand->name);
         }
     }
     return CLINEAR_OK;
@@ -176,6 +176,8 @@ clinear_status cln_check_overlaps(const cln_problem *problem, clinear_error *err
     }
     qsort(regions, count, sizeof *regions, by_address);
     clinear_status status = check_regions(regions, count, y, error);
+    if (status == CLINEAR_OK && cln_has(problem, CLN_SCRATCH))
+        status = check_regions(regions, count, &problem->operands[CLN_SCRATCH], error);
     free(regions);
     return status;
 }

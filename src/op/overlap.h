@@ -1,4 +1,4 @@
-/* No byte of y may be written twice, or be an input as well. */
+/* No byte of y may be written twice, or be an input as well. The same goes for the scratch. */
 #ifndef CLN_OVERLAP_H
 #define CLN_OVERLAP_H
 

@@ -57,6 +57,8 @@ void clinear_plan_free(clinear_plan *plan)
     if (!plan)
         return;
     cln_commands_clear(&plan->commands);
+    if (plan->scratch)
+        clReleaseMemObject(plan->scratch);
     free(plan);
 }
 

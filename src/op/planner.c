@@ -5,8 +5,10 @@
 
 #include "base/sizes.h"
 #include "op/launch.h"
+#include "op/probes.h"
 #include "op/route.h"
 #include "select/choice.h"
+#include "select/rounding.h"
 
 typedef enum { WHOLE_SUMS, CUT_SUMS, PART_OF_A_BLOCK, KINDS } kind;
 
@@ -75,14 +77,34 @@ static clinear_status choose_first(planner *at, cohort *own, clinear_error *erro
                            own->choice.objection);
 }
 
-/* Halves the box along its side of most tiles, until both its grid and its work are in bounds. */
+static uint64_t packed_bytes(const cln_box *box)
+{
+    return cln_mul(cln_extent(box, CLN_BATCH),
+                   cln_packed_bytes(cln_extent(box, CLN_M), cln_extent(box, CLN_K)));
+}
+
+static clinear_status find_scratch(planner *at, clinear_error *error)
+{
+    if (at->plan->scratch || cln_has(at->problem, CLN_SCRATCH))
+        return CLINEAR_OK;
+    return cln_buffer_create(&at->plan->context->device, CL_MEM_READ_WRITE,
+                             cln_min(packed_bytes(&at->problem->whole), at->problem->scratch_bytes),
+                             NULL, &at->plan->scratch, error);
+}
+
+/* Halves the box along its side of most tiles, until its grid and its work are in bounds. If x is
+ * to be packed, that takes a group for each row, and must fit the scratch. */
 static clinear_status add_box(void *data, const cln_box *box, clinear_error *error)
 {
     planner *at = data;
     const cohort *own = at->busy = cohort_of(at, box);
     const cln_limits *limits = &at->plan->context->limits;
-    const uint64_t tile[CLN_AXES] = {
-        [CLN_BATCH] = 1, [CLN_M] = cln_tile_m(&own->kernel), [CLN_N] = cln_tile_n(&own->kernel)};
+    bool packs = own->kernel.strategy->staged;
+    bool too_much_x = packs && (packed_bytes(box) > at->problem->scratch_bytes ||
+                                cln_extent(box, CLN_M) > limits->groups);
+    const uint64_t tile[CLN_AXES] = {[CLN_BATCH] = 1,
+                                     [CLN_M] = cln_tile_m(&own->kernel),
+                                     [CLN_N] = too_much_x ? 0 : cln_tile_n(&own->kernel)};
     uint64_t work = cln_extent(box, CLN_K) * own->kernel.strategy->slowness, most_tiles = 1;
     cln_axis longest = CLN_N;
     for (cln_axis axis = 0; axis < CLN_AXES; axis++) {
@@ -94,10 +116,12 @@ static clinear_status add_box(void *data, const cln_box *box, clinear_error *err
             most_tiles = tiles, longest = axis;
     }
     uint64_t matrices = at->problem->gated ? 2 : 1;
-    if (most_tiles == 1 ||
-        (most_tiles <= limits->groups / matrices && work <= limits->work / matrices))
-        return cln_launch_add(&at->plan->commands, at->problem, box, &own->kernel, own->traits,
-                              error);
+    if (most_tiles == 1 || (!too_much_x && most_tiles <= limits->groups / matrices &&
+                            work <= limits->work / matrices)) {
+        if (packs)
+            CLN_TRY(find_scratch(at, error));
+        return cln_launch_add(at->plan, at->problem, box, &own->kernel, own->traits, error);
+    }
 
     cln_box first = *box, second = *box;
     first.end[longest] = second.begin[longest] =
@@ -109,7 +133,9 @@ static clinear_status add_box(void *data, const cln_box *box, clinear_error *err
 /* A kernel that does not build or launch gives way to its cohort's next, and all starts again. */
 static clinear_status add_boxes(planner *at, clinear_error *error)
 {
+    const clinear_plan *before = at->problem->desc.follows;
     for (;;) {
+        at->plan->packed = before ? before->packed : (cln_packing){0};
         clinear_status status = cln_route(at->problem, add_box, at, error);
         if ((status != CLINEAR_BUILD_FAILED && status != CLINEAR_DRIVER_ERROR) ||
             !cln_choice_next(&at->busy->choice, &at->busy->kernel))
@@ -118,8 +144,10 @@ static clinear_status add_boxes(planner *at, clinear_error *error)
     }
 }
 
-clinear_status cln_plan_fill(clinear_plan *plan, const cln_problem *problem, clinear_error *error)
+clinear_status cln_plan_fill(clinear_plan *plan, cln_problem *problem, clinear_error *error)
 {
+    if (problem->numerics->may_round)
+        CLN_TRY(cln_probed_branches(plan->context, &problem->branches, error));
     planner at = {.plan = plan, .problem = problem};
     CLN_TRY(cln_route(problem, survey_box, &at, error));
     for (cohort *own = at.cohorts; own < at.cohorts + KINDS; own++)

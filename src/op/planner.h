@@ -4,11 +4,14 @@
 
 #include "device/commands.h"
 #include "op/context.h"
-#include "op/problem.h"
+#include "op/packing.h"
 
 struct clinear_plan {
     clinear_context *context;
     cln_commands commands;
+
+    cl_mem scratch;     /* if it has its own */
+    cln_packing packed; /* after the last of the commands */
 
     /* The largest job, and its kernel. */
     cln_job job;
@@ -16,7 +19,7 @@ struct clinear_plan {
 };
 
 /* `plan` has its context and no commands. */
-clinear_status cln_plan_fill(clinear_plan *plan, const cln_problem *problem, clinear_error *error);
+clinear_status cln_plan_fill(clinear_plan *plan, cln_problem *problem, clinear_error *error);
 
 /* Tuning measures single products of untransposed operands, and speaks for those alone. */
 static inline bool cln_is_tunable(const cln_job *job)

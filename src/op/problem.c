@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* Kernels count the bytes of a row in 32 bits. */
-enum { MAX_SIDE = 1 << 28 };
+enum { MAX_SIDE = 1 << 28, MOST_OWN_SCRATCH = 64 << 20, SCRATCH_ALIGNMENT = 16 };
 
 static bool is_given(const clinear_operand *operand)
 {
@@ -23,6 +23,9 @@ static clinear_status check_additions(const clinear_plan_desc *desc, clinear_err
         return CLN_INVALID(error, "rows, x_rows and y_rows must be set together");
     if (desc->rows && desc->x.flags & CLINEAR_TRANSPOSED)
         return CLN_UNSUPPORTED(error, "rows cannot be picked from a transposed x");
+    if (desc->scratch.buffer && desc->scratch.offset % SCRATCH_ALIGNMENT)
+        return CLN_INVALID(error, "the scratch's offset must be a multiple of %d",
+                           SCRATCH_ALIGNMENT);
     if (!is_given(&desc->gate))
         return CLINEAR_OK;
     if (desc->gate.type != desc->w.type || (desc->gate.flags | desc->w.flags) & CLINEAR_TRANSPOSED)
@@ -67,6 +70,8 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
         .buffer = desc->condition, .offset = desc->condition_offset, .flags = CLINEAR_SHARED};
     const clinear_operand experts = {.buffer = desc->experts, .offset = desc->experts_offset};
     const clinear_operand rows = {.buffer = desc->rows, .offset = desc->rows_offset};
+    const clinear_operand scratch = {.buffer = desc->scratch.buffer,
+                                     .offset = desc->scratch.offset};
     const cln_axis stack = desc->rows ? CLN_ONE : CLN_BATCH,
                    w_stack = desc->experts ? CLN_EXPERT : CLN_BATCH;
     const cln_axis x_row = desc->rows ? CLN_X_ROW : CLN_M, y_row = desc->rows ? CLN_Y_ROW : CLN_M;
@@ -94,6 +99,9 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
                       problem->gated ? &desc->gate : &desc->w,
                       sums && problem->gated},
         [CLN_ROWS] = {{"rows", CLN_BATCH, CLN_M, CLN_TWO}, &rows, writes && desc->rows},
+        [CLN_SCRATCH] = {{"scratch", CLN_ONE, CLN_ONE, CLN_SPARE},
+                         &scratch,
+                         sums && scratch.buffer && problem->scratch_bytes},
     };
 
     for (cln_role role = 0; role < CLN_ROLES; role++) {
@@ -109,13 +117,17 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
         if (problem->whole.end[axis] > MAX_SIDE)
             return CLN_UNSUPPORTED(error, "m, n, k and the batch may each be at most %d", MAX_SIDE);
     for (cln_role role = 0; role < CLN_ROLES; role++) {
-        cl_mem_flags forbidden = role == CLN_Y ? CL_MEM_READ_ONLY : 0;
+        cl_mem_flags forbidden = role == CLN_Y || role == CLN_SCRATCH ? CL_MEM_READ_ONLY : 0;
         if (role != CLN_Y || desc->beta != 0 || problem->gated)
             forbidden |= CL_MEM_WRITE_ONLY;
         if (roles[role].used)
             CLN_TRY(cln_operand_locate(&problem->operands[role], roles[role].given, &problem->whole,
                                        device->cl, forbidden, error));
     }
+    const cln_piece *spare = problem->operands[CLN_SCRATCH].pieces;
+    if (spare && spare->facts.origin % SCRATCH_ALIGNMENT)
+        return CLN_INVALID(error, "the scratch's address must be a multiple of %d",
+                           SCRATCH_ALIGNMENT);
     if (!sums) /* an empty sum is 0, even times an infinite alpha */
         problem->whole.end[CLN_K] = 0, problem->alpha = 1;
     return writes ? cln_check_overlaps(problem, error) : CLINEAR_OK;
@@ -136,6 +148,10 @@ clinear_status cln_problem_read(const cln_device *device, const clinear_plan_des
     problem->numerics = cln_numerics_get(own->numerics);
     problem->gated = is_given(&own->gate);
     problem->alpha = own->alpha ? *own->alpha : 1;
+    problem->scratch_bytes =
+        own->scratch.buffer
+            ? cln_min(own->scratch.length, MAX_SIDE) / SCRATCH_ALIGNMENT * SCRATCH_ALIGNMENT
+            : cln_min(device->properties.info.max_allocation_bytes, MOST_OWN_SCRATCH);
     problem->whole = (cln_box){.end = {
                                    [CLN_BATCH] = cln_max(own->batch, 1),
                                    [CLN_EXPERT] = cln_max(own->expert_count, 1),
@@ -144,6 +160,7 @@ clinear_status cln_problem_read(const cln_device *device, const clinear_plan_des
                                    [CLN_Y_ROW] = cln_max(own->y_rows, 1),
                                    [CLN_N] = own->n,
                                    [CLN_K] = own->k,
+                                   [CLN_SPARE] = cln_max(problem->scratch_bytes / sizeof(float), 1),
                                    [CLN_ONE] = 1,
                                    [CLN_TWO] = 2,
                                }};

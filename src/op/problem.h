@@ -5,6 +5,7 @@
 #include "device/device.h"
 #include "format/format.h"
 #include "select/numerics.h"
+#include "select/primitives.h"
 
 /* The work is a box with these sides. Each operand spans three; vectors, pairs and single words
  * make up the number with CLN_ONE and CLN_TWO, which have those lengths. The device itself picks
@@ -17,6 +18,7 @@ typedef enum cln_axis {
     CLN_Y_ROW,
     CLN_N,
     CLN_K,
+    CLN_SPARE, /* the words of the scratch */
     CLN_ONE,
     CLN_TWO,
     CLN_AXES
@@ -61,12 +63,15 @@ typedef enum cln_role {
     CLN_EXPERTS,
     CLN_GATE,
     CLN_ROWS,
+    CLN_SCRATCH,
     CLN_ROLES
 } cln_role;
 
 typedef struct cln_problem {
     clinear_plan_desc desc;
     const cln_numerics *numerics;
+    cln_branches branches;  /* the planner finds them, if the numerics may round */
+    uint64_t scratch_bytes; /* the caller's, or the most that the plan may allocate */
     float alpha;
     bool gated;
     cln_box whole;

@@ -64,7 +64,7 @@ static clinear_status check_cut_sum(const cln_problem *problem, clinear_error *e
     const cln_operand *y = &problem->operands[CLN_Y];
     const char *what = "a chunk of x or w ends inside a sum, which";
     if (!problem->numerics->may_cut_sums)
-        return CLN_UNSUPPORTED(error, "%s only fast numerics allow", what);
+        return CLN_UNSUPPORTED(error, "%s only fast numerics allow, and rounded ones", what);
     if (problem->gated)
         return CLN_UNSUPPORTED(error, "%s a gate does not allow", what);
     if (y->format->info.type != CLINEAR_F32)

@@ -22,114 +22,180 @@ static const char *text_of(const char *folder, const char *name)
     return "#error a file is missing from kernel_sources\n";
 }
 
-static bool list_parts(cln_source *source, const cln_variant *variant, const char *opening)
+static const char *text_if(bool wanted, const char *folder, const char *name)
 {
-    bool quantized = cln_is_quantized(variant->job.format);
-    const char *parts[] = {
-        opening,
+    return wanted ? text_of(folder, name) : "\n";
+}
+
+typedef struct {
+    const char *name;
+    unsigned value;
+} constant;
+
+static void print_constants(FILE *out, const constant *constants, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        fprintf(out, "#define %s %u\n", constants[i].name, constants[i].value);
+}
+
+/* `out` has written the title, its NUL and the program's opening. `files_after` follow those that
+ * every program has. */
+static clinear_status finish(FILE *out, char *const *text, const char *const *files_after,
+                             size_t count, cln_source *source, clinear_error *error)
+{
+    bool failed = ferror(out);
+    failed |= fclose(out) != 0 || !*text;
+    const char *opening[] = {
+        failed ? NULL : *text + strlen(*text) + 1,
         text_of("cl/base", "facts"),
         text_of("cl/base", "prelude"),
         text_of("cl/base", "vectors"),
         text_of("cl/base", "f16"),
-        text_of("cl/base", "activations"),
-        text_of("cl/decode", "words"),
-        quantized ? text_of("cl/decode", "quants") : "\n",
-        quantized ? text_of("cl/decode", "codebooks") : "\n",
-        text_of("cl/format", variant->job.format->info.name),
-        text_of("cl/decode", "slices"),
-        text_of("cl/product", "launch"),
-        text_of("cl/product", "operands"),
-        text_of("cl/product", "output"),
-        text_of("cl/product", "partials"),
-        text_of("cl/strategy", variant->kernel.strategy->name),
-        text_of("cl/product", "entry"),
+        text_of("cl/primitive", "halves"),
+        text_of("cl/primitive", "lookup"),
     };
-    void *copy = malloc(sizeof parts);
-    source->parts = copy ? memcpy(copy, parts, sizeof parts) : NULL;
-    source->part_count = CLN_COUNT(parts);
-    return copy != NULL;
-}
-
-static void print_constants(FILE *out, const cln_variant *variant)
-{
-    const cln_parameters *is = &variant->kernel.is;
-    uint32_t slice = cln_slice(&variant->kernel, variant->job.format);
-    const struct {
-        const char *name;
-        unsigned value;
-    } constants[] = {
-        {"M_LANES", is->m_lanes},
-        {"N_LANES", is->n_lanes},
-        {"K_LANES", is->k_lanes},
-        {"M_EACH", is->m_each},
-        {"N_EACH", is->n_each},
-        {"DEPTH", is->depth},
-        {"ADJACENT", is->adjacent},
-        {"UNROLL", is->unroll},
-        {"BUFFERS", is->buffers},
-        {"LOCAL_BYTES",
-         (unsigned)variant->kernel.strategy->needs(&variant->kernel, &variant->job).local_bytes},
-        {"SIMD", variant->kernel.strategy->simd},
-        {"SLICE", slice},
-        {"WORDS", slice / cln_values_per_word(variant->job.format)},
-        {"BLOCK_VALUES", variant->job.format->info.block_values},
-        {"BLOCK_BYTES", variant->job.format->info.block_bytes},
-        {"W_ALIGN", variant->w_align},
-        {"W_STRIDE", variant->w_stride},
-        {"W_RAGGED", variant->w_ragged},
-        {"W_TRANSPOSED", variant->job.w_transposed},
-        {"X_TYPE", variant->x_type},
-        {"X_ALIGNED", variant->x_aligned},
-        {"X_TRANSPOSED", variant->job.x_transposed},
-        {"Y_TYPE", variant->y_type},
-        {"IN_ORDER", variant->job.numerics->in_order},
-        {"F64_SUMS", variant->job.numerics->f64_sums},
-        {"EPILOGUE", variant->epilogue},
-        {"GATED", variant->gated},
-        {"PICKS_ROWS", variant->picks_rows},
-        {"CONTROLLED", variant->controlled},
-        {"ACTIVATION", variant->activation},
-    };
-    for (size_t i = 0; i < CLN_COUNT(constants); i++)
-        fprintf(out, "#define %s %u\n", constants[i].name, constants[i].value);
-}
-
-clinear_status cln_source_write(const cln_variant *variant, cln_source *source,
-                                clinear_error *error)
-{
-    char kernel[CLN_KERNEL_NAME_SIZE];
-    cln_kernel_name(&variant->kernel, kernel);
-    size_t size;
-    char *text = NULL;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
+    const char **parts = failed ? NULL : calloc(CLN_COUNT(opening) + count, sizeof *parts);
+    if (!parts) {
+        free(*text);
         return CLN_NO_MEMORY(error);
-
-    /* The title is a string of its own, and then opens the program. The caller's expression comes
-     * before all our names, so that it can neither see nor meet them. */
-    int title_size = fprintf(out, "%s %s%c", variant->job.format->info.name, kernel, '\0');
-    fprintf(out, "/* %s %s */\n", variant->job.format->info.name, kernel);
-    fprintf(out,
-            "float caller_expression(float value, uint row, uint column) { return (\n#line 1 "
-            "\"expression\"\n%s\n); }\n",
-            variant->expression ? variant->expression : "value");
-    print_constants(out, variant);
-    bool failed = ferror(out);
-    failed |= fclose(out) != 0 || !text;
-    *source = (cln_source){.title = text,
-                           .telling_parts = 1,
-                           .entry = "product",
-                           .group_size = cln_lanes(&variant->kernel),
-                           .buffer_count = CLN_PRODUCT_BUFFERS,
-                           .values_size = sizeof(cln_launch)};
-    if (!failed && list_parts(source, variant, text + title_size))
-        return CLINEAR_OK;
-    free(text);
-    return CLN_NO_MEMORY(error);
+    }
+    memcpy((void *)parts, (void *)opening, sizeof opening);
+    memcpy((void *)(parts + CLN_COUNT(opening)), (const void *)files_after, count * sizeof *parts);
+    source->title = *text;
+    source->parts = parts;
+    source->part_count = (cl_uint)(CLN_COUNT(opening) + count);
+    source->telling_parts = 1;
+    return CLINEAR_OK;
 }
 
 void cln_source_free(cln_source *source)
 {
     free((void *)source->title);
     free((void *)source->parts);
+}
+
+/* ---- Products -------------------------------------------------------------------------------- */
+
+static void print_variant(FILE *out, const cln_variant *variant)
+{
+    const cln_kernel *kernel = &variant->kernel;
+    const cln_job *job = &variant->job;
+    uint32_t slice = cln_slice(kernel, job->format);
+    const constant constants[] = {
+        {"LANES", cln_lanes(kernel)},
+        {"M_LANES", kernel->is.m_lanes},
+        {"N_LANES", kernel->is.n_lanes},
+        {"K_LANES", kernel->is.k_lanes},
+        {"M_EACH", kernel->is.m_each},
+        {"N_EACH", kernel->is.n_each},
+        {"DEPTH", kernel->is.depth},
+        {"ADJACENT", kernel->is.adjacent},
+        {"UNROLL", kernel->is.unroll},
+        {"BUFFERS", kernel->is.buffers},
+        {"LOCAL_BYTES", (unsigned)kernel->strategy->needs(kernel, job).local_bytes},
+        {"SIMD", kernel->strategy->simd},
+        {"STAGED", kernel->strategy->staged},
+        {"ROUNDS", cln_rounds(kernel)},
+        {"BFLOAT_PAIRS", job->format->passes_f16},
+        {"SLICE", slice},
+        {"WORDS", slice / cln_values_per_word(job->format)},
+        {"BLOCK_VALUES", job->format->info.block_values},
+        {"BLOCK_BYTES", job->format->info.block_bytes},
+        {"W_ALIGN", variant->w_align},
+        {"W_STRIDE", variant->w_stride},
+        {"W_RAGGED", variant->w_ragged},
+        {"W_TRANSPOSED", job->w_transposed},
+        {"X_TYPE", variant->x_type},
+        {"X_ALIGNED", variant->x_aligned},
+        {"X_TRANSPOSED", job->x_transposed},
+        {"Y_TYPE", variant->y_type},
+        {"IN_ORDER", job->numerics->in_order},
+        {"F64_SUMS", job->numerics->f64_sums},
+        {"EPILOGUE", variant->epilogue},
+        {"GATED", variant->gated},
+        {"PICKS_ROWS", variant->picks_rows},
+        {"CONTROLLED", variant->controlled},
+        {"ACTIVATION", variant->activation},
+    };
+    print_constants(out, constants, CLN_COUNT(constants));
+    if (cln_rounds(kernel))
+        cln_print_branches(out, &job->branches);
+}
+
+clinear_status cln_source_write(const cln_variant *variant, cln_source *source,
+                                clinear_error *error)
+{
+    const cln_strategy *strategy = variant->kernel.strategy;
+    const char *type = variant->job.format->info.name;
+    char kernel[CLN_KERNEL_NAME_SIZE], *text = NULL;
+    cln_kernel_name(&variant->kernel, kernel);
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return CLN_NO_MEMORY(error);
+
+    /* The caller's expression comes before all our names, so that it can neither see nor meet them.
+     */
+    fprintf(out, "%s %s%c/* %s %s */\n", type, kernel, '\0', type, kernel);
+    fprintf(out,
+            "float caller_expression(float value, uint row, uint column) { return (\n#line 1 "
+            "\"expression\"\n%s\n); }\n",
+            variant->expression ? variant->expression : "value");
+    print_variant(out, variant);
+
+    bool quantized = cln_is_quantized(variant->job.format), rounds = cln_rounds(&variant->kernel);
+    const char *parts[] = {
+        text_if(rounds, "cl/primitive", clinear_primitive_at(strategy->primitive)),
+        text_of("cl/base", "activations"),
+        text_of("cl/decode", "words"),
+        text_if(quantized, "cl/decode", "quants"),
+        text_if(quantized, "cl/decode", "codebooks"),
+        text_of("cl/format", type),
+        text_of("cl/decode", "slices"),
+        text_of("cl/product", "launch"),
+        text_of("cl/product", "operands"),
+        text_of("cl/product", "output"),
+        text_of("cl/product", "partials"),
+        text_if(strategy->staged, "cl/product", "stage"),
+        text_if(!strategy->staged, "cl/product", "rows"),
+        text_if(rounds, "cl/product", "rounding"),
+        text_if(strategy->primitive == CLN_TILES, "cl/product", "pairs"),
+        text_of("cl/strategy", strategy->name),
+        text_of("cl/product", "entry"),
+    };
+    *source = (cln_source){.entry = "product",
+                           .group_size = cln_lanes(&variant->kernel),
+                           .buffer_count = CLN_PRODUCT_BUFFERS,
+                           .values_size = sizeof(cln_launch)};
+    return finish(out, &text, parts, CLN_COUNT(parts), source, error);
+}
+
+/* ---- Probes ---------------------------------------------------------------------------------- */
+
+clinear_status cln_source_write_probe(const cln_branch *branch, bool bfloats, cln_source *source,
+                                      clinear_error *error)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return CLN_NO_MEMORY(error);
+    const char *primitive = clinear_primitive_at(branch->primitive);
+    fprintf(out, "probe of %s's %s%c#define probes_%s 1\n", branch->name, primitive, '\0',
+            primitive);
+    unsigned lanes = branch->primitive == CLN_TILES ? CLN_PROBE_LANES : 1;
+    const constant constants[] = {{"LANES", lanes}, {"WORDS", 8}, {"BFLOAT_PAIRS", bfloats}};
+    print_constants(out, constants, CLN_COUNT(constants));
+    cln_branches alone = {{NULL}};
+    alone.of[branch->primitive] = branch;
+    cln_print_branches(out, &alone);
+
+    const char *parts[] = {text_of("cl/primitive", "dot"), text_of("cl/primitive", "tiles"),
+                           text_of("cl/probe", "primitive")};
+    *source = (cln_source){.entry = "probe",
+                           .group_size = lanes,
+                           .buffer_count = 1,
+                           .values_size = sizeof(cl_uint),
+                           .may_fail = true};
+    return finish(out, &text, parts, CLN_COUNT(parts), source, error);
 }

@@ -28,6 +28,12 @@ enum { CLN_RAGGED_COPY = CLN_ROLES, CLN_PRODUCT_BUFFERS };
 
 clinear_status cln_source_write(const cln_variant *variant, cln_source *source,
                                 clinear_error *error);
+
+/* Its kernel takes a cl_uint for each lane, and a count of turns. */
+enum { CLN_PROBE_LANES = 32 };
+clinear_status cln_source_write_probe(const cln_branch *branch, bool bfloats, cln_source *source,
+                                      clinear_error *error);
+
 void cln_source_free(cln_source *source);
 
 #endif

@@ -21,7 +21,7 @@ static bool is_meant_for(const cln_rule *rule, const cln_job *job, const cln_lim
 {
     return rule->devices & limits->class &&
            (!rule->types || rule->types & CLN_TYPE_BIT(job->format->info.type)) &&
-           within(job->m, rule->max_m) && within(job->n, rule->max_n) &&
+           job->m >= rule->least_m && within(job->m, rule->max_m) && within(job->n, rule->max_n) &&
            within(job->k, rule->max_k) && has_layout(job, rule->layouts);
 }
 
@@ -56,10 +56,16 @@ static bool accept(cln_choice *choice, const char *name, cln_kernel *kernel)
     return !objection;
 }
 
+/* Rounding pays only with an instruction of the device's own. */
+static bool pays(const cln_kernel *kernel, const cln_job *job)
+{
+    return !cln_rounds(kernel) || job->branches.of[kernel->strategy->primitive];
+}
+
 static bool applies(cln_choice *choice, const cln_rule *rule, cln_kernel *kernel)
 {
     return is_meant_for(rule, choice->job, choice->limits) &&
-           accept(choice, rule->kernel, kernel) &&
+           accept(choice, rule->kernel, kernel) && pays(kernel, choice->job) &&
            cln_mul(group_count(kernel, choice->job), 100) / choice->limits->compute_units >=
                rule->min_fill;
 }

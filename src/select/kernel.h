@@ -4,6 +4,7 @@
 
 #include "format/format.h"
 #include "select/numerics.h"
+#include "select/primitives.h"
 
 enum { CLN_KERNEL_NAME_SIZE = 128 };
 
@@ -35,6 +36,9 @@ typedef struct cln_job {
     uint64_t m, n, k, batch;
     const cln_numerics *numerics;
     bool x_transposed, w_transposed;
+    /* Under numerics that may round. */
+    cln_branches branches;
+    uint64_t scratch_bytes;
 } cln_job;
 
 /* The kernels see these as M_LANES, N_LANES and so on. A strategy leaves the counts it lacks at 1.
@@ -45,6 +49,7 @@ typedef struct cln_parameters {
     uint32_t slice;                     /* weights decoded at once, at most */
     uint32_t depth, adjacent, unroll, buffers;
     uint32_t fixed; /* build a quantized w's row stride in: one more program for each k */
+    uint32_t rounds;
 } cln_parameters;
 
 typedef struct cln_kernel cln_kernel;
@@ -53,16 +58,20 @@ typedef struct cln_kernel cln_kernel;
 typedef struct cln_needs {
     uint64_t local_bytes; /* exactly: the kernel asserts it */
     uint64_t private_bytes, loop_turns;
+    uint64_t step; /* along k, of which a part takes as long as the whole; 0 if it is small */
 } cln_needs;
 
 /* Its source is cl/strategy/NAME.cl. */
 typedef struct cln_strategy {
     const char *name;
-    const char *parameters; /* those it takes, with their defaults */
-    bool simd;              /* it works in vectors of eight words */
-    bool wide_loads;        /* it gains from rows that are aligned beyond a word */
-    bool gates;             /* it can give half of a lane's rows to a gate */
-    uint32_t slowness;      /* per multiply-add, roughly, which shortens its launches */
+    const char *parameters;  /* those it takes, with their defaults */
+    bool simd;               /* it works in vectors of eight words */
+    bool wide_loads;         /* it gains from rows that are aligned beyond a word */
+    bool gates;              /* it can give half of a lane's rows to a gate */
+    bool staged;             /* it decodes w from local memory, and reads x from the scratch */
+    bool rounds;             /* whatever its parameters */
+    cln_primitive primitive; /* with which it then works */
+    uint32_t slowness;       /* per multiply-add, roughly, which shortens its launches */
     /* NULL, or why these parameters are unsound or cannot do this job. */
     const char *(*objection)(const cln_kernel *kernel, const cln_job *job);
     cln_needs (*needs)(const cln_kernel *kernel, const cln_job *job);
@@ -76,6 +85,9 @@ struct cln_kernel {
 /* NULL past the last. */
 const cln_strategy *cln_strategy_at(size_t index);
 
+/* With its default parameters. */
+cln_kernel cln_plain_kernel(const cln_strategy *strategy);
+
 /* Reads "team" or "team:lanes=1x1x64,slice=16". */
 clinear_status cln_kernel_parse(const char *name, cln_kernel *kernel, clinear_error *error);
 void cln_kernel_name(const cln_kernel *kernel, char name[CLN_KERNEL_NAME_SIZE]);
@@ -83,6 +95,11 @@ void cln_kernel_name(const cln_kernel *kernel, char name[CLN_KERNEL_NAME_SIZE]);
 /* NULL, or why the kernel cannot do the job on a device with these limits. */
 const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
                                  const cln_limits *limits);
+
+static inline bool cln_rounds(const cln_kernel *kernel)
+{
+    return kernel->strategy->rounds || kernel->is.rounds;
+}
 
 static inline uint32_t cln_lanes(const cln_kernel *kernel)
 {
@@ -108,6 +125,8 @@ static inline uint32_t cln_values_per_word(const cln_format *format)
 static inline uint32_t cln_slice(const cln_kernel *kernel, const cln_format *format)
 {
     uint32_t most = 8 * cln_values_per_word(format);
+    if (kernel->strategy->primitive == CLN_TILES)
+        return 16;
     return kernel->strategy->simd || kernel->is.slice > most ? most : kernel->is.slice;
 }
 

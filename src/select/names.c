@@ -25,6 +25,7 @@ static const setting settings[] = {
     {"unroll=", 1, {FIELD(unroll)}, 32},
     {"buffers=", 1, {FIELD(buffers)}, 2},
     {"fixed=", 1, {FIELD(fixed)}, 1},
+    {"rounds=", 1, {FIELD(rounds)}, 1},
 };
 
 static bool takes(const cln_strategy *strategy, const setting *wanted)
@@ -62,6 +63,13 @@ static bool read_settings(const char *text, cln_kernel *kernel)
     return text && !*text;
 }
 
+cln_kernel cln_plain_kernel(const cln_strategy *strategy)
+{
+    cln_kernel kernel = {strategy, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0}};
+    read_settings(strategy->parameters, &kernel);
+    return kernel;
+}
+
 static clinear_status refuse_strategy(const char *name, clinear_error *error)
 {
     char known[CLN_KERNEL_NAME_SIZE] = "";
@@ -81,8 +89,7 @@ clinear_status cln_kernel_parse(const char *name, cln_kernel *kernel, clinear_er
     if (!strategy)
         return refuse_strategy(name, error);
 
-    *kernel = (cln_kernel){strategy, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0}};
-    read_settings(strategy->parameters, kernel);
+    *kernel = cln_plain_kernel(strategy);
     if (name[length] && !read_settings(name + length + 1, kernel))
         return CLN_INVALID(
             error,

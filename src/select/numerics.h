@@ -10,6 +10,7 @@ typedef struct cln_numerics {
     const char *name; /* in tuning files and in messages */
     bool in_order;    /* sums in index order, unfused, and nothing whose bits vary by device */
     bool f64_sums;
+    bool may_round;    /* x and decoded weights */
     bool may_cut_sums; /* a part of a sum may wait in y, rounded to f32 */
 } cln_numerics;
 

@@ -8,6 +8,7 @@
 #define INTEL CLN_INTEL_GPU
 #define NVIDIA CLN_LARGE_NVIDIA_GPU
 #define OTHER CLN_OTHER_GPU
+#define SMALL_GPU (AMD | INTEL | OTHER)
 #define ANY_GPU (R600 | AMD | INTEL | NVIDIA | OTHER)
 
 #define TYPE(name) CLN_TYPE_BIT(CLINEAR_##name)
@@ -20,12 +21,26 @@
  * and streams to the tiles and panels below them. */
 /* clang-format off */
 static const cln_rule rules[] = {
+    /* Kernels that round. */
+    {"stream:each=1x64,depth=16384,unroll=1,rounds=1", ANY_CPU, QUANTIZED, .max_m = 1},
+    {"stream:each=2x64,depth=4096,unroll=2,rounds=1", ANY_CPU, QUANTIZED, .max_m = 2},
+    {"stream:each=4x64,depth=4096,unroll=2,rounds=1", CLN_WIDE_CPU, QUANTIZED, .max_m = 16},
+    {"dots:lanes=1x8x32,each=1x2,slice=32,depth=64,unroll=1,buffers=2", NVIDIA, TYPE(Q4_K), .max_m = 1},
+    {"dots:lanes=1x8x32,each=1x2,slice=16,depth=16,unroll=2,buffers=2", NVIDIA, QUANTIZED, .max_m = 1},
+    {"dots:lanes=1x8x32,each=2x2,slice=16,depth=16,unroll=2,buffers=1", NVIDIA, QUANTIZED, .max_m = 2},
+    {"crew:lanes=4x8x8,each=2x4,depth=512,unroll=1", NVIDIA, ~TYPE(F32), .least_m = 3, .max_m = 8},
+    {"crew:lanes=4x16x4,each=8x4,depth=256,unroll=1", NVIDIA, ~TYPE(F32), .least_m = 3, .max_m = 128},
+    {"crew:lanes=8x32x1,each=16x4,depth=256,unroll=1", NVIDIA, QUANTIZED, .least_m = 3},
+    {"crew:lanes=8x32x1,each=16x4,depth=128,unroll=1", NVIDIA, PLAIN, .least_m = 3},
+    {"dots:lanes=1x4x32,each=1x4,slice=16,depth=16,unroll=1,buffers=1", SMALL_GPU, QUANTIZED, .max_m = 1},
+    {"dots:lanes=1x4x16,each=2x2,slice=16,depth=16,unroll=1,buffers=1", SMALL_GPU, QUANTIZED, .max_m = 4},
+
     /* CPUs: stream w while memory is the limit, and pack it once arithmetic is. */
     {"panel:each=1x64,depth=256,unroll=1", ANY_CPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
-    {"stream:each=1x64,depth=16384,unroll=1", ANY_CPU, QUANTIZED, .max_m = 1},
-    {"stream:each=1x64,depth=16384,unroll=4", ANY_CPU, .max_m = 1},
-    {"stream:each=2x64,depth=4096,unroll=2", ANY_CPU, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
-    {"stream:each=4x64,depth=4096,unroll=2", CLN_WIDE_CPU, .max_m = 8, .layouts = CLN_UNTRANSPOSED},
+    {"stream:each=1x64,depth=16384,unroll=1,rounds=0", ANY_CPU, QUANTIZED, .max_m = 1},
+    {"stream:each=1x64,depth=16384,unroll=4,rounds=0", ANY_CPU, .max_m = 1},
+    {"stream:each=2x64,depth=4096,unroll=2,rounds=0", ANY_CPU, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
+    {"stream:each=4x64,depth=4096,unroll=2,rounds=0", CLN_WIDE_CPU, .max_m = 8, .layouts = CLN_UNTRANSPOSED},
     {"panel:each=1x32,depth=256,unroll=1", ANY_CPU, .max_m = 1},
     {"panel:each=258x128,depth=512,unroll=6", CLN_WIDE_CPU, .min_fill = 800},
     {"panel:each=258x32,depth=512,unroll=6", .devices = CLN_WIDE_CPU},

@@ -20,7 +20,7 @@ typedef struct cln_rule {
     unsigned devices; /* cln_device_class bits */
     uint64_t types;   /* CLN_TYPE_BIT bits */
     cln_layouts layouts;
-    uint32_t max_m, max_n, max_k;
+    uint32_t least_m, max_m, max_n, max_k;
     uint32_t min_fill; /* work-groups for every hundred compute units */
     cln_cost cost;     /* neighbours that have one compete on it */
 } cln_rule;

@@ -1,22 +1,17 @@
 /* The table of strategies, with what each one's source assumes and uses. */
 #include "base/error.h"
 #include "base/sizes.h"
-#include "select/kernel.h"
+#include "select/rounding.h"
 
 enum { MAX_SUMS_IN_REGISTERS = 128, MAX_SLICES_IN_REGISTERS = 64, MAX_VECTOR_SUMS = 16 };
 
-static const char unsound[] = "its parameters do not fit together";
-static const char too_large[] = "it would need too many registers";
+const char cln_unsound[] = "its parameters do not fit together";
+const char cln_too_large[] = "it would need too many registers";
 static const char out_of_order[] = "it does not add in index order, as exact numerics must";
-
-static bool is_power_of_two(uint64_t number)
-{
-    return (number & (number - 1)) == 0;
-}
 
 static bool has_sound_slice(const cln_parameters *is)
 {
-    return is->slice >= 4 && is_power_of_two(is->slice);
+    return is->slice >= 4 && cln_is_power_of_two(is->slice);
 }
 
 static uint64_t sum_bytes(const cln_job *job)
@@ -24,7 +19,7 @@ static uint64_t sum_bytes(const cln_job *job)
     return job->numerics->f64_sums ? sizeof(double) : sizeof(float);
 }
 
-static uint64_t partials_bytes(const cln_kernel *kernel, const cln_job *job)
+uint64_t cln_partials_bytes(const cln_kernel *kernel, const cln_job *job)
 {
     return kernel->is.k_lanes * (cln_tile_m(kernel) * cln_tile_n(kernel) + 1) * sum_bytes(job);
 }
@@ -46,7 +41,7 @@ static const char *simple_objection(const cln_kernel *kernel, const cln_job *job
 {
     (void)job;
     const cln_parameters *is = &kernel->is;
-    return is->m_lanes == 1 && is->k_lanes == 1 && has_sound_slice(is) ? NULL : unsound;
+    return is->m_lanes == 1 && is->k_lanes == 1 && has_sound_slice(is) ? NULL : cln_unsound;
 }
 
 static cln_needs simple_needs(const cln_kernel *kernel, const cln_job *job)
@@ -59,10 +54,10 @@ static const char *team_objection(const cln_kernel *kernel, const cln_job *job)
     const cln_parameters *is = &kernel->is;
     if (!has_sound_slice(is) || is->k_lanes % is->adjacent != 0 ||
         is->k_lanes * is->slice % job->format->info.block_values != 0)
-        return unsound;
+        return cln_unsound;
     if (is->m_each * is->n_each > MAX_SUMS_IN_REGISTERS ||
         is->n_each * is->unroll > MAX_SLICES_IN_REGISTERS)
-        return too_large;
+        return cln_too_large;
     return job->numerics->in_order ? out_of_order : NULL;
 }
 
@@ -70,9 +65,10 @@ static cln_needs team_needs(const cln_kernel *kernel, const cln_job *job)
 {
     const cln_parameters *is = &kernel->is;
     uint64_t in_flight = (uint64_t)(is->m_each + is->n_each) * is->slice * is->unroll;
-    return (cln_needs){.local_bytes = partials_bytes(kernel, job),
+    return (cln_needs){.local_bytes = cln_partials_bytes(kernel, job),
                        .private_bytes = lane_bytes(kernel, in_flight),
-                       .loop_turns = slices_per_lane(kernel, job)};
+                       .loop_turns = slices_per_lane(kernel, job),
+                       .step = (uint64_t)is->k_lanes * cln_slice(kernel, job->format)};
 }
 
 /* ---- tile ------------------------------------------------------------------------------------ */
@@ -81,13 +77,13 @@ static const char *tile_objection(const cln_kernel *kernel, const cln_job *job)
 {
     const cln_parameters *is = &kernel->is;
     uint32_t slice = cln_slice(kernel, job->format);
-    if (!has_sound_slice(is) || !is_power_of_two(is->depth) || is->depth < slice ||
+    if (!has_sound_slice(is) || !cln_is_power_of_two(is->depth) || is->depth < slice ||
         is->depth % is->k_lanes != 0 || is->n_lanes % is->adjacent != 0)
-        return unsound;
+        return cln_unsound;
     uint64_t staged =
         (cln_tile_m(kernel) / 4 + cln_tile_n(kernel) / slice) * is->depth / cln_lanes(kernel);
     if (is->m_each * is->n_each > MAX_SUMS_IN_REGISTERS || staged > MAX_SLICES_IN_REGISTERS)
-        return too_large;
+        return cln_too_large;
     if ((job->x_transposed && cln_tile_m(kernel) % 4 != 0) ||
         (job->w_transposed && cln_tile_n(kernel) % slice != 0))
         return "its tile is too narrow for a transposed operand";
@@ -106,7 +102,7 @@ static cln_needs tile_needs(const cln_kernel *kernel, const cln_job *job)
     uint64_t step = staged_floats(cln_tile_m(kernel), is->depth, 4, job->x_transposed) +
                     staged_floats(cln_tile_n(kernel), is->depth, cln_slice(kernel, job->format),
                                   job->w_transposed);
-    uint64_t partials = is->k_lanes > 1 ? partials_bytes(kernel, job) : 0;
+    uint64_t partials = is->k_lanes > 1 ? cln_partials_bytes(kernel, job) : 0;
     return (cln_needs){
         .local_bytes =
             cln_max(is->buffers * step * sizeof(float), cln_round_up(partials, sizeof(cl_float4))),
@@ -121,11 +117,13 @@ static const char *stream_objection(const cln_kernel *kernel, const cln_job *job
 {
     const cln_parameters *is = &kernel->is;
     if (is->depth % (2 * CLN_MAX_BLOCK_VALUES) != 0 || is->n_each % is->unroll != 0)
-        return unsound;
+        return cln_unsound;
     if (is->m_each * is->unroll > MAX_VECTOR_SUMS)
-        return too_large;
+        return cln_too_large;
     if (job->numerics->f64_sums)
         return "it has no f64 sums";
+    if (is->rounds && !cln_is_quantized(job->format))
+        return "it rounds only for quantized weights";
     return job->numerics->in_order ? out_of_order : NULL;
 }
 
@@ -145,8 +143,8 @@ static const char *panel_objection(const cln_kernel *kernel, const cln_job *job)
     (void)job;
     const cln_parameters *is = &kernel->is;
     if (is->depth % 32 != 0 || is->n_each % 16 != 0)
-        return unsound;
-    return is->unroll > MAX_VECTOR_SUMS ? too_large : NULL;
+        return cln_unsound;
+    return is->unroll > MAX_VECTOR_SUMS ? cln_too_large : NULL;
 }
 
 static cln_needs panel_needs(const cln_kernel *kernel, const cln_job *job)
@@ -172,10 +170,16 @@ static const cln_strategy strategies[] = {
      .gates = true, .slowness = 1, .objection = team_objection, .needs = team_needs},
     {"tile", "lanes=8x8x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=4,buffers=1",
      .wide_loads = true, .slowness = 1, .objection = tile_objection, .needs = tile_needs},
-    {"stream", "each=1x16,depth=1024,unroll=1", .simd = true, .slowness = 1,
+    {"stream", "each=1x16,depth=1024,unroll=1,rounds=0", .simd = true, .slowness = 1,
      .objection = stream_objection, .needs = stream_needs},
     {"panel", "each=12x32,depth=64,unroll=6", .simd = true, .slowness = 1,
      .objection = panel_objection, .needs = panel_needs},
+    {"dots", "lanes=1x4x16,each=1x2,slice=16,depth=32,unroll=1,buffers=1", .wide_loads = true,
+     .gates = true, .rounds = true, .primitive = CLN_DOT, .slowness = 1,
+     .objection = cln_dots_objection, .needs = cln_dots_needs},
+    {"crew", "lanes=4x8x2,each=2x2,depth=256,unroll=1", .wide_loads = true, .gates = true,
+     .staged = true, .rounds = true, .primitive = CLN_TILES, .slowness = 1,
+     .objection = cln_crew_objection, .needs = cln_crew_needs},
 };
 
 const cln_strategy *cln_strategy_at(size_t index)
@@ -191,6 +195,8 @@ const char *clinear_strategy_at(size_t index)
 const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
                                  const cln_limits *limits)
 {
+    if (cln_rounds(kernel) && !job->numerics->may_round)
+        return "it rounds, which only rounded numerics allow";
     const char *objection = kernel->strategy->objection(kernel, job);
     if (objection)
         return objection;

@@ -10,6 +10,7 @@ driver_tests = \
 	tests/driver/test_commands \
 	tests/driver/test_costs \
 	tests/driver/test_faults \
+	tests/driver/test_probes \
 	tests/driver/test_threads \
 	tests/driver/test_weak
 TESTS += $(driver_tests)
@@ -23,6 +24,8 @@ tests_driver_test_costs_LDADD = $(doubled_ldadd)
 tests_driver_test_costs_LDFLAGS = $(doubled_ldflags)
 tests_driver_test_faults_LDADD = $(doubled_ldadd)
 tests_driver_test_faults_LDFLAGS = $(doubled_ldflags)
+tests_driver_test_probes_LDADD = $(doubled_ldadd)
+tests_driver_test_probes_LDFLAGS = $(doubled_ldflags)
 tests_driver_test_threads_LDADD = tests/driver/liblayer.la $(files_ldadd)
 tests_driver_test_weak_LDADD = $(doubled_ldadd)
 tests_driver_test_weak_LDFLAGS = $(doubled_ldflags)

@@ -15,6 +15,7 @@ typedef struct {
     int layers;               /* on the device */
     const char *kept_on_host; /* a pattern of tensors, as for -ot PATTERN=CPU */
     bool cache_on_host, no_mmap;
+    bool rounds; /* the plug-in has its default numerics */
 } conversation;
 
 typedef struct {

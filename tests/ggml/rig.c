@@ -46,6 +46,7 @@ static void set_up(void)
                                            "CLINEAR_DISABLE", "CLINEAR_PROFILE"};
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++)
         unsetenv(settings[i]);
+    setenv("CLINEAR_NUMERICS", "fast", false);
     ggml_log_set(rig_keep_log, NULL);
 }
 

@@ -6,7 +6,8 @@
 
 #include <ggml-backend.h>
 
-/* Its tests begin with none of the plug-in's settings but $CLINEAR_DEVICE, and no plug-in. */
+/* Its tests begin with none of the plug-in's settings but $CLINEAR_DEVICE and $CLINEAR_NUMERICS,
+ * and no plug-in. The second is fast unless it is set, since tolerances can then be tight. */
 TCase *rig_case(Suite *suite, const char *name);
 
 /* NULL if the plug-in declines. A process gets one answer, so tests must fork. */

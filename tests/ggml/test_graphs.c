@@ -1,5 +1,6 @@
 /* Fusing, replaying, and tensors that span allocations. Needs a device. */
 #include "driver/double.h"
+#include "ggml/device.h"
 #include "ggml/graphs.h"
 #include "ggml/rig.h"
 #include "support/device.h"
@@ -41,6 +42,19 @@ START_TEST(a_layer_runs)
     assert_runs_right(rig_load(), write_layer, layers[_i].tokens);
     ASSERT_NO_COMPLAINT();
     ck_assert_uint_le(driver.most_groups, 65535);
+}
+END_TEST
+
+/* On the portable definition, where the device has no tiles of its own. */
+START_TEST(attention_runs_by_tiles)
+{
+    driver = (driver_double){.type = CL_DEVICE_TYPE_GPU, .platform = "NVIDIA"};
+    ggml_backend_dev_t device = rig_load();
+    plugin_device *own = device->context;
+    ck_assert(plugin_device_open(own));
+    own->limits.tiles = own->limits.tiles ? own->limits.tiles : "portable";
+    assert_runs_right(device, write_layer, (int[]){1, 3, 35}[_i]);
+    ASSERT_NO_COMPLAINT();
 }
 END_TEST
 
@@ -215,8 +229,10 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("graphs");
-    add_shared_loop(rig_case(suite, "kernels"), a_layer_runs, COUNT(layers));
-    TCase *tests = rig_case(suite, "graphs");
+    TCase *tests = rig_case(suite, "kernels");
+    add_shared_loop(tests, a_layer_runs, COUNT(layers));
+    add_shared_loop(tests, attention_runs_by_tiles, 3);
+    tests = rig_case(suite, "graphs");
     add_shared_loop(tests, a_fusion_is_one_launch, COUNT(fusions));
     add_shared_loop(tests, a_fusion_gives_way_to_each_hazard, COUNT(fusions));
     add_shared_loop(tests, a_graph_is_compiled_once_until_it_changes, 1);

@@ -52,9 +52,13 @@ END_TEST
 static const struct {
     const char *name, *value;
 } wrong_settings[] = {
-    {"CLINEAR_DEVICE", "no such device"}, {"CLINEAR_DEVICE", "0,99"},
-    {"CLINEAR_DISABLE", "ROPE,ROEP"},     {"CLINEAR_MEMORY_MIB", "2G"},
-    {"CLINEAR_MEMORY_MIB", "-1"},         {"CLINEAR_MEMORY_MIB", "99999999999999999999"},
+    {"CLINEAR_NUMERICS", "exact"},
+    {"CLINEAR_DEVICE", "no such device"},
+    {"CLINEAR_DEVICE", "0,99"},
+    {"CLINEAR_DISABLE", "ROPE,ROEP"},
+    {"CLINEAR_MEMORY_MIB", "2G"},
+    {"CLINEAR_MEMORY_MIB", "-1"},
+    {"CLINEAR_MEMORY_MIB", "99999999999999999999"},
 };
 
 START_TEST(a_wrong_setting_is_named)

@@ -65,6 +65,8 @@ static void assert_rows_agree(const trial *is, const transcript *got, const tran
 {
     bool routes = strstr(is->recipe.keys, "expert_count");
     double tolerance = routes ? fmax(tolerance_of(&is->script), 4e-2) : tolerance_of(&is->script);
+    if (is->script.rounds)
+        tolerance += 3e-2;
     size_t excused = routes ? got->rows / 20 : 0;
     for (size_t row = 0, width = got->width; row < got->rows; row++) {
         double distance =
@@ -79,6 +81,8 @@ static void assert_rows_agree(const trial *is, const transcript *got, const tran
 static transcript assert_agrees(const trial *is)
 {
     llama_log_set(rig_keep_log, NULL);
+    if (is->script.rounds)
+        unsetenv("CLINEAR_NUMERICS");
     rig_load();
     write_model(&is->recipe, "model.gguf", false);
     write_model(&is->recipe, "twin.gguf", true);
@@ -147,6 +151,8 @@ END_TEST
 #define CACHE(type) .key_type = GGML_TYPE_##type, .value_type = GGML_TYPE_##type
 
 static const trial options[] = {
+    {LLAMA, .script = {.sequences = 2, .rounds = true}},
+    {MIXTURE, .script = {.rounds = true}},
     {LLAMA, .script = {.no_flash = true, .shifts = true}},
     {LLAMA, .script = {.no_flash = true, .sequences = 2}},
     {LLAMA, .script = {.sequences = 3, .unified = true, .shifts = true, .restores = true}},
@@ -195,6 +201,7 @@ END_TEST
 START_TEST(a_llama_takes_few_launches_and_programs)
 {
     enum { LAYERS = 12, MOST_PER_LAYER = 9, MOST_OUTSIDE_LAYERS = 6, MOST_PROGRAMS = 20 };
+    driver.type = CL_DEVICE_TYPE_GPU;
     transcript got = assert_agrees(
         &(trial){{"llama", "block_count=12", GGML_TYPE_Q8_0}, .script = {.prompt_tokens = 254}});
     ck_assert_uint_le(got.token_launches, LAYERS * MOST_PER_LAYER + MOST_OUTSIDE_LAYERS);

@@ -18,12 +18,15 @@ START_TEST(every_strategy_computes_the_format)
         product base = {.w.type = type, .numerics = CLINEAR_EXACT, .seed = type};
         bool exact = check_strategy_edges(base, strategy);
         exact_strategies += exact;
-        base.numerics = CLINEAR_FAST;
-        if (both || !exact)
+        base.numerics = usual_numerics(clinear_strategy_at(strategy));
+        if ((both || !exact) && takes_type(clinear_strategy_at(strategy), type))
             ck_assert_msg(check_strategy_edges(base, strategy), "%s is refused",
                           clinear_strategy_at(strategy));
     }
     ck_assert_uint_ge(exact_strategies, 3);
+    const char *rounding = "stream:each=1x16,depth=1024,rounds=1";
+    if (takes_type(rounding, type))
+        ck_assert(check_edges((product){.w.type = type, .numerics = CLINEAR_ROUNDED}, rounding));
 }
 END_TEST
 
@@ -64,8 +67,11 @@ START_TEST(rows_may_be_unaligned_and_end_with_the_buffer)
         .w = {type->type, .offset = alignment, .row_multiple = alignment, .tight = true},
         .y = {.tight = true},
     };
-    for (size_t strategy = 0; strategy < strategy_count(); strategy++)
-        ck_assert(check_strategy_edges(base, strategy));
+    for (size_t strategy = 0; strategy < strategy_count(); strategy++) {
+        base.numerics = usual_numerics(clinear_strategy_at(strategy));
+        ck_assert(check_strategy_edges(base, strategy) ==
+                  takes_type(clinear_strategy_at(strategy), type->type));
+    }
 }
 END_TEST
 

@@ -22,6 +22,7 @@ START_TEST(a_gate_and_picked_rows_combine_with_all_else)
                    .activation = CLINEAR_SILU,
                    .kernel = clinear_strategy_at((size_t)_i)};
     all.w.type = CLINEAR_Q8_0;
+    all.numerics = usual_numerics(all.kernel);
     for (all.seed = 0; all.seed < 4; all.seed++) {
         all.expert_count = all.seed % 2 ? 4 : 0;
         check_product(&all);

@@ -2,7 +2,7 @@
  * a program is drawn once for each family, since PoCL takes a second over each new one. */
 #include "support/edges.h"
 
-enum { FAMILIES = 5, MEMBERS = 12 };
+enum { FAMILIES = 7, MEMBERS = 12 };
 
 static const clinear_type plain_types[] = {CLINEAR_F32, CLINEAR_F16, CLINEAR_BF16};
 
@@ -29,13 +29,16 @@ static product draw_family(random_state *random, size_t index)
 {
     product family = {.kernel = clinear_strategy_at(index % (strategy_count() + 1))};
     family.batch = index % 2 == 0;
-    bool plain = one_in(random, 2);
+    bool rounds = usual_numerics(family.kernel) == CLINEAR_ROUNDED,
+         plain = one_in(random, 2) && !rounds;
     family.w.type = plain ? draw_plain_type(random) : draw_quantized_type(random);
     family.w.transposed = plain && one_in(random, 2);
     family.x.type = draw_plain_type(random);
     family.x.transposed = one_in(random, 3);
     family.y.type = draw_plain_type(random);
     family.numerics = one_in(random, 2) ? CLINEAR_FAST : (clinear_numerics)random_below(random, 3);
+    if (rounds || (!family.kernel && family.numerics == CLINEAR_FAST))
+        family.numerics = CLINEAR_ROUNDED;
     bool exact = family.numerics == CLINEAR_EXACT;
     family.activation =
         (clinear_activation)random_below(random, exact ? CLINEAR_RELU + 1 : CLINEAR_SILU + 1);
@@ -77,8 +80,10 @@ static void draw_member(random_state *random, product *is)
     draw_layout(random, &is->bias, true);
     draw_layout(random, &is->residual, true);
 
-    /* A cut sum needs fast numerics and an F32 y. Every cut in a transposed input cuts sums. */
-    if (is->numerics != CLINEAR_FAST || is->y.type != CLINEAR_F32) {
+    /* A cut sum needs fast or rounded numerics, and an F32 y. Every cut in a transposed input cuts
+     * sums. */
+    if (is->numerics == CLINEAR_EXACT || is->numerics == CLINEAR_F64_SUMS ||
+        is->y.type != CLINEAR_F32) {
         is->x.cut_rows_only = is->w.cut_rows_only = true;
         is->x.cuts *= !is->x.transposed;
         is->w.cuts *= !is->w.transposed;
@@ -92,7 +97,7 @@ START_TEST(random_products_are_right)
     /* Not every strategy has every numerics, but all have fast ones. */
     product probe = family;
     probe.m = probe.n = 2, probe.k = 256;
-    if (family.numerics != CLINEAR_FAST && !try_product(&probe).supported)
+    if (family.numerics != usual_numerics(family.kernel) && !try_product(&probe).supported)
         family.numerics = CLINEAR_FAST;
     for (int i = 0; i < MEMBERS; i++) {
         product member = family;

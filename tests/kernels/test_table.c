@@ -16,11 +16,12 @@ START_TEST(the_kernel_of_a_rule_is_right)
     bool transposed = rule->layouts == CLN_W_TRANSPOSED;
     int done = 0;
     for (size_t i = 0; i < sizeof types / sizeof *types && done < test_depth(); i++) {
-        if (!serves(rule, types[i]) || (transposed && clinear_type_get(types[i])->block_values > 1))
+        if (!serves(rule, types[i]) || !takes_type(rule->kernel, types[i]) ||
+            (transposed && clinear_type_get(types[i])->block_values > 1))
             continue;
         product base = {.w = {types[i], .transposed = transposed}, .numerics = CLINEAR_EXACT};
         bool exact = check_edges(base, rule->kernel);
-        base.numerics = CLINEAR_FAST;
+        base.numerics = usual_numerics(rule->kernel);
         /* Only a CPU has the private memory for a CPU's kernels. */
         bool for_cpu = !(rule->devices & ~(unsigned)CLN_ANY_CPU);
         ck_assert_msg(exact || check_edges(base, rule->kernel) || for_cpu, "%s is refused",

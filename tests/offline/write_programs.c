@@ -1,9 +1,10 @@
 /* Writes programs into the current folder, for compilers that run without their device:
  *
  *     TARGET+*.cl   what that GPU gets by default, for every format, kind of work and operation
- *     any+*.cl      every strategy, with all options on */
+ *     any+*.cl      every strategy, with all options on
+ *     BRANCH+*.cl   the probe of each branch of a primitive */
 #include "ggml/ops/programs.h"
-#include "op/source.h"
+#include "op/packing.h"
 #include "support/known.h"
 
 #include <stdio.h>
@@ -59,6 +60,7 @@ static cln_variant with_all_options(cln_job job)
 static void write_default(const char *target, known_device device, cln_variant variant)
 {
     cln_limits limits = known_limits(device);
+    variant.job.branches = known_branches(device);
     if (!cln_choice_next(&(cln_choice){.job = &variant.job, .limits = &limits}, &variant.kernel))
         exit(EXIT_FAILURE);
     variant.controlled |= cln_tile_m(&variant.kernel) > 1;
@@ -90,12 +92,44 @@ static void write_defaults(clinear_type type)
     }
 }
 
+/* For the devices that have instructions of their own. */
+static void write_rounded(const char *target, known_device device, clinear_type type)
+{
+    static const uint64_t rows[] = {1, 4, 512};
+    for (size_t i = 0; i < (device == H100 ? 3 : 2); i++)
+        write_default(target, device,
+                      (cln_variant){.job = known_job(type, rows[i], 4096, 4096, CLINEAR_ROUNDED),
+                                    .x_aligned = true,
+                                    .w_align = 16});
+}
+
 static void write_strategies(clinear_type type)
 {
-    cln_variant variant = with_all_options(known_job(type, 1, 1, 256, CLINEAR_FAST));
-    for (size_t i = 0; clinear_strategy_at(i); i++)
-        if (cln_kernel_parse(clinear_strategy_at(i), &variant.kernel, NULL) == CLINEAR_OK)
-            write_program("any", &variant);
+    const cln_limits limits = known_limits(AVX2_CPU);
+    cln_variant variant = with_all_options(known_job(type, 1, 1, 256, CLINEAR_ROUNDED));
+    for (size_t i = 0; cln_strategy_at(i); i++) {
+        variant.kernel = cln_plain_kernel(cln_strategy_at(i));
+        if (cln_rounds(&variant.kernel) &&
+            cln_kernel_objection(&variant.kernel, &variant.job, &limits))
+            continue;
+        write_program("any", &variant);
+        if (variant.kernel.strategy->staged) {
+            cln_variant packing = cln_packing_variant(&variant, limits.group_size);
+            write_program("any", &packing);
+        }
+    }
+}
+
+static void write_probes(void)
+{
+    const cln_branch *branch;
+    for (size_t i = 0; (branch = cln_branch_at(i)); i++) {
+        cln_source source;
+        if (cln_source_write_probe(branch, false, &source, NULL) != CLINEAR_OK)
+            exit(EXIT_FAILURE);
+        write_parts(branch->name, "probe", source.parts, source.part_count);
+        cln_source_free(&source);
+    }
 }
 
 /* ---- The plug-in's graphs -------------------------------------------------------------------- */
@@ -143,14 +177,38 @@ static void write_graph_programs(const char *target, known_device device)
     }
 }
 
+static void write_attention_by_tiles(const char *target, const char *branch)
+{
+    const clinear_device_info info = known_info(H100);
+    plugin_limits limits = plugin_limits_of(&info);
+    limits.tiles = branch;
+    for (int i = 0; i < 4; i++) {
+        clinear_type type = i / 2 ? CLINEAR_Q8_0 : CLINEAR_F16;
+        plugin_source source;
+        if (!plugin_write_attend_crews(
+                 &source, &limits, &(plugin_attention_kind){type, type, 128, 128, 4, false}, i % 2)
+                 .queries)
+            exit(EXIT_FAILURE);
+        write_source(target, &source);
+    }
+}
+
 int main(void)
 {
+    write_probes();
+    write_attention_by_tiles("nvidia", "nvidia");
+    write_attention_by_tiles("any", "portable");
     for (size_t t = 0; t < CLN_COUNT(targets); t++)
         write_graph_programs(targets[t].name, targets[t].device);
     const clinear_type_info *type;
-    for (size_t i = 0; (type = clinear_type_at(i)); i++)
+    for (size_t i = 0; (type = clinear_type_at(i)); i++) {
         if (type->supported)
             write_defaults(type->type);
+        if (type->supported && type->block_values > 1) {
+            write_rounded("nvidia", H100, type->type);
+            write_rounded("gfx906", RADEON_VII, type->type);
+        }
+    }
     write_strategies(CLINEAR_F16);
     write_strategies(CLINEAR_Q4_K);
     return EXIT_SUCCESS;

@@ -36,12 +36,6 @@ static clinear_status start(void *data, uint64_t turn, clinear_error *error)
                        error);
 }
 
-const peer clblast_peer = {"CLBlast",
-                           .on_cpu = true,
-                           .on_gpu = true,
-                           .plain = true,
-                           .tolerance = CLI_TOLERANCE,
-                           .open = open_peer,
-                           .start = start,
-                           .wait = cli_trial_wait,
-                           .read = cli_trial_read};
+const peer clblast_peer = {"CLBlast",      .on_cpu = true,         .on_gpu = true,
+                           .plain = true,  .tolerance = 1e-5,      .open = open_peer,
+                           .start = start, .wait = cli_trial_wait, .read = cli_trial_read};

@@ -73,6 +73,6 @@ static void close_peer(void)
     cudaFree(y);
 }
 
-const peer cublas_peer = {
-    "cuBLAS",       .on_gpu = true, .plain = true,  .tolerance = CLI_TOLERANCE, .open = open_peer,
-    .start = start, .wait = wait,   .read = read_y, .close = close_peer};
+const peer cublas_peer = {"cuBLAS",          .on_gpu = true,    .plain = true,
+                          .tolerance = 1e-5, .open = open_peer, .start = start,
+                          .wait = wait,      .read = read_y,    .close = close_peer};

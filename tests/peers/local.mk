@@ -1,5 +1,5 @@
 # make peers: builds the benchmarks of docs/performance.md.
-peer_programs = tests/peers/latency tests/peers/peers
+peer_programs = tests/peers/latency tests/peers/peers tests/peers/sweep
 EXTRA_PROGRAMS += $(peer_programs)
 CLEANFILES += $(peer_programs)
 peers_ldadd = src/cli/libcommand.la src/libcore.la -ldl
@@ -14,6 +14,8 @@ tests_peers_peers_SOURCES = \
 	tests/peers/peer.h \
 	tests/peers/peers.c \
 	tests/peers/transposed.c
+tests_peers_sweep_LDADD = $(peers_ldadd)
+tests_peers_sweep_SOURCES = tests/peers/ggml.c tests/peers/peer.h tests/peers/sweep.c
 
 .PHONY: peers
 peers: $(BUILT_SOURCES)

@@ -43,5 +43,5 @@ static void close_peer(void)
 }
 
 const peer openblas_peer = {
-    "OpenBLAS",        .on_cpu = true, .plain = true,          .tolerance = CLI_TOLERANCE,
+    "OpenBLAS",        .on_cpu = true, .plain = true,          .tolerance = 1e-5,
     .open = open_peer, .start = start, .wait = cli_trial_wait, .close = close_peer};

@@ -90,7 +90,7 @@ static clinear_status print_result(const cli_limits *limits, cli_trial *trial, b
     double wrongness, least_reading_us = 0;
     CLI_TRY(cli_trial_plan(trial, NULL, exact ? CLINEAR_EXACT : CLINEAR_FAST, error));
     CLI_TRY(cli_trial_check(trial, 0, &wrongness, error));
-    if (wrongness > CLI_TOLERANCE)
+    if (!cli_trial_accepts(trial, wrongness))
         return CLI_FAIL(error, "clinear is off by %g", wrongness);
     timings least = {0};
     for (int turns = is_cpu(trial) ? CPU_TURNS : 1; turns > 0; turns--) {

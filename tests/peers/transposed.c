@@ -66,9 +66,8 @@ static void close_form(void)
 
 #define FORM(name, opener)                                                                         \
     {                                                                                              \
-        name, .on_cpu = true, .on_gpu = true, .plain = true, .tolerance = CLI_TOLERANCE,           \
-              .open = (opener), .start = start, .wait = cli_trial_wait, .read = cli_trial_read,    \
-              .close = close_form                                                                  \
+        name, .on_cpu = true, .on_gpu = true, .plain = true, .tolerance = 1e-5, .open = (opener),  \
+              .start = start, .wait = cli_trial_wait, .read = cli_trial_read, .close = close_form  \
     }
 
 const peer x_transposed_peer = FORM("clinear, x transposed", open_x);

@@ -7,6 +7,8 @@
 static size_t k_step(const cln_kernel *kernel, const cln_format *format)
 {
     const cln_parameters *is = &kernel->is;
+    if (strcmp(kernel->strategy->name, "dots") == 0)
+        return cln_round_up((size_t)16 * cln_lanes(kernel), format->info.block_values);
     size_t step =
         is->depth > 1 ? is->depth : (size_t)is->k_lanes * cln_slice(kernel, format) * is->unroll;
     return cln_round_up(step, format->info.block_values);
@@ -51,6 +53,20 @@ bool check_strategy_edges(product base, size_t strategy)
     ASSERT_OK(cln_kernel_parse(clinear_strategy_at(strategy), &kernel, &error));
     cln_kernel_name(&kernel, name);
     return check_edges(base, name);
+}
+
+clinear_numerics usual_numerics(const char *kernel)
+{
+    cln_kernel parsed;
+    return kernel && cln_kernel_parse(kernel, &parsed, NULL) == CLINEAR_OK && cln_rounds(&parsed)
+               ? CLINEAR_ROUNDED
+               : CLINEAR_FAST;
+}
+
+bool takes_type(const char *kernel, clinear_type type)
+{
+    return usual_numerics(kernel) == CLINEAR_FAST || clinear_type_get(type)->block_values > 1 ||
+           (type != CLINEAR_F32 && strncmp(kernel, "crew", strlen("crew")) == 0);
 }
 
 size_t strategy_count(void)

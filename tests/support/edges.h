@@ -11,6 +11,12 @@ bool check_edges(product base, const char *kernel);
 /* The same with a strategy at its default parameters, which are the same on every device. */
 bool check_strategy_edges(product base, size_t strategy);
 
+/* Rounded for a kernel that rounds; fast for any other, and for NULL. */
+clinear_numerics usual_numerics(const char *kernel);
+
+/* Those that round take only some types. */
+bool takes_type(const char *kernel, clinear_type type);
+
 size_t strategy_count(void);
 
 #endif

@@ -2,6 +2,8 @@
 
 #include "select/limits.h"
 
+#include <string.h>
+
 #define DEVICE(name_, vendor_, platform_, kind_, units, local_kib, group, width)                   \
     {                                                                                              \
         .info = {.name = (name_),                                                                  \
@@ -48,9 +50,29 @@ cln_limits known_limits(known_device device)
     return cln_limits_of(&properties);
 }
 
+cln_branches known_branches(known_device device)
+{
+    static const char *const names[KNOWN_DEVICES] = {[H100] = "nvidia",
+                                                     [RADEON_VII] = "amd",
+                                                     [ARC_A770] = "khronos",
+                                                     [MALI_G52] = "arm",
+                                                     [AVX2_CPU] = "x86"};
+    cln_branches branches = {{NULL}};
+    const cln_branch *branch;
+    for (size_t i = 0; names[device] && (branch = cln_branch_at(i)); i++)
+        if (strcmp(branch->name, names[device]) == 0)
+            branches.of[branch->primitive] = branch;
+    return branches;
+}
+
 cln_job known_job(clinear_type type, uint64_t m, uint64_t n, uint64_t k, clinear_numerics numerics)
 {
-    cln_job job = {.m = m, .n = n, .k = k, .batch = 1, .numerics = cln_numerics_get(numerics)};
+    cln_job job = {.m = m,
+                   .n = n,
+                   .k = k,
+                   .batch = 1,
+                   .scratch_bytes = 64 << 20,
+                   .numerics = cln_numerics_get(numerics)};
     cln_format_get(type, &job.format, NULL);
     return job;
 }

@@ -23,7 +23,10 @@ typedef enum known_device {
 clinear_device_info known_info(known_device device);
 cln_limits known_limits(known_device device);
 
-/* A single product. */
+/* Those that would pass their probes there. */
+cln_branches known_branches(known_device device);
+
+/* A single product, on a device with no instructions of its own. */
 cln_job known_job(clinear_type type, uint64_t m, uint64_t n, uint64_t k, clinear_numerics numerics);
 
 #endif

@@ -62,6 +62,16 @@ static float *row_of(const operands *all, const array *of, size_t row)
                                : array_row(of, row / all->is->m, row % all->is->m);
 }
 
+/* Seven standard deviations of what 8-bit activations cost. The promised bound is far wider, and
+ * would pass a sum that lacks terms. */
+static double rounding_noise(const float *w, const float *x, size_t k)
+{
+    double squares = 0, largest = 0;
+    for (size_t l = 0; l < k; l++)
+        squares += (double)w[l] * w[l], largest = fmax(largest, fabsf(x[l]));
+    return 7 * sqrt(squares / 12) * largest / 127;
+}
+
 static tally scaled_sum(const operands *all, const array *weights, size_t row, size_t j)
 {
     const product *is = all->is;
@@ -73,6 +83,8 @@ static tally scaled_sum(const operands *all, const array *weights, size_t row, s
         add(&sum, (double)w[l] * x[l]);
     if (is->numerics == CLINEAR_F64_SUMS)
         sum.magnitude = fabs(sum.value) / 100 + sum.magnitude * 1e-9;
+    if (is->numerics == CLINEAR_ROUNDED)
+        sum.magnitude += rounding_noise(w, x, is->k) / 1e-5;
     if (is->alpha != 0) {
         sum.value = rounded(&sum, sum.value * is->alpha);
         sum.magnitude *= fabsf(is->alpha);

@@ -7,6 +7,13 @@
 
 enum { ALL_UP_TO = 1 << 27, SAMPLED_WEIGHTS = 1 << 22, SAMPLED_ROWS = 4 };
 
+/* The bound on rounded numerics would pass a sum that lacks terms, since errors of rounding cancel
+ * as k grows. This is about twenty standard deviations of those of 8-bit activations. */
+double cli_tolerance(clinear_numerics numerics, uint64_t k)
+{
+    return numerics == CLINEAR_ROUNDED ? 1e-5 + 0.1 / sqrt((double)k) : 1e-5;
+}
+
 static clinear_status take_sample(const float *w, const float *x, uint64_t k, cli_sample *sample,
                                   clinear_error *error)
 {

@@ -4,8 +4,8 @@
 
 #include "cli/measure/matrix.h"
 
-/* The bound on fast numerics, as a share of sum|x*w|. */
-#define CLI_TOLERANCE 1e-5
+/* The most error on random data that is not a fault, as a share of sum|x*w|. */
+double cli_tolerance(clinear_numerics numerics, uint64_t k);
 
 /* The error of a result that has outputs missing, or wrong bits where they must be exact. */
 #define CLI_WHOLLY_WRONG 1.0

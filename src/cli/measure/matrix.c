@@ -7,7 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { POOL_VALUES = 1 << 16, MAX_BLOCK_VALUES = 256, MAX_COPIES = 2048, MIB = 1 << 20 };
+enum {
+    POOL_VALUES = 1 << 16,
+    POOL_RUNS = 50,
+    MAX_BLOCK_VALUES = 256,
+    MAX_COPIES = 2048,
+    MIB = 1 << 20
+};
 
 static uint32_t random_bits(uint64_t *state)
 {
@@ -36,15 +42,17 @@ static void make_block(const clinear_type_info *type, uint64_t *state, uint8_t *
     }
 }
 
-/* Making blocks is slow, so all but the first are drawn from among those. */
+/* Making blocks is slow, so all but the first are drawn from among those, in runs. */
 static void make_blocks(const clinear_type_info *type, uint64_t count, uint8_t *blocks)
 {
     uint64_t state = type->type, pool = cln_min(count, POOL_VALUES / type->block_values);
     size_t size = type->block_bytes;
     for (uint64_t i = 0; i < pool; i++)
         make_block(type, &state, blocks + i * size);
-    for (uint64_t i = pool; i < count; i++)
-        memcpy(blocks + i * size, blocks + (random_bits(&state) * pool >> 32) * size, size);
+    uint64_t run = cln_div_up(pool, POOL_RUNS);
+    for (uint64_t i = pool; i < count; i += run)
+        memcpy(blocks + i * size, blocks + (random_bits(&state) * (pool - run) >> 32) * size,
+               cln_min(run, count - i) * size);
 }
 
 uint64_t cli_row_bytes(const cli_matrices *matrices)
@@ -61,8 +69,10 @@ clinear_status cli_matrices_add(cli_matrices *matrices, clinear_context *context
     matrices->at = grown;
     cli_matrix *added = &grown[matrices->count++];
     *added = (cli_matrix){.name = name, .data = data};
-    return clinear_weights_load(context, matrices->type->type, data, matrices->n, matrices->k,
-                                flags, &added->weights, error);
+    CLI_TRY(clinear_weights_load(context, matrices->type->type, data, matrices->n, matrices->k,
+                                 flags, &added->weights, error));
+    added->operand = clinear_weights_operand(added->weights);
+    return CLINEAR_OK;
 }
 
 clinear_status cli_matrices_make(clinear_context *context, const clinear_type_info *type,

@@ -10,6 +10,7 @@ typedef struct cli_matrix {
     const char *name; /* of a model's tensor; else NULL */
     const uint8_t *data;
     clinear_weights *weights;
+    clinear_operand operand;
 } cli_matrix;
 
 /* Matrices of one type and shape. Taking turns through them keeps the cache out of a timing. */

@@ -5,9 +5,6 @@
 
 enum { ROUNDS = 5 };
 
-/* Long enough that starting and waiting for a round do not show. */
-static const double round_seconds = 0.02;
-
 double cli_seconds(void)
 {
     struct timespec now;
@@ -31,7 +28,8 @@ static int by_value(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-clinear_status cli_time(const cli_timed *timed, double *microseconds, clinear_error *error)
+clinear_status cli_time_in_rounds(const cli_timed *timed, double round_seconds,
+                                  double *microseconds, clinear_error *error)
 {
     /* The first call may build; the next ones find how many fill a round. */
     uint64_t calls = 1, turn = 0;
@@ -47,4 +45,10 @@ clinear_status cli_time(const cli_timed *timed, double *microseconds, clinear_er
     qsort(seconds, ROUNDS, sizeof *seconds, by_value);
     *microseconds = seconds[ROUNDS / 2] * 1e6 / (double)calls;
     return CLINEAR_OK;
+}
+
+/* Rounds so long that starting and waiting for one do not show. */
+clinear_status cli_time(const cli_timed *timed, double *microseconds, clinear_error *error)
+{
+    return cli_time_in_rounds(timed, 0.02, microseconds, error);
 }

@@ -17,6 +17,9 @@ double cli_seconds(void);
 /* The median of five rounds of back-to-back calls, after a warm-up. */
 clinear_status cli_time(const cli_timed *timed, double *microseconds, clinear_error *error);
 
+clinear_status cli_time_in_rounds(const cli_timed *timed, double round_seconds,
+                                  double *microseconds, clinear_error *error);
+
 /* `action` completes "cannot ...". */
 static inline clinear_status cli_driver(cl_int code, const char *action, clinear_error *error)
 {

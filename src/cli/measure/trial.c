@@ -62,6 +62,8 @@ void cli_trial_close(cli_trial *trial)
         clReleaseMemObject(trial->x_buffer);
     if (trial->y_buffer)
         clReleaseMemObject(trial->y_buffer);
+    if (trial->scratch.buffer)
+        clReleaseMemObject(trial->scratch.buffer);
     free(trial->plans);
     free(trial->x);
     free(trial->y);
@@ -69,10 +71,27 @@ void cli_trial_close(cli_trial *trial)
     *trial = (cli_trial){0};
 }
 
+/* Two bytes for each value, of rows that are padded to a tile's. */
+static clinear_status make_scratch(cli_trial *trial, clinear_error *error)
+{
+    enum { TILE_SIDE = 256 };
+    uint64_t bytes =
+        cln_min(2 * cln_round_up(trial->m, TILE_SIDE) * (trial->matrices->k + TILE_SIDE),
+                clinear_context_device(trial->context)->max_allocation_bytes);
+    cl_int code;
+    trial->scratch =
+        (clinear_chunk){clCreateBuffer(clinear_context_cl(trial->context), CL_MEM_READ_WRITE,
+                                       cln_size(bytes), NULL, &code),
+                        0, bytes};
+    return cli_driver(code, "allocate a buffer", error);
+}
+
 clinear_status cli_trial_plan(cli_trial *trial, const char *kernel, clinear_numerics numerics,
                               clinear_error *error)
 {
     trial->numerics = numerics;
+    if (numerics == CLINEAR_ROUNDED && !trial->scratch.buffer)
+        CLI_TRY(make_scratch(trial, error));
     for (size_t i = 0; i < trial->matrices->count; i++) {
         const clinear_plan_desc desc = {
             .size = sizeof desc,
@@ -80,10 +99,11 @@ clinear_status cli_trial_plan(cli_trial *trial, const char *kernel, clinear_nume
             .n = trial->matrices->n,
             .k = trial->matrices->k,
             .x.buffer = trial->x_buffer,
-            .w = clinear_weights_operand(trial->matrices->at[i].weights),
+            .w = trial->matrices->at[i].operand,
             .y.buffer = trial->y_buffer,
             .numerics = numerics,
             .kernel = kernel,
+            .scratch = trial->scratch,
         };
         clinear_plan_free(trial->plans[i]);
         cli_watch("building", kernel);
@@ -124,7 +144,7 @@ clinear_status cli_trial_judge(cli_trial *trial, size_t matrix, double *wrongnes
     return CLINEAR_OK;
 }
 
-static clinear_status start(void *data, uint64_t turn, clinear_error *error)
+clinear_status cli_trial_start(void *data, uint64_t turn, clinear_error *error)
 {
     const cli_trial *trial = data;
     return clinear_plan_enqueue(trial->plans[turn % trial->matrices->count], NULL, 0, NULL, NULL,
@@ -144,7 +164,7 @@ clinear_status cli_trial_check(cli_trial *trial, size_t matrix, double *wrongnes
 {
     CLI_TRY(cli_trial_poison(trial, error));
     watch(trial);
-    clinear_status status = start(trial, matrix, error);
+    clinear_status status = cli_trial_start(trial, matrix, error);
     if (status == CLINEAR_OK)
         status = cli_trial_read(trial, error);
     cli_watch_end();
@@ -161,7 +181,7 @@ clinear_status cli_trial_time(cli_trial *trial, double *microseconds, clinear_er
 {
     watch(trial);
     clinear_status status =
-        cli_time(&(cli_timed){start, cli_trial_wait, trial}, microseconds, error);
+        cli_time(&(cli_timed){cli_trial_start, cli_trial_wait, trial}, microseconds, error);
     cli_watch_end();
     return status;
 }

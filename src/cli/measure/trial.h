@@ -13,7 +13,8 @@ typedef struct cli_trial {
 
     float *x, *y;
     cl_mem x_buffer, y_buffer;
-    clinear_plan **plans; /* one for each matrix */
+    clinear_chunk scratch; /* which the plans share, if they may round */
+    clinear_plan **plans;  /* one for each matrix */
     cli_answer answer;
     const uint8_t *answered; /* the weights that `answer` is for */
 } cli_trial;
@@ -39,7 +40,13 @@ clinear_status cli_trial_judge(cli_trial *trial, size_t matrix, double *wrongnes
 clinear_status cli_trial_check(cli_trial *trial, size_t matrix, double *wrongness,
                                clinear_error *error);
 
-/* The `wait` of a cli_timed whose data is a trial. */
+static inline bool cli_trial_accepts(const cli_trial *trial, double wrongness)
+{
+    return wrongness <= cli_tolerance(trial->numerics, trial->matrices->k);
+}
+
+/* The two halves of a cli_timed whose data is a trial. */
+clinear_status cli_trial_start(void *trial, uint64_t turn, clinear_error *error);
 clinear_status cli_trial_wait(void *trial, clinear_error *error);
 clinear_status cli_trial_time(cli_trial *trial, double *microseconds, clinear_error *error);
 

@@ -226,8 +226,7 @@ bool plugin_fuse_heads(plugin_builder *builder, plugin_window *window)
 static bool is_projection_of(const struct ggml_tensor *node, const struct ggml_tensor *x)
 {
     return node->op == GGML_OP_MUL_MAT && node->src[1] == x && ggml_is_matrix(node) &&
-           ggml_is_contiguous(node->src[0]) && node->ne[0] % 2 == 0 &&
-           node->ne[1] <= PLUGIN_MOST_FUSED_TOKENS;
+           ggml_is_contiguous(node->src[0]) && node->ne[0] % 2 == 0;
 }
 
 /* In the order of their weights. Returns their count. */
@@ -274,7 +273,8 @@ static void emit_projections(plugin_builder *builder, const struct ggml_tensor *
 bool plugin_fuse_projections(plugin_builder *builder, plugin_window *window)
 {
     const struct ggml_tensor *nodes[CLN_CHAINS];
-    if (!is_projection_of(window->nodes[0], window->nodes[0]->src[1]))
+    if (!is_projection_of(window->nodes[0], window->nodes[0]->src[1]) ||
+        !plugin_fuses_products(builder, window->nodes[0]->ne[1]))
         return false;
     size_t count = find_projections(window, nodes);
     int64_t columns = 0, column = 0;

@@ -12,7 +12,7 @@ static void emit_alone(plugin_builder *builder, const struct ggml_tensor *node)
     while (builder->error.status == CLINEAR_BUILD_FAILED && builder->limits.lanes > 1) {
         plugin_plans_cut(&builder->plans, before);
         builder->error.status = CLINEAR_OK;
-        builder->limits.lanes /= 2;
+        builder->limits.most_lanes = builder->limits.lanes /= 2;
         plugin_emit(builder, node);
     }
     builder->limits = builder->device->limits;

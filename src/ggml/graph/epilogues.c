@@ -38,7 +38,7 @@ bool plugin_fuse_additions(plugin_builder *builder, plugin_window *window)
 {
     const struct ggml_tensor *node = window->nodes[0], *first, *second;
     plugin_product product = {.w = node->src[0], .x = node->src[1]};
-    if (!ggml_is_matrix(node) || node->ne[1] > PLUGIN_MOST_FUSED_TOKENS ||
+    if (!ggml_is_matrix(node) || !plugin_fuses_products(builder, node->ne[1]) ||
         !(product.y = take_rowwise(window, node, GGML_OP_ADD, &first)))
         return false;
     const struct ggml_tensor *sum =
@@ -93,7 +93,7 @@ bool plugin_fuse_gate(plugin_builder *builder, plugin_window *window)
     const struct ggml_tensor *node = window->nodes[0], *twin,
                              *glu = plugin_sole_reader(window, node, GGML_OP_GLU, &twin);
     int64_t tokens = node->src[2] ? node->ne[2] : ggml_nrows(node);
-    if (!glu || activation_of(glu) == CLINEAR_IDENTITY || tokens > PLUGIN_MOST_FUSED_TOKENS ||
+    if (!glu || activation_of(glu) == CLINEAR_IDENTITY || !plugin_fuses_products(builder, tokens) ||
         !ggml_are_same_shape(glu->src[0], node))
         return false;
     if (twin && (twin != window->nodes[1] || !are_twins(node, twin) ||

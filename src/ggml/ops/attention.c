@@ -53,9 +53,11 @@ static plugin_attention_tile choose_strategy(plugin_source *source, const plugin
     const plugin_attention_kind kind = {is->k.type,    is->v.type, is->k.size[0],
                                         is->v.size[0], is->ratio,  is->softcap != 0};
     size_t tokens = is->q.size[1];
-    plugin_attention_tile tile = {0};
-    if (tokens >= LEAST_TILED_TOKENS &&
-        (tile = plugin_write_attend_tiled(source, limits, &kind)).queries) {
+    bool few = tokens < LEAST_TILED_TOKENS;
+    plugin_attention_tile tile = plugin_write_attend_crews(source, limits, &kind, few);
+    if (!tile.queries && !few)
+        tile = plugin_write_attend_tiled(source, limits, &kind);
+    if (tile.queries) {
         is->bands = (unsigned)plugin_div_up(tokens * is->ratio, tile.queries);
     } else {
         tile = plugin_write_attend_split(source, limits, &kind);

@@ -32,11 +32,20 @@ static clinear_plan **next_plan(plugin_builder *builder)
     return &plans->at[plans->count++].plan;
 }
 
+/* A plan never writes what it reads, so each may follow the one just before. */
 void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc)
 {
+    const plugin_device *device = builder->device;
+    const plugin_plans *plans = &builder->plans;
+    const struct ggml_tensor scratch = plugin_scratch_rows(device, GGML_TYPE_F32, 1, 1);
+    clinear_plan_desc own = *desc;
+    own.numerics = device->numerics;
+    own.scratch = (clinear_chunk){plugin_chunk_at(&scratch, 0).buffer, device->scratch_bytes,
+                                  device->packing_bytes};
+    own.follows = plans->count ? plans->at[plans->count - 1].plan : NULL;
     clinear_plan **plan = next_plan(builder);
     if (plan)
-        clinear_plan_create(builder->device->context, desc, plan, &builder->error);
+        clinear_plan_create(device->context, &own, plan, &builder->error);
 }
 
 void plugin_add_launch(plugin_builder *builder, const plugin_launch *launch)

@@ -13,6 +13,9 @@ typedef struct {
     uint32_t compute_units;
     uint64_t work; /* multiplications in one launch that no display's watchdog minds */
     bool roomy;    /* a lane has 255 registers */
+
+    /* Known once the device is open. */
+    const char *tiles; /* NULL, or the branch of the tile primitive that rounded numerics use */
 } plugin_limits;
 
 plugin_limits plugin_limits_of(const clinear_device_info *device);

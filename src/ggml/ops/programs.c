@@ -88,10 +88,15 @@ void plugin_write_heads(plugin_source *source, const plugin_limits *limits,
 /* ---- Attention ------------------------------------------------------------------------------- */
 
 static void begin_attention(plugin_source *source, const char *entry, uint32_t lanes,
-                            size_t local_bytes, const plugin_attention_kind *kind)
+                            size_t local_bytes, const char *tiles,
+                            const plugin_attention_kind *kind)
 {
     plugin_source_begin(source, entry, lanes, "%s %s %u, %s %u", entry, name_of(kind->key_type),
                         kind->key_width, name_of(kind->value_type), kind->value_width);
+    if (tiles) {
+        plugin_source_print(source, "#define BFLOAT_PAIRS 0\n");
+        plugin_source_add_primitive(source, "tiles", tiles);
+    }
     plugin_source_define(source, "LOCAL_BYTES", (uint32_t)local_bytes);
     plugin_source_define(source, "KEY_WIDTH", kind->key_width);
     plugin_source_define(source, "VALUE_WIDTH", kind->value_width);
@@ -110,9 +115,8 @@ static split_shape split_shape_of(uint32_t lanes, bool roomy, const plugin_atten
 {
     size_t eights = (size_t)MAX(kind->key_width, kind->value_width) / 8;
     uint32_t columns = plugin_lanes_for(eights, (uint32_t)MIN(lanes, 64));
-    size_t turns = plugin_div_up(eights, columns),
-           most_rows = plugin_div_up(roomy ? TUNE("T_ROWS", 4) : 2, turns);
-    size_t each = roomy ? TUNE("T_EACH", 4) : is_quantized(kind->key_type) ? 1 : 2;
+    size_t turns = plugin_div_up(eights, columns), most_rows = plugin_div_up(roomy ? 4 : 2, turns);
+    size_t each = roomy ? 4 : is_quantized(kind->key_type) ? 1 : 2;
     return (split_shape){
         lanes, columns, (uint32_t)plugin_div_up(kind->ratio, plugin_div_up(kind->ratio, most_rows)),
         (uint32_t)plugin_div_up(each, turns)};
@@ -129,15 +133,24 @@ static size_t split_local_bytes(split_shape is)
 plugin_attention_tile plugin_write_attend_split(plugin_source *source, const plugin_limits *limits,
                                                 const plugin_attention_kind *kind)
 {
-    split_shape is = split_shape_of(TUNE("T_LANES", limits->lanes), limits->roomy, kind);
+    split_shape is = split_shape_of(limits->lanes, limits->roomy, kind);
     while (is.lanes > 1 && split_local_bytes(is) > limits->local_bytes)
         is = split_shape_of(is.lanes / 2, limits->roomy, kind);
-    begin_attention(source, "attend_split", is.lanes, split_local_bytes(is), kind);
+    begin_attention(source, "attend_split", is.lanes, split_local_bytes(is), NULL, kind);
     plugin_source_define(source, "COLUMNS", is.columns);
     plugin_source_define(source, "ROWS", is.rows);
     plugin_source_define(source, "EACH", is.each);
     plugin_source_end(source);
     return (plugin_attention_tile){is.rows, is.lanes / is.columns * is.each};
+}
+
+static plugin_attention_tile end_bands(plugin_source *source, plugin_attention_tile tile)
+{
+    plugin_source_define(source, "BAND", tile.queries);
+    plugin_source_define(source, "TILE", tile.cells);
+    plugin_source_include(source, "cl/graph", "bands");
+    plugin_source_end(source);
+    return tile;
 }
 
 static size_t tiled_local_bytes(size_t side)
@@ -151,18 +164,38 @@ plugin_attention_tile plugin_write_attend_tiled(plugin_source *source, const plu
                                                 const plugin_attention_kind *kind)
 {
     enum { LEAST_SIDE = 4, MOST_SIDE = 16, USUAL_SUMS = 64, ROOMY_SUMS = 128 };
-    uint32_t side = TUNE("T_SIDE", MOST_SIDE);
+    uint32_t side = MOST_SIDE;
     while (side >= LEAST_SIDE &&
            (side * side > limits->most_lanes || tiled_local_bytes(side) > limits->local_bytes))
         side /= 2;
     if (side < LEAST_SIDE ||
         4 * kind->value_width / side > (limits->roomy ? ROOMY_SUMS : USUAL_SUMS))
         return (plugin_attention_tile){0};
-    begin_attention(source, "attend_tiled", side * side, tiled_local_bytes(side), kind);
+    begin_attention(source, "attend_tiled", side * side, tiled_local_bytes(side), NULL, kind);
     plugin_source_define(source, "SIDE", side);
-    plugin_source_define(source, "UNROLL", limits->roomy ? TUNE("T_UNROLL", 8) : 2);
-    plugin_source_end(source);
-    return (plugin_attention_tile){4 * side, 4 * side};
+    plugin_source_define(source, "UNROLL", limits->roomy ? 8 : 2);
+    return end_bands(source, (plugin_attention_tile){4 * side, 4 * side});
+}
+
+static bool makes_pairs(clinear_type type)
+{
+    return type == CLINEAR_F16 || is_quantized(type);
+}
+
+plugin_attention_tile plugin_write_attend_crews(plugin_source *source, const plugin_limits *limits,
+                                                const plugin_attention_kind *kind, bool few_queries)
+{
+    enum { CREW = 32, SIDE = 16, MOST_WIDTH = 256, CREW_BYTES = 4 * (8 * 70 + 6 * CREW) };
+    uint32_t crews = few_queries ? TUNE("T_CREWS", 8) : TUNE("T_PCREWS", 4),
+             cell_crews = few_queries ? crews : 1;
+    size_t local_bytes = (size_t)crews * CREW_BYTES + CLN_SEEN_BITS / 8;
+    if (!limits->tiles || crews * CREW > limits->lanes || local_bytes > limits->local_bytes ||
+        !makes_pairs(kind->key_type) || !makes_pairs(kind->value_type) ||
+        MAX(kind->key_width, kind->value_width) > MOST_WIDTH)
+        return (plugin_attention_tile){0};
+    begin_attention(source, "attend_crews", crews * CREW, local_bytes, limits->tiles, kind);
+    plugin_source_define(source, "CELL_CREWS", cell_crews);
+    return end_bands(source, (plugin_attention_tile){SIDE * crews / cell_crews, SIDE * cell_crews});
 }
 
 void plugin_write_attend_merge(plugin_source *source, const plugin_limits *limits)

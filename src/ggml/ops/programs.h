@@ -45,7 +45,10 @@ typedef struct {
 plugin_attention_tile plugin_write_attend_split(plugin_source *source, const plugin_limits *limits,
                                                 const plugin_attention_kind *kind);
 
-/* A tile of no queries if the device is too small for this strategy. */
+/* These two give a tile of no queries if they do not suit the device or the kind. */
+plugin_attention_tile plugin_write_attend_crews(plugin_source *source, const plugin_limits *limits,
+                                                const plugin_attention_kind *kind,
+                                                bool few_queries);
 plugin_attention_tile plugin_write_attend_tiled(plugin_source *source, const plugin_limits *limits,
                                                 const plugin_attention_kind *kind);
 void plugin_write_attend_merge(plugin_source *source, const plugin_limits *limits);

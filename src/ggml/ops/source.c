@@ -76,6 +76,12 @@ void plugin_source_end(plugin_source *source)
     plugin_source_include(source, "cl/graph", source->entry);
 }
 
+void plugin_source_add_primitive(plugin_source *source, const char *name, const char *branch)
+{
+    plugin_source_print(source, "#define %s_by_%s 1\n", name, branch);
+    plugin_source_include(source, "cl/primitive", name);
+}
+
 /* Readers share these, so they get a block that promises no more than the worst aligned. */
 static void add_decoding(plugin_source *source, size_t count, const clinear_type *types)
 {
@@ -87,6 +93,8 @@ static void add_decoding(plugin_source *source, size_t count, const clinear_type
                         "#define BLOCK_VALUES 32\n#define BLOCK_BYTES W_ALIGN\n#define W_ALIGN "
                         "%u\n#define W_RAGGED 0\n",
                         alignment);
+    plugin_source_include(source, "cl/primitive", "halves");
+    plugin_source_include(source, "cl/primitive", "lookup");
     plugin_source_include(source, "cl/decode", "words");
     plugin_source_include(source, "cl/decode", "quants");
     plugin_source_include(source, "cl/decode", "codebooks");

@@ -6,7 +6,7 @@
 
 #include <stdbool.h>
 
-enum { PLUGIN_MOST_PARTS = 32 };
+enum { PLUGIN_MOST_PARTS = 40 };
 
 /* It points into itself, and so cannot be copied. */
 typedef struct {
@@ -29,6 +29,9 @@ __attribute__((format(printf, 2, 3))) void plugin_source_print(plugin_source *so
                                                                const char *format, ...);
 void plugin_source_define(plugin_source *source, const char *name, uint32_t value);
 void plugin_source_include(plugin_source *source, const char *folder, const char *name);
+
+/* `branch` is as clinear_context_primitive names it. */
+void plugin_source_add_primitive(plugin_source *source, const char *name, const char *branch);
 
 /* Defines NAME_fetch_eight and the rest of reader.cl for each name, and its type. */
 void plugin_source_add_readers(plugin_source *source, size_t count, const char *const *names,

@@ -1,0 +1,230 @@
+/* Attention by the tile primitive. A crew takes 16 queries against 16 cells at a time, in two small
+ * products: queries by keys, then weights by values. Every operand goes straight from memory into
+ * the lanes that need it, and the first product leaves each weight where the second wants it.
+ *
+ * For a prompt, a work-group's crews share out a band's queries. For a few tokens they share out
+ * the cells, each with a softmax of its own, and merge at the end. */
+
+#define KEY_TURNS DIV_UP(KEY_WIDTH, 32)
+#define VALUE_TURNS DIV_UP(VALUE_WIDTH, 64)
+#define CREWS (LANES / CREW)
+#define QUERY_CREWS (CREWS / CELL_CREWS)
+
+typedef struct {
+    float values[CREWS][8][64 + 1]; /* of eight queries, in one turn */
+    float highest[CREWS][8], sums[CREWS][8][4];
+    uint seen[CLN_SEEN_BITS / 32];
+    Exchange exchange;
+} Shared;
+
+STATIC_ASSERT(host_knows_the_local_memory, sizeof(Shared) <= LOCAL_BYTES);
+
+/* A lane has two queries, eight apart. Of each turn of their sums it has 16 neighbouring values. */
+typedef struct {
+    uint row, position; /* in the crew */
+    global const half *masks[2];
+    float2 slopes, highest, sum;
+    uint4 q[2][KEY_TURNS];
+    float4 values[VALUE_TURNS][8];
+} Lane;
+
+/* A lane's scores are for four neighbouring cells, and it loads the values of the same four. */
+typedef struct {
+    key_Fetched k[2][KEY_TURNS];
+    value_Fetched v[4][VALUE_TURNS];
+    float masked[2][4];
+} Cells;
+
+/* Past a row's end, a lane reads its last eight again. Queries are zeros there. */
+INLINE uint key_first(const Lane *lane, uint turn)
+{
+    uint first = turn * 32 + lane->position * 8;
+    return KEY_WIDTH % 32 ? min(first, KEY_WIDTH - 8u) : first;
+}
+
+INLINE uint value_first(const Lane *lane, uint turn)
+{
+    uint first = turn * 64 + lane->row * 8;
+    return VALUE_WIDTH % 64 ? min(first, VALUE_WIDTH - 8u) : first;
+}
+
+INLINE void take_query(global const uchar *q, global const uchar *mask, const cln_attention *is,
+                       Query query, uint which, Lane *lane)
+{
+    lane->masks[which] = mask_of(mask, is, query);
+    UNROLLED (uint turn = 0; turn < KEY_TURNS; turn++) {
+        lane->q[which][turn] = 0;
+        if (is->ratio && turn * 32 + lane->position * 8 < KEY_WIDTH)
+            lane->q[which][turn] = pack_eight(load_query(q, is, query, key_first(lane, turn)));
+    }
+}
+
+/* Cells past the end repeat the last, and get a weight of 0. */
+INLINE void fetch_cells(global const uchar *k, global const uchar *v, const cln_attention *is,
+                        const Share *share, const Lane *lane, uint first, Cells *cells)
+{
+    UNROLLED (uint pair = 0; pair < 2; pair++) {
+        uint cell = min(first + lane->row / 2 * 4 + 2 * pair + lane->row % 2, share->end - 1);
+        UNROLLED (uint turn = 0; turn < KEY_TURNS; turn++)
+            cells->k[pair][turn] =
+                key_fetch_eight(k, share->k + cell * is->k.stride[1], key_first(lane, turn));
+    }
+    UNROLLED (uint c = 0; c < 4; c++) {
+        uint cell = first + 4 * lane->position + c;
+        UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++)
+            cells->v[c][turn] = value_fetch_eight(
+                v, share->v + min(cell, share->end - 1) * is->v.stride[1], value_first(lane, turn));
+        UNROLLED (uint which = 0; which < 2; which++)
+            cells->masked[which][c] = mask_at(is, share, lane->masks[which], cell);
+    }
+}
+
+INLINE void multiply_keys(const Lane *lane, const Cells *cells, float4 *products,
+                          local Exchange *exchange)
+{
+    TILE_LOOP(uint at = 0; at < 4 * KEY_TURNS; at++)
+    {
+        uint pair = at % 2, turn = at / 4;
+        uint4 key = key_pairs_of_eight(cells->k[pair][turn], key_first(lane, turn));
+        uint4 upper = lane->q[0][turn], lower = lane->q[1][turn];
+        products[pair] = multiply_tiles(at & 2 ? (uint4)(upper.z, lower.z, upper.w, lower.w)
+                                               : (uint4)(upper.x, lower.x, upper.y, lower.y),
+                                        at & 2 ? key.hi : key.lo, products[pair], exchange);
+    }
+}
+
+/* Returns the weights, as the first operand of a product. */
+INLINE uint4 weigh(const cln_attention *is, Lane *lane, const Cells *cells, const float4 *products,
+                   local Exchange *exchange)
+{
+    float2 scores[4], highest = lane->highest;
+    UNROLLED (uint c = 0; c < 4; c++) {
+        float4 own = products[c / 2];
+        scores[c] = (float2)(score_of(is, PICK_2(own.lo, c), lane->slopes.x, cells->masked[0][c]),
+                             score_of(is, PICK_2(own.hi, c), lane->slopes.y, cells->masked[1][c]));
+        highest = fmax(highest, scores[c]);
+    }
+    TILE_LOOP(uint distance = 1; distance < 4; distance *= 2)
+    {
+        highest.x = fmax(highest.x, from_neighbour(highest.x, distance, exchange));
+        highest.y = fmax(highest.y, from_neighbour(highest.y, distance, exchange));
+    }
+    float2 factor = native_exp2(lane->highest - highest);
+    lane->highest = highest;
+    lane->sum *= factor;
+    UNROLLED (uint c = 0; c < 4; c++)
+        lane->sum += scores[c] = native_exp2(scores[c] - highest);
+    UNROLLED (uint i = 0; i < 8 * VALUE_TURNS; i++)
+        lane->values[i / 8][i % 8] *= factor.xxyy;
+    return (uint4)(pack_pair(scores[0].x, scores[1].x), pack_pair(scores[0].y, scores[1].y),
+                   pack_pair(scores[2].x, scores[3].x), pack_pair(scores[2].y, scores[3].y));
+}
+
+/* The i-th values of two cells' eights. */
+INLINE uint across_cells(uint4 first, uint4 second, uint i)
+{
+    ushort2 a = as_ushort2(PICK_4(first, i / 2)), b = as_ushort2(PICK_4(second, i / 2));
+    return as_uint((ushort2)(PICK_2(a, i), PICK_2(b, i)));
+}
+
+INLINE void multiply_values(Lane *lane, const Cells *cells, uint4 weights, local Exchange *exchange)
+{
+    TILE_LOOP(uint turn = 0; turn < VALUE_TURNS; turn++)
+    {
+        uint4 eights[4];
+        UNROLLED (uint c = 0; c < 4; c++)
+            eights[c] = value_pairs_of_eight(cells->v[c][turn], value_first(lane, turn));
+        TILE_LOOP(uint i = 0; i < 8; i++)
+        lane->values[turn][i] = multiply_tiles(
+            weights,
+            (uint2)(across_cells(eights[0], eights[1], i), across_cells(eights[2], eights[3], i)),
+            lane->values[turn][i], exchange);
+    }
+}
+
+/* Stores the first or the second query of each lane. HELPERS lanes then take each result. */
+#define HELPERS (4 * CELL_CREWS)
+INLINE void store_queries(global uchar *out, global const uchar *sinks, const cln_attention *is,
+                          const Share *share, const Lane *lane, uint which, local Shared *shared)
+{
+    uint crew = get_local_id(0) / CREW, helper = get_local_id(0) % HELPERS;
+    uint row = get_local_id(0) / HELPERS % 8, first_crew = crew / CELL_CREWS * CELL_CREWS;
+    uint index = crew / CELL_CREWS * 16 + which * 8 + row;
+    if (lane->position == 0)
+        shared->highest[crew][lane->row] = PICK_2(lane->highest, which);
+    shared->sums[crew][lane->row][lane->position] = PICK_2(lane->sum, which);
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    float factors[CELL_CREWS], highest = LOWEST_SCORE, sum = 0.0f;
+    UNROLLED (uint c = 0; c < CELL_CREWS; c++)
+        highest = fmax(highest, factors[c] = shared->highest[first_crew + c][row]);
+    UNROLLED (uint c = 0; c < CELL_CREWS; c++) {
+        float4 parts = vload4(0, shared->sums[first_crew + c][row]);
+        factors[c] = native_exp2(factors[c] - highest);
+        sum += factors[c] * (parts.x + parts.y + parts.z + parts.w);
+    }
+    bool stores = share->band * BAND + index < query_count(is);
+    Result result = {0, 0.0f};
+    if (stores)
+        result = open_result(out, sinks, is, query_of(is, share, index), share->split, highest, sum,
+                             helper == 0);
+
+    UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++) {
+        UNROLLED (uint i = 0; i < 16; i++)
+            shared->values[crew][lane->row][16 * lane->position + i] =
+                PICK_4(lane->values[turn][i % 8], 2 * which + i / 8);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        UNROLLED (uint first = 0; first < 64; first += HELPERS) {
+            float value = 0.0f;
+            UNROLLED (uint c = 0; c < CELL_CREWS; c++)
+                value += factors[c] * shared->values[first_crew + c][row][first + helper];
+            if (stores && turn * 64 + first + helper < VALUE_WIDTH)
+                result.values[turn * 64 + first + helper] = value * result.factor;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+    }
+}
+
+/* Looking for hidden tiles first would cost a few tokens more than it saved. */
+INLINE uint next_cells(const Share *share, local const Shared *shared, uint cell)
+{
+    return CELL_CREWS == 1 ? next_tile(share, shared->seen, cell) : cell;
+}
+
+KERNEL attend_crews(global const uchar *restrict q, global const uchar *restrict k,
+                    global const uchar *restrict v, global const uchar *restrict mask,
+                    global const uchar *restrict sinks, global uchar *restrict out,
+                    const cln_attention is)
+{
+    local Shared shared;
+    const Share share = share_of(&is);
+    const uint crew = get_local_id(0) / CREW;
+    Lane lane;
+    lane.row = get_local_id(0) % CREW / 4;
+    lane.position = get_local_id(0) % 4;
+    lane.highest = LOWEST_SCORE;
+    lane.sum = 0.0f;
+    UNROLLED (uint i = 0; i < 8 * VALUE_TURNS; i++)
+        lane.values[i / 8][i % 8] = 0.0f;
+    const uint index = crew / CELL_CREWS * 16 + lane.row;
+    const Query upper = query_of(&is, &share, index), lower = query_of(&is, &share, index + 8);
+    take_query(q, mask, &is, upper, 0, &lane);
+    take_query(q, mask, &is, lower, 1, &lane);
+    lane.slopes = (float2)(slope_of(is.slopes, upper.head), slope_of(is.slopes, lower.head));
+
+    if (CELL_CREWS == 1)
+        find_tiles(mask, &is, &share, shared.seen);
+    UNROLL_BY(1)
+    for (uint first = next_cells(&share, &shared, share.begin); first < share.end;
+         first = next_cells(&share, &shared, first + TILE)) {
+        Cells cells;
+        float4 products[2] = {0.0f, 0.0f};
+        fetch_cells(k, v, &is, &share, &lane, first + crew % CELL_CREWS * 16, &cells);
+        multiply_keys(&lane, &cells, products, &shared.exchange);
+        multiply_values(&lane, &cells, weigh(&is, &lane, &cells, products, &shared.exchange),
+                        &shared.exchange);
+    }
+    UNROLL_BY(1)
+    for (uint which = 0; which < 2 && share.band * BAND + 8 * which < query_count(&is); which++)
+        store_queries(out, sinks, &is, &share, &lane, which, &shared);
+}

@@ -1,0 +1,27 @@
+/* The f16 in the low half of a word, as an f32. The portable definition is half_to_float. */
+
+#define HAS_HALVES (halves_by_nvidia + 0 || halves_by_x86 + 0)
+
+INLINE float widen_half(uint bits)
+{
+#if halves_by_nvidia
+    float value;
+    __asm__("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"((ushort)bits));
+    return value;
+#elif halves_by_x86
+    typedef short Shorts __attribute__((vector_size(16)));
+    return __builtin_ia32_vcvtph2ps(__builtin_astype((uint4)bits, Shorts))[0];
+#else
+    return half_to_float(bits);
+#endif
+}
+
+#if probes_halves
+/* The second is subnormal. */
+INLINE bool agrees(Words a, Words b, local void *exchange)
+{
+    return (isnan(half_to_float(a.s0)) ? isnan(widen_half(a.s0))
+                                       : widen_half(a.s0) == half_to_float(a.s0)) &&
+           widen_half(b.s0 & 0x83ff) == half_to_float(b.s0 & 0x83ff);
+}
+#endif

@@ -1,0 +1,60 @@
+/* Replaces each byte, 0 to 15, by that byte of a table. */
+
+#define EACH_BYTE(value) ((value)*0x01010101u)
+#define HAS_LOOKUP (lookup_by_nvidia + 0 || lookup_by_x86 + 0)
+
+/* A tree of selections serves four bytes at once and touches no memory. */
+INLINE Words portable_look_up(Words codes, int16 table)
+{
+    Words choices[8];
+    UNROLLED (uint i = 0; i < 8; i++) {
+        uint even = PICK_8(table.even, i), odd = PICK_8(table.odd, i);
+        choices[i] = EACH_BYTE(even) + (codes & EACH_BYTE(1)) * (odd - even);
+    }
+    UNROLLED (uint bit = 1; bit < 4; bit++) {
+        Words mask = ((codes >> bit) & EACH_BYTE(1)) * 255;
+        UNROLLED (uint i = 0; i < 4; i++)
+            if (i < 8u >> bit)
+                choices[i] = bitselect(choices[2 * i], choices[2 * i + 1], mask);
+    }
+    return choices[0];
+}
+
+#if lookup_by_nvidia
+/* Each nibble of `picks` takes one of eight bytes or, from 8 on, fills a byte with its sign. */
+INLINE uint permute(uint low, uint high, uint picks)
+{
+    __asm__("prmt.b32 %0, %1, %2, %0;" : "+r"(picks) : "r"(low), "r"(high));
+    return picks;
+}
+
+INLINE uint look_up_word(uint codes, uint4 table)
+{
+    uint picks = permute((codes & EACH_BYTE(7)) * 0x110u, 0, 0x31);
+    return bitselect(permute(table.x, table.y, picks), permute(table.z, table.w, picks),
+                     permute(codes << 4, 0, 0xba98));
+}
+#endif
+
+INLINE Words look_up(Words codes, int16 table)
+{
+#if lookup_by_nvidia
+#define LOOKED_UP(i) look_up_word(PICK(codes, i), as_uint4(convert_uchar16(table)))
+    return FOR_WORDS(LOOKED_UP);
+#elif lookup_by_x86 && WORDS == 8
+    typedef char Bytes __attribute__((vector_size(32)));
+    return as_uint8(
+        __builtin_ia32_pshufb256(__builtin_astype(as_uint4(convert_uchar16(table)).xyzwxyzw, Bytes),
+                                 __builtin_astype(codes, Bytes)));
+#else
+    return portable_look_up(codes, table);
+#endif
+}
+
+#if probes_lookup
+INLINE bool agrees(Words a, Words b, local void *exchange)
+{
+    int16 table = convert_int16(as_uchar16(b.lo));
+    return all(look_up(a & EACH_BYTE(15), table) == portable_look_up(a & EACH_BYTE(15), table));
+}
+#endif

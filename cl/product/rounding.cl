@@ -1,0 +1,50 @@
+/* Rounding sixteen activations, a run, to whole numbers that share a scale. */
+
+#define RUN 16
+
+/* Adding this to a small number leaves it, rounded, in the low bits of the sum. */
+#define ROUNDER 0x1.8p23f
+
+INLINE float16 x_run(const Product *p, global const uchar *row, uint first, bool whole)
+{
+    return (float16)(x_quad(p, row, first, whole), x_quad(p, row, first + 4, whole),
+                     x_quad(p, row, first + 8, whole), x_quad(p, row, first + 12, whole));
+}
+
+/* The bits of the largest size, in whose order NaN comes last. */
+INLINE uint largest_bits(float16 x)
+{
+    uint8 eight = max(as_uint8(fabs(x.lo)), as_uint8(fabs(x.hi)));
+    uint4 four = max(eight.lo, eight.hi);
+    return max(max(four.x, four.y), max(four.z, four.w));
+}
+
+/* The power of two that takes the largest value to just under 2^14, or as near as f32 allows. Its
+ * inverse is NaN if a value is not finite. */
+typedef struct {
+    float up, down;
+} Scaling;
+
+INLINE Scaling scaling_for(uint largest)
+{
+    uint exponent = max(largest >> 23, 14u);
+    Scaling scaling = {as_float((267 - exponent) << 23),
+                       exponent == 255 ? NAN : as_float((exponent - 13) << 23)};
+    return scaling;
+}
+
+#if QUANTIZED
+/* Quants go to a dot product as they are, or as signed bytes if they might pass 127. What then
+ * stands for zero is made up for with the sum of x. */
+#define DOT_ZERO (QUANT_ZERO % 128)
+
+INLINE Words dot_operand(Slice slice)
+{
+    return slice.bits ^ EACH_BYTE(QUANT_ZERO & 128u);
+}
+
+INLINE float2 dot_minimum(Slice slice)
+{
+    return DOT_ZERO ? slice.minimum + slice.scale * (float)DOT_ZERO : slice.minimum;
+}
+#endif

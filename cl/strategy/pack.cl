@@ -1,0 +1,59 @@
+/* The launch before `crew`. A work-group rounds one row of x to pairs, a run to a lane.
+ *
+ * f16 has little range, so the row is first scaled to fill it. That still fails a run which is
+ * 2^30 times smaller than the largest, and `crew` then computes that row in f32. */
+
+#define LEAST_RUN 0x1p-16f
+
+typedef struct {
+    uint largest, least; /* of the runs' largest values, but for zeros */
+} Shared;
+
+INLINE float16 padded_run(const Product *p, global const uchar *row, uint first)
+{
+    return first + RUN <= p->k ? x_run(p, row, first, true) : x_run(p, row, first, false);
+}
+
+INLINE Scaling survey(const Product *p, global const uchar *row, local Shared *shared)
+{
+    uint largest = 0, least = UINT_MAX;
+    if (get_local_id(0) == 0)
+        shared->largest = largest, shared->least = least;
+    UNROLL_BY(4)
+    for (uint first = get_local_id(0) * RUN; first + RUN <= p->k; first += LANES * RUN) {
+        uint bits = largest_bits(x_run(p, row, first, true));
+        largest = max(largest, bits);
+        least = min(least, bits ? bits : UINT_MAX);
+    }
+    if (p->k % RUN && get_local_id(0) == 0) {
+        uint bits = largest_bits(x_run(p, row, p->k / RUN * RUN, false));
+        largest = max(largest, bits);
+        least = min(least, bits ? bits : UINT_MAX);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    atomic_max(&shared->largest, largest);
+    atomic_min(&shared->least, least);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    Scaling scaling = scaling_for(shared->largest);
+    if (shared->largest && as_float(shared->least) * scaling.up < LEAST_RUN)
+        scaling.down = NAN;
+    return scaling;
+}
+
+INLINE void compute(const Product *p, local Shared *shared)
+{
+    global const uchar *row = x_row(p, p->tile_row);
+    Scaling scaling = {1.0f, 1.0f};
+    if (!BFLOAT_PAIRS)
+        scaling = survey(p, row, shared);
+    UNROLL_BY(1)
+    for (uint run = get_local_id(0); run < step_count(p) * 4; run += LANES) {
+        float16 x = padded_run(p, row, run * RUN) * scaling.up;
+        global uint4 *pairs =
+            pairs_at(strip_of(p, p->tile_row), run / 4, p->tile_row % CLN_STRIP_ROWS * 4 + run % 4);
+        pairs[0] = pack_eight(x.lo);
+        pairs[CREW] = pack_eight(x.hi);
+    }
+    if (get_local_id(0) == 0 && p->m)
+        *factor_of(p, p->tile_row) = scaling.down;
+}

@@ -1,0 +1,74 @@
+#include "op/packing.h"
+
+#include "select/rounding.h"
+
+#include <string.h>
+
+/* Without all that concerns w and y, so that products of one x come out alike. */
+static cln_packing packing_of(const cln_variant *product, const cln_launch *launch,
+                              const cl_mem *buffers)
+{
+    return (cln_packing){
+        .buffers = {[CLN_X] = buffers[CLN_X],
+                    [CLN_CONDITION] = buffers[CLN_CONDITION],
+                    [CLN_EXPERTS] = buffers[CLN_EXPERTS],
+                    [CLN_ROWS] = buffers[CLN_ROWS],
+                    [CLN_SCRATCH] = buffers[CLN_SCRATCH]},
+        .launch = {.m = launch->m,
+                   .k = launch->k,
+                   .flags = launch->flags & (CLN_HAS_CONDITION | CLN_HAS_EXPERTS),
+                   .x = launch->x,
+                   .rows = launch->rows,
+                   .experts = launch->experts,
+                   .x_rows = launch->x_rows,
+                   .condition_offset = launch->condition_offset,
+                   .experts_offset = launch->experts_offset,
+                   .scratch_offset = launch->scratch_offset},
+        .batch = (uint32_t)product->job.batch,
+        .x_type = product->x_type,
+        .bfloats = product->job.format->passes_f16,
+    };
+}
+
+static bool are_alike(const cln_packing *a, const cln_packing *b)
+{
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): its floats are zeros */
+    return memcmp(&a->launch, &b->launch, sizeof a->launch) == 0 &&
+           memcmp((const void *)a->buffers, (const void *)b->buffers, sizeof a->buffers) == 0 &&
+           a->batch == b->batch && a->x_type == b->x_type && a->bfloats == b->bfloats;
+}
+
+cln_variant cln_packing_variant(const cln_variant *product, uint64_t group_size)
+{
+    cln_variant variant = {.kernel = cln_packing_kernel(group_size),
+                           .job = product->job,
+                           .x_type = product->x_type,
+                           .controlled = true,
+                           .picks_rows = product->picks_rows,
+                           .x_aligned = product->x_aligned,
+                           .w_align = CLN_WIDEST_LOAD};
+    cln_format_get(product->job.format->passes_f16 ? CLINEAR_BF16 : CLINEAR_F16,
+                   &variant.job.format, NULL);
+    return variant;
+}
+
+clinear_status cln_packing_add(cln_commands *commands, const cln_variant *product,
+                               const cln_launch *launch, const cl_mem *buffers, cln_packing *packed,
+                               clinear_error *error)
+{
+    cln_packing wanted = packing_of(product, launch, buffers);
+    if (are_alike(&wanted, packed))
+        return CLINEAR_OK;
+    *packed = wanted;
+
+    cln_variant variant =
+        cln_packing_variant(product, commands->programs->device->properties.info.max_group_size);
+    cln_arguments arguments = {.values = &wanted.launch};
+    memcpy((void *)arguments.buffers, (void *)wanted.buffers, sizeof wanted.buffers);
+    cln_source source;
+    CLN_TRY(cln_source_write(&variant, &source, error));
+    clinear_status status = cln_commands_add_launch(commands, &source, &arguments,
+                                                    (size_t[]){launch->m, 1, wanted.batch}, error);
+    cln_source_free(&source);
+    return status;
+}

@@ -1,0 +1,99 @@
+#include "op/probes.h"
+
+#include "base/text.h"
+#include "device/commands.h"
+#include "device/driver.h"
+#include "op/source.h"
+
+enum { TURNS = 16 };
+
+/* `counts` is where the kernel says, for each lane, how many turns agreed. */
+static clinear_status run(clinear_context *context, const cln_source *source, cl_mem counts,
+                          bool *agrees, clinear_error *error)
+{
+    cl_command_queue queue = context->device.trial_queue;
+    cl_uint turns = TURNS, agreed[CLN_PROBE_LANES] = {0};
+    size_t bytes = source->group_size * sizeof *agreed;
+    cln_commands commands = {.programs = &context->programs};
+    clinear_status status = cln_commands_add_launch(
+        &commands, source, &(cln_arguments){{counts}, &turns}, (size_t[]){1, 1, 1}, error);
+    if (status == CLINEAR_OK) {
+        cl_int code = clEnqueueWriteBuffer(queue, counts, CL_TRUE, 0, bytes, agreed, 0, NULL, NULL);
+        if (code == CL_SUCCESS)
+            code = cln_commands_enqueue(&commands, queue, 0, NULL, NULL);
+        if (code == CL_SUCCESS)
+            code = clEnqueueReadBuffer(queue, counts, CL_TRUE, 0, bytes, agreed, 0, NULL, NULL);
+        status = cln_driver(code, "run a probe", error);
+    }
+    cln_commands_clear(&commands);
+    for (size_t lane = 0; lane < source->group_size; lane++)
+        *agrees &= agreed[lane] == TURNS;
+    if (status == CLINEAR_OK && !*agrees)
+        cln_log(&context->device.logger, CLINEAR_LOG_WARNING,
+                "the %s gives wrong answers, so the portable definition is used", source->title);
+    return status == CLINEAR_BUILD_FAILED ? CLINEAR_OK : status;
+}
+
+/* Tiles have two kinds of pair. */
+static clinear_status probe(clinear_context *context, const cln_branch *branch, cl_mem counts,
+                            bool *agrees, clinear_error *error)
+{
+    bool by_crew = branch->primitive == CLN_TILES;
+    *agrees = !by_crew || context->limits.group_size >= CLN_PROBE_LANES;
+    for (int bfloats = 0; bfloats <= by_crew && *agrees; bfloats++) {
+        cln_source source;
+        CLN_TRY(cln_source_write_probe(branch, bfloats, &source, error));
+        clinear_status status = run(context, &source, counts, agrees, error);
+        cln_source_free(&source);
+        CLN_TRY(status);
+    }
+    return CLINEAR_OK;
+}
+
+static clinear_status probe_all(clinear_context *context, clinear_error *error)
+{
+    cl_mem counts;
+    CLN_TRY(cln_buffer_create(&context->device, CL_MEM_READ_WRITE,
+                              CLN_PROBE_LANES * sizeof(cl_uint), NULL, &counts, error));
+    clinear_status status = CLINEAR_OK;
+    const cln_branch *branch;
+    for (size_t i = 0; status == CLINEAR_OK && (branch = cln_branch_at(i)); i++) {
+        bool agrees = false;
+        if (!context->branches.of[branch->primitive] &&
+            context->device.properties.abilities & branch->ability)
+            status = probe(context, branch, counts, &agrees, error);
+        if (status == CLINEAR_OK && agrees)
+            context->branches.of[branch->primitive] = branch;
+    }
+    clReleaseMemObject(counts);
+    return status;
+}
+
+clinear_status cln_probed_branches(clinear_context *context, cln_branches *branches,
+                                   clinear_error *error)
+{
+    pthread_mutex_lock(&context->probe_lock);
+    clinear_status status = context->has_probed ? CLINEAR_OK : probe_all(context, error);
+    context->has_probed = status == CLINEAR_OK;
+    *branches = context->branches;
+    pthread_mutex_unlock(&context->probe_lock);
+    return status;
+}
+
+clinear_status clinear_context_primitive(clinear_context *context, const char *primitive,
+                                         const char **branch, clinear_error *error)
+{
+    if (!context || !primitive || !branch)
+        return CLN_INVALID(error, "context, primitive or branch is NULL");
+    for (size_t i = 0; i < CLN_PRIMITIVES; i++) {
+        if (!cln_same_name(primitive, clinear_primitive_at(i)))
+            continue;
+        cln_branches branches;
+        clinear_error cause;
+        if (cln_probed_branches(context, &branches, &cause) != CLINEAR_OK)
+            return CLN_FAIL(error, cause.status, "%s", cause.message);
+        *branch = branches.of[i] ? branches.of[i]->name : "portable";
+        return CLINEAR_OK;
+    }
+    return CLN_INVALID(error, "there is no primitive \"%.100s\"", primitive);
+}

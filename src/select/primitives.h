@@ -1,0 +1,34 @@
+/* The primitives of cl/primitive, and which of their branches are worth a probe on a device. */
+#ifndef CLN_SELECT_PRIMITIVES_H
+#define CLN_SELECT_PRIMITIVES_H
+
+#include "device/properties.h"
+
+#include <stdio.h>
+
+typedef enum cln_primitive {
+    CLN_DOT,
+    CLN_HALVES,
+    CLN_LOOKUP,
+    CLN_TILES,
+    CLN_PRIMITIVES
+} cln_primitive;
+
+typedef struct cln_branch {
+    cln_primitive primitive;
+    const char *name;
+    cln_ability ability; /* that makes it a candidate */
+} cln_branch;
+
+/* In the order of preference; NULL past the last. */
+const cln_branch *cln_branch_at(size_t index);
+
+/* NULL stands for the portable definition. */
+typedef struct cln_branches {
+    const cln_branch *of[CLN_PRIMITIVES];
+} cln_branches;
+
+/* As the macros that switch them on. */
+void cln_print_branches(FILE *out, const cln_branches *chosen);
+
+#endif

@@ -1,0 +1,104 @@
+/* What the sources of the strategies that round assume and use. */
+#include "select/rounding.h"
+
+#include "../cl/base/facts.h"
+#include "../cl/product/launch.h"
+#include "base/sizes.h"
+
+enum { RUN = 16, RUN_BYTES = 40, MAX_SUMS = 128, MAX_WORDS_IN_FLIGHT = 256, PACKING_LANES = 256 };
+
+/* ---- dots ------------------------------------------------------------------------------------ */
+
+const char *cln_dots_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    const cln_parameters *is = &kernel->is;
+    if (!cln_is_quantized(job->format))
+        return "it is for quantized weights";
+    uint64_t block = job->format->info.block_values, depth = cln_min(is->depth, block);
+    if (is->m_lanes != 1 || is->slice < RUN || !cln_is_power_of_two(is->slice) ||
+        !cln_is_power_of_two(depth) || depth < is->slice || is->k_lanes * depth % block != 0 ||
+        (uint64_t)is->n_lanes * RUN % (depth * is->unroll) != 0)
+        return cln_unsound;
+    return is->m_each * is->n_each > MAX_SUMS || is->m_each > 8 ||
+                   depth / 4 * is->n_each * is->unroll > MAX_WORDS_IN_FLIGHT
+               ? cln_too_large
+               : NULL;
+}
+
+cln_needs cln_dots_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    const cln_parameters *is = &kernel->is;
+    uint64_t rounded = cln_round_up((uint64_t)cln_lanes(kernel) * RUN_BYTES, 16) * is->m_each;
+    uint64_t depth = cln_min(is->depth, job->format->info.block_values);
+    return (cln_needs){
+        .local_bytes = cln_max(rounded, cln_round_up(cln_partials_bytes(kernel, job), 16)),
+        .private_bytes =
+            sizeof(float) * (is->m_each * (is->n_each + 2 * RUN) + depth * is->n_each * is->unroll),
+        .loop_turns = 2 * job->k / is->k_lanes / RUN,
+        .step = is->k_lanes * depth,
+    };
+}
+
+/* ---- crew, and its pack ---------------------------------------------------------------------- */
+
+static uint64_t stage_cells(const cln_kernel *kernel, const cln_job *job)
+{
+    const clinear_type_info *type = &job->format->info;
+    uint64_t bytes = (uint64_t)kernel->is.depth / type->block_values * type->block_bytes;
+    return cln_tile_n(kernel) * CLN_STAGE_PITCH(bytes);
+}
+
+const char *cln_crew_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    const cln_parameters *is = &kernel->is;
+    if (job->format->info.type == CLINEAR_F32 || job->w_transposed)
+        return "it is for untransposed weights of 16 bits or fewer";
+    if (is->m_lanes % 4 || is->n_lanes % 8 || is->m_each % 2 || is->n_each % 2 ||
+        is->depth % job->format->info.block_values ||
+        is->depth % (CLN_STRIP_STEP * is->k_lanes * is->unroll) ||
+        cln_max(cln_tile_m(kernel), cln_tile_n(kernel)) > cln_lanes(kernel))
+        return cln_unsound;
+    if (is->m_each * is->n_each > MAX_SUMS ||
+        4 * (stage_cells(kernel, job) / cln_lanes(kernel) + (uint64_t)is->m_each * is->unroll) >
+            MAX_WORDS_IN_FLIGHT)
+        return cln_too_large;
+    return cln_packed_bytes(cln_tile_m(kernel), job->k) > job->scratch_bytes
+               ? "one of its tiles of x is larger than the scratch"
+               : NULL;
+}
+
+cln_needs cln_crew_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    const cln_parameters *is = &kernel->is;
+    uint64_t parts = (uint64_t)is->k_lanes * 2 * is->m_lanes * (cln_tile_n(kernel) + 4);
+    uint64_t rows = cln_tile_m(kernel) + cln_div_up(cln_tile_m(kernel), 32);
+    uint64_t exchange = job->branches.of[CLN_TILES] ? 1 : 6 * cln_lanes(kernel);
+    uint64_t products = job->k / RUN / is->k_lanes * is->m_each * is->n_each / 4;
+    return (cln_needs){
+        .local_bytes =
+            cln_round_up(4 * (cln_max(4 * stage_cells(kernel, job), parts) + rows + exchange), 16),
+        .private_bytes = sizeof(float) * (is->m_each * is->n_each + MAX_WORDS_IN_FLIGHT),
+        .loop_turns = 10 * products + cln_tile_m(kernel) * job->k / RUN * 2,
+        .step = is->depth,
+    };
+}
+
+uint64_t cln_packed_bytes(uint64_t rows, uint64_t k)
+{
+    return cln_mul(cln_div_up(rows, CLN_STRIP_ROWS), CLN_STRIP_BYTES(k));
+}
+
+static cln_needs pack_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    (void)kernel, (void)job;
+    return (cln_needs){.local_bytes = 2 * sizeof(cl_uint)};
+}
+
+cln_kernel cln_packing_kernel(uint64_t group_size)
+{
+    static const cln_strategy pack = {"pack", "lanes=1x1x1", .rounds = true, .primitive = CLN_TILES,
+                                      .needs = pack_needs};
+    cln_kernel kernel = cln_plain_kernel(&pack);
+    kernel.is.k_lanes = (uint32_t)cln_min(group_size, PACKING_LANES);
+    return kernel;
+}

@@ -1,0 +1,20 @@
+/* The strategies that round, for the table in strategies.c. */
+#ifndef CLN_ROUNDING_H
+#define CLN_ROUNDING_H
+
+#include "select/kernel.h"
+
+const char *cln_dots_objection(const cln_kernel *kernel, const cln_job *job);
+cln_needs cln_dots_needs(const cln_kernel *kernel, const cln_job *job);
+const char *cln_crew_objection(const cln_kernel *kernel, const cln_job *job);
+cln_needs cln_crew_needs(const cln_kernel *kernel, const cln_job *job);
+
+/* The kernel that packs x for `crew`, and the scratch that so many rows then take. */
+cln_kernel cln_packing_kernel(uint64_t group_size);
+uint64_t cln_packed_bytes(uint64_t rows, uint64_t k);
+
+/* What these take from the other strategies. */
+extern const char cln_unsound[], cln_too_large[];
+uint64_t cln_partials_bytes(const cln_kernel *kernel, const cln_job *job);
+
+#endif

@@ -1,0 +1,91 @@
+/* An instruction that is missing or wrong costs speed, and never a result. */
+#include "driver/double.h"
+#include "support/product.h"
+
+static size_t warnings;
+
+static void count_warnings(void *data, clinear_log_level level, const char *line)
+{
+    (void)data, (void)line;
+    warnings += level == CLINEAR_LOG_WARNING;
+}
+
+static void open_afresh(void)
+{
+    const clinear_options options = {sizeof options, .log = count_warnings,
+                                     .flags = CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING};
+    ASSERT_OK(clinear_open(&options, &context, &error));
+}
+
+static bool is_portable(const char *primitive)
+{
+    const char *branch;
+    ASSERT_OK(clinear_context_primitive(context, primitive, &branch, &error));
+    return strcmp(branch, "portable") == 0;
+}
+
+static bool rounds_a_matvec(void)
+{
+    outcome result =
+        check_product(&(product){1, 40, 512, .w.type = CLINEAR_Q8_0, .numerics = CLINEAR_ROUNDED});
+    return strstr(result.kernel, "dots") || strstr(result.kernel, "rounds=1");
+}
+
+START_TEST(a_device_rounds_if_it_has_the_instruction_and_probes_once)
+{
+    open_afresh();
+    ck_assert_uint_eq(driver.sources, 0);
+    ck_assert(rounds_a_matvec() != is_portable("dot"));
+    size_t launches = driver.launches;
+    is_portable("tiles");
+    ck_assert_uint_eq(driver.launches, launches);
+    ck_assert_uint_eq(warnings, 0);
+    const char *branch;
+    ASSERT_FAILS(clinear_context_primitive(context, "tile", &branch, &error),
+                 CLINEAR_INVALID_ARGUMENT, "no primitive");
+    close_context();
+}
+END_TEST
+
+/* The two no longer agree, as if the instruction were wrong. */
+START_TEST(a_wrong_instruction_is_not_used)
+{
+    driver =
+        (driver_double){.sabotaged = "probes_dot", .find = "sums += (", .replacement = "sums -= ("};
+    open_afresh();
+    ck_assert(is_portable("dot") && !rounds_a_matvec());
+    close_context();
+    size_t sabotaged = warnings;
+    driver.sabotaged = NULL;
+    open_afresh();
+    ck_assert_uint_eq(sabotaged, !is_portable("dot"));
+    close_context();
+}
+END_TEST
+
+START_TEST(a_branch_that_does_not_build_is_no_fault)
+{
+    driver = (driver_double){.type = CL_DEVICE_TYPE_GPU,
+                             .platform = "NVIDIA CUDA",
+                             .sabotaged = "probes_",
+                             .find = "INLINE Words scrambled",
+                             .replacement = "#error Words scrambled"};
+    open_afresh();
+    for (size_t i = 0; clinear_primitive_at(i); i++)
+        ck_assert(is_portable(clinear_primitive_at(i)));
+    ck_assert_uint_ge(driver.sources, 4);
+    ck_assert(!rounds_a_matvec());
+    ck_assert_uint_eq(warnings, 0);
+    close_context();
+}
+END_TEST
+
+Suite *test_suite(void)
+{
+    Suite *suite = suite_create("probes");
+    TCase *tests = slow_case(suite, "probes");
+    tcase_add_test(tests, a_device_rounds_if_it_has_the_instruction_and_probes_once);
+    tcase_add_test(tests, a_wrong_instruction_is_not_used);
+    tcase_add_test(tests, a_branch_that_does_not_build_is_no_fault);
+    return suite;
+}
