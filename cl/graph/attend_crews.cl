@@ -224,7 +224,9 @@ KERNEL attend_crews(global const uchar *restrict q, global const uchar *restrict
         multiply_values(&lane, &cells, weigh(&is, &lane, &cells, products, &shared.exchange),
                         &shared.exchange);
     }
+    store_queries(out, sinks, &is, &share, &lane, 0, &shared);
+    /* Barriers are safe in a loop, and not under a condition. */
     UNROLL_BY(1)
-    for (uint which = 0; which < 2 && share.band * BAND + 8 * which < query_count(&is); which++)
-        store_queries(out, sinks, &is, &share, &lane, which, &shared);
+    for (uint left = share.band * BAND + 8 < query_count(&is); left > 0; left--)
+        store_queries(out, sinks, &is, &share, &lane, 1, &shared);
 }

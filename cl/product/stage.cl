@@ -8,7 +8,11 @@
 #define STAGE_BYTES (DEPTH / BLOCK_VALUES * BLOCK_BYTES)
 #define IS_IN_STEP (W_ALIGN == CELL && STAGE_BYTES % CELL == 0) /* with the cells */
 #define CELLS (IS_IN_STEP ? STAGE_BYTES / CELL : CLN_STAGE_CELLS(STAGE_BYTES))
-#define TURNS DIV_UP(TILE_N *CELLS, LANES)
+
+/* SIDE lanes load a row together. */
+#define SIDE (LANES >= 16 * TILE_N ? 16 : LANES >= 8 * TILE_N ? 8 : 4)
+#define ROW_TURNS DIV_UP(TILE_N, LANES / SIDE)
+#define CELL_TURNS DIV_UP(CELLS, SIDE)
 
 typedef struct {
     uint4 cells[TILE_N][CLN_STAGE_PITCH(STAGE_BYTES)];
@@ -16,7 +20,7 @@ typedef struct {
 
 /* A lane's share of the next stage, on its way. */
 typedef struct {
-    uint4 cells[TURNS];
+    uint4 cells[ROW_TURNS][CELL_TURNS];
 } Loads;
 
 /* A gate's rows follow w's in the tile. */
@@ -37,44 +41,64 @@ INLINE uint lead_of(Unstaged row, uint stage)
     return ((uint)(size_t)row.words + (uint)row.at + stage * STAGE_BYTES) % CELL;
 }
 
-/* A cell that begins `from` bytes into a row of `length`, and is partly outside it. */
-INLINE uint4 load_edge(const Product *p, global const uint *cell, int from, int length)
+INLINE int row_length(const Product *p)
 {
-    uint4 words = 0;
-    UNROLL_BY(1)
-    for (int i = 0; i < 4; i++, from += 4) {
-        uint word = 0;
-        if (from > -4 && from < length)
-            word = W_RAGGED && cell + i == p->ragged ? p->ragged_copy : cell[i];
-        words = (uint4)(words.yzw, length - from < 4 ? word & ~(~0u << 8 * (length - from)) : word);
-    }
-    return words;
+    return p->k / BLOCK_VALUES * BLOCK_BYTES;
+}
+
+/* The cell begins `from` bytes into its row. Where w is TIGHT, it may reach outside the buffer. */
+INLINE uint4 load_cell(const Product *p, global const uint *cell, int from)
+{
+    if (!W_TIGHT)
+        return *(global const uint4 *)cell;
+    uint words[4] = {0};
+    UNROLLED (int i = 0; i < 4; i++)
+        if (from + 4 * i > -4 && from + 4 * i < row_length(p))
+            words[i] = W_RAGGED && cell + i == p->ragged ? p->ragged_copy : cell[i];
+    return (uint4)(words[0], words[1], words[2], words[3]);
+}
+
+INLINE uint row_in_turn(uint turn)
+{
+    return turn * (LANES / SIDE) + get_local_id(0) / SIDE;
+}
+
+INLINE bool has_cell(uint row_turn, uint cell_turn)
+{
+    return (TILE_N % (LANES / SIDE) == 0 || row_in_turn(row_turn) < TILE_N) &&
+           (cell_turn < CELLS / SIDE || get_local_id(0) % SIDE < CELLS % SIDE);
 }
 
 INLINE void load_stage(const Product *p, uint stage, Loads *loads)
 {
-    int length = p->k / BLOCK_VALUES * BLOCK_BYTES;
-    UNROLLED (uint turn = 0; turn < TURNS; turn++) {
-        uint index = turn * LANES + get_local_id(0), row = index / CELLS;
-        Unstaged w = unstaged_row(p, row);
-        int from = stage * STAGE_BYTES + index % CELLS * CELL - lead_of(w, stage);
-        global const uint *cell = w.words + (ptrdiff_t)(w.at + from) / 4;
-        loads->cells[turn] = 0;
-        if (row < TILE_N && p->tile_column + row % TILE_COLUMNS < p->n && from < length) {
-            if (from >= 0 && from + CELL <= length)
-                loads->cells[turn] = *(global const uint4 *)cell;
-            else
-                loads->cells[turn] = load_edge(p, cell, from, length);
+    UNROLLED (uint i = 0; i < ROW_TURNS; i++) {
+        Unstaged w = unstaged_row(p, row_in_turn(i));
+        int from = stage * STAGE_BYTES + get_local_id(0) % SIDE * CELL - lead_of(w, stage);
+        int length = p->tile_column + row_in_turn(i) % TILE_COLUMNS < p->n ? row_length(p) : -CELL;
+        global const uint *first = w.words + ((ptrdiff_t)(w.at + from) >> 2);
+        UNROLLED (int j = 0; j < CELL_TURNS; j++) {
+            loads->cells[i][j] = 0;
+            if (has_cell(i, j) && from + j * SIDE * CELL < length && stage * DEPTH < p->k)
+                loads->cells[i][j] = load_cell(p, first + j * SIDE * 4, from + j * SIDE * CELL);
         }
     }
 }
 
-INLINE void store_stage(const Loads *loads, local Stage *staged)
+/* A row's last cell may have brought bytes that are not the row's. A barrier must follow. */
+INLINE void store_stage(const Product *p, uint stage, const Loads *loads, local Stage *staged)
 {
-    UNROLLED (uint turn = 0; turn < TURNS; turn++) {
-        uint index = turn * LANES + get_local_id(0);
-        if (index < TILE_N * CELLS)
-            staged->cells[index / CELLS][index % CELLS] = loads->cells[turn];
+    UNROLLED (uint i = 0; i < ROW_TURNS; i++)
+        UNROLLED (uint j = 0; j < CELL_TURNS; j++)
+            if (has_cell(i, j))
+                staged->cells[row_in_turn(i)][j * SIDE + get_local_id(0) % SIDE] =
+                    loads->cells[i][j];
+    uint left = row_length(p) - stage * STAGE_BYTES;
+    UNROLL_BY(1)
+    for (uint i = 0; left < STAGE_BYTES && i < ROW_TURNS; i++) {
+        uint row = row_in_turn(i), end = left + lead_of(unstaged_row(p, row), stage);
+        if (row < TILE_N && end / CELL % SIDE == get_local_id(0) % SIDE)
+            for (; end % CELL; end++)
+                ((local uchar *)staged->cells[row])[end] = 0;
     }
 }
 

@@ -24,7 +24,6 @@ typedef struct {
 
 typedef struct {
     uint n_lane, position, m_crew, k_crew;
-    global uint4 *strips[STRIPS];
     uint4 x[UNROLL][STRIPS][2]; /* of the next steps */
     float4 sums[N_EACH / 2][STRIPS];
 } Lane;
@@ -37,15 +36,16 @@ INLINE uint row_in(const Lane *lane, uint strip)
 
 /* ---- Multiplying ----------------------------------------------------------------------------- */
 
-/* `step` counts the crew's own. Past the end, any x will do, since w is zeros. */
+/* `step` counts the crew's own. Past the end, any x will do, since w is zeros. Past the last row, a
+ * tile reads whatever follows in the scratch. */
 INLINE void fetch_x(const Product *p, Lane *lane, uint step, uint slot)
 {
     step = min((step / STEPS * K_LANES + lane->k_crew) * STEPS + step % STEPS, step_count(p) - 1);
-    UNROLLED (uint strip = 0; strip < STRIPS; strip++) {
-        global const uint4 *pairs = pairs_at(lane->strips[strip], step, get_local_id(0) % CREW);
-        lane->x[slot][strip][0] = pairs[0];
-        lane->x[slot][strip][1] = pairs[CREW];
-    }
+    global const uint4 *pairs =
+        pairs_at(p, step, p->tile_row / CLN_STRIP_ROWS + lane->m_crew, get_local_id(0) % CREW);
+    UNROLLED (uint i = 0; i < 2 * STRIPS; i++)
+        lane->x[slot][i % STRIPS][i / STRIPS] =
+            pairs[(i % STRIPS * 2 * M_CREWS + i / STRIPS) * CREW];
 }
 
 INLINE void decode_pairs(Row row, uint first, uint2 *pairs)
@@ -92,7 +92,7 @@ INLINE void walk(const Product *p, Lane *lane, local Shared *shared)
             fetch_x(p, lane, slot, slot);
     UNROLL_BY(1)
     for (uint stage = 0; stage * DEPTH < p->k; stage++) {
-        store_stage(&loads, &shared->turn.stage);
+        store_stage(p, stage, &loads, &shared->turn.stage);
         load_stage(p, stage + 1, &loads);
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL_BY(1)
@@ -177,7 +177,7 @@ INLINE void compute_again(const Product *p, uint row, local Shared *shared)
     for (uint stage = 0; stage * DEPTH < p->k; stage++) {
         Loads loads;
         load_stage(p, stage, &loads);
-        store_stage(&loads, &shared->turn.stage);
+        store_stage(p, stage, &loads, &shared->turn.stage);
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL_BY(1)
         for (uint first = 0; first < DEPTH && stage * DEPTH + first < p->k; first += SLICE) {
@@ -205,7 +205,6 @@ INLINE void compute(const Product *p, local Shared *shared)
     lane.m_crew = crew / N_CREWS % M_CREWS;
     lane.k_crew = crew / (N_CREWS * M_CREWS);
     UNROLLED (uint strip = 0; strip < STRIPS; strip++) {
-        lane.strips[strip] = strip_of(p, min(p->tile_row + row_in(&lane, strip), p->m - 1));
         UNROLLED (uint j = 0; j < N_EACH / 2; j++)
             lane.sums[j][strip] = 0.0f;
     }

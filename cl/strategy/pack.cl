@@ -49,8 +49,8 @@ INLINE void compute(const Product *p, local Shared *shared)
     UNROLL_BY(1)
     for (uint run = get_local_id(0); run < step_count(p) * 4; run += LANES) {
         float16 x = padded_run(p, row, run * RUN) * scaling.up;
-        global uint4 *pairs =
-            pairs_at(strip_of(p, p->tile_row), run / 4, p->tile_row % CLN_STRIP_ROWS * 4 + run % 4);
+        global uint4 *pairs = pairs_at(p, run / 4, p->tile_row / CLN_STRIP_ROWS,
+                                       p->tile_row % CLN_STRIP_ROWS * 4 + run % 4);
         pairs[0] = pack_eight(x.lo);
         pairs[CREW] = pack_eight(x.hi);
     }

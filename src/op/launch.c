@@ -52,6 +52,14 @@ static bool is_ragged(const site *w)
     return w->piece && cln_round_up(w->end, CLN_WORD_BYTES) > w->piece->facts.size;
 }
 
+static bool is_tight(const site *w)
+{
+    if (!w->piece)
+        return false;
+    uint64_t origin = w->piece->facts.origin;
+    return origin % CLN_WIDEST_LOAD || cln_round_up(w->end, CLN_WIDEST_LOAD) > w->piece->facts.size;
+}
+
 cln_job cln_job_of(const cln_problem *problem, const cln_box *box)
 {
     return (cln_job){
@@ -210,6 +218,7 @@ static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch la
         arguments.buffers[role] = piece ? piece->buffer : NULL;
     }
     if (variant.kernel.strategy->staged) {
+        variant.w_tight = is_tight(&sites[CLN_W]) || is_tight(&sites[CLN_GATE]);
         if (plan->scratch)
             arguments.buffers[CLN_SCRATCH] = plan->scratch;
         CLN_TRY(

@@ -79,8 +79,8 @@ static clinear_status choose_first(planner *at, cohort *own, clinear_error *erro
 
 static uint64_t packed_bytes(const cln_box *box)
 {
-    return cln_mul(cln_extent(box, CLN_BATCH),
-                   cln_packed_bytes(cln_extent(box, CLN_M), cln_extent(box, CLN_K)));
+    return cln_packed_bytes(cln_extent(box, CLN_BATCH), cln_extent(box, CLN_M),
+                            cln_extent(box, CLN_K));
 }
 
 static clinear_status find_scratch(planner *at, clinear_error *error)

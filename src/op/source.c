@@ -103,6 +103,7 @@ static void print_variant(FILE *out, const cln_variant *variant)
         {"BLOCK_BYTES", job->format->info.block_bytes},
         {"W_ALIGN", variant->w_align},
         {"W_STRIDE", variant->w_stride},
+        {"W_TIGHT", variant->w_tight},
         {"W_RAGGED", variant->w_ragged},
         {"W_TRANSPOSED", job->w_transposed},
         {"X_TYPE", variant->x_type},

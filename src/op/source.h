@@ -21,6 +21,7 @@ typedef struct cln_variant {
     uint32_t w_align;  /* what every row's address is a multiple of */
     uint32_t w_stride; /* from row to row, if it is built in; else 0 */
     bool w_ragged;     /* the launch reads a word in which the buffer ends */
+    bool w_tight;      /* staging whole cells would reach outside the buffer */
 } cln_variant;
 
 /* The kernel's buffers: one for each cln_role, and the copy of a ragged word. */

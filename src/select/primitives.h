@@ -8,7 +8,7 @@
 
 typedef enum cln_primitive {
     CLN_DOT,
-    CLN_HALVES,
+    CLN_WIDENING,
     CLN_LOOKUP,
     CLN_TILES,
     CLN_PRIMITIVES

@@ -5,7 +5,14 @@
 #include "../cl/product/launch.h"
 #include "base/sizes.h"
 
-enum { RUN = 16, RUN_BYTES = 40, MAX_SUMS = 128, MAX_WORDS_IN_FLIGHT = 256, PACKING_LANES = 256 };
+enum {
+    RUN = 16,
+    RUN_BYTES = 40,
+    MAX_SUMS = 128,
+    MAX_WORDS_IN_FLIGHT = 256,
+    MAX_TILE_M = 256,
+    PACKING_LANES = 256
+};
 
 /* ---- dots ------------------------------------------------------------------------------------ */
 
@@ -58,11 +65,11 @@ const char *cln_crew_objection(const cln_kernel *kernel, const cln_job *job)
         is->depth % (CLN_STRIP_STEP * is->k_lanes * is->unroll) ||
         cln_max(cln_tile_m(kernel), cln_tile_n(kernel)) > cln_lanes(kernel))
         return cln_unsound;
-    if (is->m_each * is->n_each > MAX_SUMS ||
+    if (is->m_each * is->n_each > MAX_SUMS || cln_tile_m(kernel) > MAX_TILE_M ||
         4 * (stage_cells(kernel, job) / cln_lanes(kernel) + (uint64_t)is->m_each * is->unroll) >
             MAX_WORDS_IN_FLIGHT)
         return cln_too_large;
-    return cln_packed_bytes(cln_tile_m(kernel), job->k) > job->scratch_bytes
+    return cln_packed_bytes(1, cln_tile_m(kernel), job->k) > job->scratch_bytes
                ? "one of its tiles of x is larger than the scratch"
                : NULL;
 }
@@ -83,9 +90,11 @@ cln_needs cln_crew_needs(const cln_kernel *kernel, const cln_job *job)
     };
 }
 
-uint64_t cln_packed_bytes(uint64_t rows, uint64_t k)
+/* With room for a tile to read past the last row. */
+uint64_t cln_packed_bytes(uint64_t batch, uint64_t rows, uint64_t k)
 {
-    return cln_mul(cln_div_up(rows, CLN_STRIP_ROWS), CLN_STRIP_BYTES(k));
+    return cln_add(cln_mul(batch * cln_div_up(rows, CLN_STRIP_ROWS), CLN_STRIP_BYTES(k)),
+                   (uint64_t)MAX_TILE_M * CLN_STRIP_STEP * sizeof(cl_half));
 }
 
 static cln_needs pack_needs(const cln_kernel *kernel, const cln_job *job)

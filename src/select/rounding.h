@@ -11,7 +11,7 @@ cln_needs cln_crew_needs(const cln_kernel *kernel, const cln_job *job);
 
 /* The kernel that packs x for `crew`, and the scratch that so many rows then take. */
 cln_kernel cln_packing_kernel(uint64_t group_size);
-uint64_t cln_packed_bytes(uint64_t rows, uint64_t k);
+uint64_t cln_packed_bytes(uint64_t batch, uint64_t rows, uint64_t k);
 
 /* What these take from the other strategies. */
 extern const char cln_unsound[], cln_too_large[];

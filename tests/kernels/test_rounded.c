@@ -166,7 +166,7 @@ END_TEST
 
 /* ---- Scratch --------------------------------------------------------------------------------- */
 
-enum { ROWS = 24, STRIP_BYTES = 8 * K * 2 + 128, OFFSET = 48 };
+enum { ROWS = 24, STRIP_BYTES = 8 * K * 2 + 128, SLACK = 32 << 10, OFFSET = 48 };
 
 static array x, w, y;
 static cl_mem spare;
@@ -175,7 +175,7 @@ static clinear_plan_desc with_scratch(uint64_t bytes)
 {
     random_state random = {1};
     if (!spare) {
-        static uint8_t poison[OFFSET + 4 * STRIP_BYTES];
+        static uint8_t poison[OFFSET + 4 * STRIP_BYTES + SLACK];
         spare = new_buffer(memset(poison, POISON, sizeof poison), sizeof poison);
         array_make(&x, &(layout){0}, 1, ROWS, K, false, &random);
         array_make(&w, &(layout){.type = CLINEAR_Q8_0}, 1, N, K, false, &random);
@@ -190,7 +190,7 @@ static clinear_plan_desc with_scratch(uint64_t bytes)
                                .y = y.operand,
                                .numerics = CLINEAR_ROUNDED,
                                .kernel = "crew:each=2x2",
-                               .scratch = {spare, OFFSET, bytes}};
+                               .scratch = {spare, OFFSET, bytes + SLACK}};
 }
 
 static void free_operands(void)
@@ -219,7 +219,7 @@ START_TEST(a_small_scratch_costs_launches_and_is_kept_to)
 {
     clinear_plan_desc desc = with_scratch(STRIP_BYTES);
     ck_assert_uint_eq(run_and_check(&desc), 2 * ROWS / 8);
-    uint8_t bytes[OFFSET + 4 * STRIP_BYTES];
+    uint8_t bytes[OFFSET + 4 * STRIP_BYTES + SLACK];
     read_buffer(spare, 0, bytes, sizeof bytes);
     for (size_t i = 0; i < sizeof bytes; i++)
         if ((i < OFFSET || i >= OFFSET + STRIP_BYTES) && bytes[i] != POISON)

@@ -54,6 +54,7 @@ static cln_variant with_all_options(cln_job job)
                          .controlled = true,
                          .picks_rows = !job.x_transposed,
                          .w_align = 1,
+                         .w_tight = true,
                          .w_ragged = true};
 }
 

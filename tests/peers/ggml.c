@@ -26,6 +26,7 @@ static void *(*ggml_backend_alloc_ctx_tensors)(void *, void *);
 static void (*ggml_backend_buffer_free)(void *);
 static void (*ggml_backend_tensor_set)(void *, const void *, size_t, size_t);
 static void (*ggml_backend_tensor_get)(void *, void *, size_t, size_t);
+static void (*ggml_backend_tensor_copy)(void *, void *);
 static int (*ggml_backend_graph_compute_async)(void *, void *);
 static void (*ggml_backend_synchronize)(void *);
 
@@ -44,8 +45,8 @@ static bool import(const clinear_device_info *device)
           IMPORT(ggml, ggml_mul_mat) && IMPORT(ggml, ggml_new_graph_custom) &&
           IMPORT(ggml, ggml_build_forward_expand) && IMPORT(ggml, ggml_backend_alloc_ctx_tensors) &&
           IMPORT(ggml, ggml_backend_buffer_free) && IMPORT(ggml, ggml_backend_tensor_set) &&
-          IMPORT(ggml, ggml_backend_tensor_get) && IMPORT(ggml, ggml_backend_graph_compute_async) &&
-          IMPORT(ggml, ggml_backend_synchronize)))
+          IMPORT(ggml, ggml_backend_tensor_get) && IMPORT(ggml, ggml_backend_tensor_copy) &&
+          IMPORT(ggml, ggml_backend_graph_compute_async) && IMPORT(ggml, ggml_backend_synchronize)))
         return false;
     ggml_backend_load_all();
     backend = ggml_backend_init_by_type(
@@ -78,8 +79,9 @@ static bool open_peer(cli_trial *trial)
     if (!(buffer = ggml_backend_alloc_ctx_tensors(arena, backend)))
         return false;
     ggml_backend_tensor_set(x, trial->x, 0, trial->m * w->k * sizeof *trial->x);
-    for (size_t i = 0; i < w->count; i++)
-        ggml_backend_tensor_set(products[i].w, w->random, 0, matrix_bytes(trial));
+    ggml_backend_tensor_set(products[0].w, w->random, 0, matrix_bytes(trial));
+    for (size_t i = 1; i < w->count; i++)
+        ggml_backend_tensor_copy(products[0].w, products[i].w);
     return true;
 }
 

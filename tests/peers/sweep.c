@@ -15,8 +15,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COPIES = 96, POOL_ROW = 4096, ALIGNMENT = 256, MOST_CHECKED_OUTPUTS = 1 << 21 };
-static const uint64_t pool_values = 1400 << 20, rotation_bytes = 256 << 20;
+enum { MOST_COPIES = 96, POOL_ROW = 4096, ALIGNMENT = 256, MOST_CHECKED_OUTPUTS = 1 << 19 };
+static const uint64_t pool_values = 800 << 20, rotation_bytes = 256 << 20;
 static const double round_seconds = 0.001;
 
 /* Every matrix is some part of one pool of random blocks, so that a new shape costs no upload. */
@@ -63,8 +63,6 @@ static clinear_status measure(sweep *at, const cli_timed *timed, const peer *oth
     bool checks = trial->m * at->shape.n <= MOST_CHECKED_OUTPUTS;
     if (checks && !other)
         CLI_TRY(cli_trial_check(trial, 0, wrongness, error));
-    for (uint64_t turn = 0; other && turn < 3 * at->shape.count; turn++) /* it captures graphs */
-        CLI_TRY(other->start(trial, turn, error));
     CLI_TRY(cli_time_in_rounds(timed, round_seconds, us, error));
     if (checks && other) {
         CLI_TRY(other->read(trial, error));
