@@ -28,11 +28,18 @@ INLINE Sum add_parts(local Partials *partials, uint output, uint first, uint apa
     return sum;
 }
 
+INLINE bool is_stored(uint output)
+{
+    return output < OUTPUTS && output % TILE_N < TILE_COLUMNS;
+}
+
+/* Where a lane has one output, its addends arrive while the parts are added up. */
 INLINE void reduce_and_store(const Product *p, local Partials *partials)
 {
     if (K_LANES == 1)
         return;
     uint lane = get_local_id(0);
+    Output own = find_output(p, lane / TILE_N, lane % TILE_N, OUTPUTS <= LANES && is_stored(lane));
     barrier(CLK_LOCAL_MEM_FENCE);
     if (HELPERS > 1) {
         uint output = lane % OUTPUTS, helper = lane / OUTPUTS;
@@ -44,9 +51,10 @@ INLINE void reduce_and_store(const Product *p, local Partials *partials)
     UNROLL_BY(1)
     for (uint first = 0; first < OUTPUTS; first += LANES) {
         uint output = first + lane;
-        if (output < OUTPUTS && output % TILE_N < TILE_COLUMNS)
-            store_gated(p, output / TILE_N, output % TILE_N,
-                        add_parts(partials, output, 0, 1, parts),
-                        GATED ? add_parts(partials, output + TILE_COLUMNS, 0, 1, parts) : 0);
+        if (OUTPUTS > LANES)
+            own = find_output(p, output / TILE_N, output % TILE_N, is_stored(output));
+        if (own.exists)
+            finish_output(p, own, add_parts(partials, output, 0, 1, parts),
+                          GATED ? add_parts(partials, output + TILE_COLUMNS, 0, 1, parts) : 0);
     }
 }

@@ -1,20 +1,32 @@
 /* Rounded matmul on a GPU, by products of small tiles. A crew is 4 lanes along m and 8 along n, and
- * K_LANES crews share out the steps of each stage.
+ * K_LANES crews share out the steps along k.
  *
  * Each lane decodes one slice of each of its rows of w, from the stage straight into the pairs that
- * the primitive takes. x has been packed by an earlier launch, in the order in which lanes read it,
- * and so needs no local memory. A row of x whose sums are not finite is computed again in f32,
- * since pairs may merely have lacked the range. */
+ * the primitive takes. x has been packed by an earlier launch, in the order in which lanes read it.
+ * It comes in beats of UNROLL steps for each crew, through local memory if crews share it. All that
+ * the next beat needs is loaded at once, since a lane that waits for one load waits for them all.
+ *
+ * A row of x whose sums are not finite is computed again in f32, since pairs may merely have lacked
+ * the range. */
 
 #define M_CREWS (M_LANES / 4)
 #define N_CREWS (N_LANES / 8)
 #define STRIPS (M_EACH / 2)
-#define STEPS (DEPTH / CLN_STRIP_STEP / K_LANES)
 #define PASS_ROWS (M_CREWS * CLN_STRIP_ROWS) /* of y, that are stored at once */
+#define BEAT_STEPS (K_LANES * UNROLL)
+#define STAGE_BEATS (DEPTH / CLN_STRIP_STEP / BEAT_STEPS)
+#define STEP_CELLS (TILE_M * 8) /* of x */
+#define SHARES_X (N_CREWS > 1)
+#define X_LOADS (BEAT_STEPS * STEP_CELLS / LANES)
 
 typedef struct {
     union {
-        Stage stage;
+        struct {
+            Stage w;
+#if SHARES_X
+            uint4 x[BEAT_STEPS * STEP_CELLS];
+#endif
+        } staged;
         float parts[K_LANES][PASS_ROWS][TILE_N + 4]; /* the pitch spreads rows over the banks */
     } turn;
     float factors[TILE_M];
@@ -24,9 +36,9 @@ typedef struct {
 
 typedef struct {
     uint n_lane, position, m_crew, k_crew;
-    uint4 x[UNROLL][STRIPS][2]; /* of the next steps */
-    float4 sums[N_EACH / 2][STRIPS];
 } Lane;
+
+typedef float4 Sums[STRIPS][N_EACH / 2];
 
 /* Of the tile's rows of y, the first of the two that a lane has in a strip. */
 INLINE uint row_in(const Lane *lane, uint strip)
@@ -36,16 +48,25 @@ INLINE uint row_in(const Lane *lane, uint strip)
 
 /* ---- Multiplying ----------------------------------------------------------------------------- */
 
-/* `step` counts the crew's own. Past the end, any x will do, since w is zeros. Past the last row, a
- * tile reads whatever follows in the scratch. */
-INLINE void fetch_x(const Product *p, Lane *lane, uint step, uint slot)
+/* Where in a beat of x a lane finds the i-th of the cells that it multiplies. */
+INLINE uint cell_of(const Lane *lane, uint i)
 {
-    step = min((step / STEPS * K_LANES + lane->k_crew) * STEPS + step % STEPS, step_count(p) - 1);
-    global const uint4 *pairs =
-        pairs_at(p, step, p->tile_row / CLN_STRIP_ROWS + lane->m_crew, get_local_id(0) % CREW);
-    UNROLLED (uint i = 0; i < 2 * STRIPS; i++)
-        lane->x[slot][i % STRIPS][i / STRIPS] =
-            pairs[(i % STRIPS * 2 * M_CREWS + i / STRIPS) * CREW];
+    uint step = lane->k_crew * UNROLL + i / (2 * STRIPS);
+    uint strip = i / 2 % STRIPS * M_CREWS + lane->m_crew;
+    return step * STEP_CELLS + (2 * strip + i % 2) * CREW + get_local_id(0) % CREW;
+}
+
+/* Past the end any x will do, since w is zeros, and past the last row a tile reads whatever follows
+ * in the scratch. */
+INLINE void load_x(const Product *p, const Lane *lane, uint beat, uint4 *x)
+{
+    UNROLLED (uint i = 0; i < X_LOADS; i++) {
+        uint cell = i * LANES + get_local_id(0) % LANES;
+        uint step = SHARES_X ? cell / STEP_CELLS : lane->k_crew * UNROLL + i / (2 * STRIPS);
+        cell = SHARES_X ? cell % STEP_CELLS : cell_of(lane, i) - step * STEP_CELLS;
+        x[i] = pairs_at(p, min(beat * BEAT_STEPS + step, step_count(p) - 1),
+                        p->tile_row / CLN_STRIP_ROWS, 0)[cell];
+    }
 }
 
 INLINE void decode_pairs(Row row, uint first, uint2 *pairs)
@@ -61,48 +82,55 @@ INLINE void decode_pairs(Row row, uint first, uint2 *pairs)
 #endif
 }
 
-INLINE void multiply(const Product *p, Lane *lane, uint stage, uint step, uint slot,
-                     local Shared *shared)
+INLINE void multiply(const Product *p, const Lane *lane, uint beat, uint step, const uint4 *own_x,
+                     local Shared *shared, Sums sums)
 {
-    uint first = (lane->k_crew * STEPS + step) * CLN_STRIP_STEP + lane->position * SLICE;
-    TILE_LOOP(uint j = 0; j < N_EACH / 2; j++)
+    uint first = ((beat % STAGE_BEATS * K_LANES + lane->k_crew) * UNROLL + step) * CLN_STRIP_STEP +
+                 lane->position * SLICE;
+    uint2 w[N_EACH][4];
+    UNROLLED (uint j = 0; j < N_EACH; j++)
+        decode_pairs(
+            staged_row(p, &shared->turn.staged.w, j * N_LANES + lane->n_lane, beat / STAGE_BEATS),
+            first, w[j]);
+    TILE_LOOP(uint at = 0; at < 4 * STRIPS * N_EACH / 2; at++)
     {
-        uint2 w[2][4];
-        UNROLLED (uint i = 0; i < 2; i++)
-            decode_pairs(
-                staged_row(p, &shared->turn.stage, (2 * j + i) * N_LANES + lane->n_lane, stage),
-                first, w[i]);
-        TILE_LOOP(uint at = 0; at < 4 * STRIPS; at++)
-        {
-            uint word = at / STRIPS, strip = at % STRIPS;
-            uint4 x = lane->x[slot][strip][word / 2];
-            lane->sums[j][strip] =
-                multiply_tiles((uint4)(w[0][word].x, w[1][word].x, w[0][word].y, w[1][word].y),
-                               word % 2 ? x.hi : x.lo, lane->sums[j][strip], &shared->exchange);
-        }
+        uint j = at % (N_EACH / 2), strip = at / (N_EACH / 2) % STRIPS;
+        uint word = at / (STRIPS * N_EACH / 2), cell = (step * STRIPS + strip) * 2 + word / 2;
+#if SHARES_X
+        uint4 x = shared->turn.staged.x[cell_of(lane, cell)];
+#else
+        uint4 x = own_x[cell];
+#endif
+        uint2 upper = w[2 * j][word], lower = w[2 * j + 1][word];
+        sums[strip][j] = multiply_tiles((uint4)(upper.x, lower.x, upper.y, lower.y),
+                                        word % 2 ? x.hi : x.lo, sums[strip][j], &shared->exchange);
     }
 }
 
-INLINE void walk(const Product *p, Lane *lane, local Shared *shared)
+INLINE void walk(const Product *p, const Lane *lane, local Shared *shared, Sums sums)
 {
-    Loads loads;
-    load_stage(p, 0, &loads);
+    Loads next_w;
+    uint4 x[X_LOADS], next_x[X_LOADS];
+    load_stage(p, 0, &next_w);
     if (p->k)
-        UNROLLED (uint slot = 0; slot < UNROLL; slot++)
-            fetch_x(p, lane, slot, slot);
+        load_x(p, lane, 0, next_x);
     UNROLL_BY(1)
-    for (uint stage = 0; stage * DEPTH < p->k; stage++) {
-        store_stage(p, stage, &loads, &shared->turn.stage);
-        load_stage(p, stage + 1, &loads);
-        barrier(CLK_LOCAL_MEM_FENCE);
-        UNROLL_BY(1)
-        for (uint step = 0; step < STEPS; step += UNROLL) {
-            TILE_LOOP(uint slot = 0; slot < UNROLL; slot++)
-            {
-                multiply(p, lane, stage, step + slot, slot, shared);
-                fetch_x(p, lane, stage * STEPS + step + slot + UNROLL, slot);
-            }
+    for (uint beat = 0; beat * BEAT_STEPS < step_count(p); beat++) {
+        if (beat % STAGE_BEATS == 0)
+            store_stage(p, beat / STAGE_BEATS, &next_w, &shared->turn.staged.w);
+        UNROLLED (uint i = 0; i < X_LOADS; i++) {
+#if SHARES_X
+            shared->turn.staged.x[i * LANES + get_local_id(0)] = next_x[i];
+#else
+            x[i] = next_x[i];
+#endif
         }
+        load_x(p, lane, beat + 1, next_x);
+        if (beat % STAGE_BEATS == 0)
+            load_stage(p, beat / STAGE_BEATS + 1, &next_w);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        TILE_LOOP(uint step = 0; step < UNROLL; step++)
+        multiply(p, lane, beat, step, x, shared, sums);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
@@ -114,13 +142,13 @@ INLINE bool is_doubted(local const Shared *shared, uint row)
     return (shared->doubts[row / 32] >> (row % 32)) & 1;
 }
 
-INLINE void find_doubts(const Product *p, const Lane *lane, local Shared *shared)
+INLINE void find_doubts(const Product *p, const Lane *lane, Sums sums, local Shared *shared)
 {
     UNROLLED (uint strip = 0; strip < STRIPS; strip++) {
         uint row = row_in(lane, strip);
         float2 total = (float2)(shared->factors[row], shared->factors[row + 1]);
         UNROLLED (uint j = 0; j < N_EACH / 2; j++)
-            total += lane->sums[j][strip].lo + lane->sums[j][strip].hi;
+            total += sums[strip][j].lo + sums[strip][j].hi;
         uint bits = (!isfinite(total.x) && p->tile_row + row < p->m) |
                     ((!isfinite(total.y) && p->tile_row + row + 1 < p->m) << 1);
         if (bits)
@@ -136,25 +164,31 @@ INLINE float add_crews(local const Shared *shared, uint row, uint column)
     return sum;
 }
 
-/* Through local memory, so that neighbouring lanes store neighbouring outputs. */
-INLINE void store_strip(const Product *p, const Lane *lane, uint strip, local Shared *shared)
+/* Through local memory, so that neighbouring lanes store neighbouring outputs. The sums then move
+ * up by a strip, since registers cannot be indexed. */
+#define PASS_OUTPUTS (PASS_ROWS * TILE_COLUMNS)
+INLINE void store_strip(const Product *p, const Lane *lane, uint strip, Sums sums,
+                        local Shared *shared)
 {
-    UNROLLED (uint own = 0; own < STRIPS; own++) {
-        if (own == strip) {
-            UNROLLED (uint i = 0; i < 2 * N_EACH; i++)
-                shared->turn
-                    .parts[lane->k_crew][row_in(lane, 0) + i % 2][i / 2 * N_LANES + lane->n_lane] =
-                    PICK_4(lane->sums[i / 4][own], i);
-        }
-    }
+    UNROLLED (uint i = 0; i < 2 * N_EACH; i++)
+        shared->turn.parts[lane->k_crew][row_in(lane, 0) + i % 2][i / 2 * N_LANES + lane->n_lane] =
+            PICK_4(sums[0][i / 4], i);
+    UNROLLED (uint i = N_EACH / 2; i < STRIPS * N_EACH / 2; i++)
+        sums[i / (N_EACH / 2) - 1][i % (N_EACH / 2)] = sums[i / (N_EACH / 2)][i % (N_EACH / 2)];
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL_BY(2)
-    for (uint at = get_local_id(0); at < PASS_ROWS * TILE_COLUMNS; at += LANES) {
-        uint i = at / TILE_COLUMNS, j = at % TILE_COLUMNS, row = strip * PASS_ROWS + i;
-        float factor = shared->factors[row];
-        if (!is_doubted(shared, row))
-            store_gated(p, row, j, add_crews(shared, i, j) * factor,
-                        GATED ? add_crews(shared, i, j + TILE_COLUMNS) * factor : 0.0f);
+
+    Output outputs[DIV_UP(PASS_OUTPUTS, LANES)];
+    UNROLLED (uint turn = 0; turn < DIV_UP(PASS_OUTPUTS, LANES); turn++) {
+        uint at = turn * LANES + get_local_id(0), row = strip * PASS_ROWS + at / TILE_COLUMNS;
+        outputs[turn] =
+            find_output(p, row, at % TILE_COLUMNS, at < PASS_OUTPUTS && !is_doubted(shared, row));
+    }
+    UNROLLED (uint turn = 0; turn < DIV_UP(PASS_OUTPUTS, LANES); turn++) {
+        uint at = (turn * LANES + get_local_id(0)) % PASS_OUTPUTS;
+        uint i = at / TILE_COLUMNS, j = at % TILE_COLUMNS;
+        float factor = shared->factors[strip * PASS_ROWS + i];
+        finish_output(p, outputs[turn], add_crews(shared, i, j) * factor,
+                      GATED ? add_crews(shared, i, j + TILE_COLUMNS) * factor : 0.0f);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
@@ -177,14 +211,14 @@ INLINE void compute_again(const Product *p, uint row, local Shared *shared)
     for (uint stage = 0; stage * DEPTH < p->k; stage++) {
         Loads loads;
         load_stage(p, stage, &loads);
-        store_stage(p, stage, &loads, &shared->turn.stage);
+        store_stage(p, stage, &loads, &shared->turn.staged.w);
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL_BY(1)
         for (uint first = 0; first < DEPTH && stage * DEPTH + first < p->k; first += SLICE) {
             float16 x = x_run(p, x_row(p, p->tile_row + row), stage * DEPTH + first, QUANTIZED);
             UNROLLED (uint matrix = 0; matrix < MATRICES; matrix++) {
                 Slice slice = unpack(fetch_slice(
-                    staged_row(p, &shared->turn.stage, matrix * TILE_COLUMNS + column, stage),
+                    staged_row(p, &shared->turn.staged.w, matrix * TILE_COLUMNS + column, stage),
                     first));
                 UNROLLED (uint l = 0; l < SLICE; l++)
                     sums[matrix] += weight(slice, l) * PICK_16(x, l);
@@ -200,26 +234,27 @@ INLINE void compute(const Product *p, local Shared *shared)
 {
     uint id = get_local_id(0), crew = id / CREW;
     Lane lane;
+    Sums sums;
     lane.position = id % 4;
     lane.n_lane = crew % N_CREWS * 8 + id % CREW / 4;
     lane.m_crew = crew / N_CREWS % M_CREWS;
     lane.k_crew = crew / (N_CREWS * M_CREWS);
     UNROLLED (uint strip = 0; strip < STRIPS; strip++) {
         UNROLLED (uint j = 0; j < N_EACH / 2; j++)
-            lane.sums[j][strip] = 0.0f;
+            sums[strip][j] = 0.0f;
     }
     float factor = id < TILE_M && p->tile_row + id < p->m ? *factor_of(p, p->tile_row + id) : 0.0f;
-    walk(p, &lane, shared);
+    walk(p, &lane, shared, sums);
 
     if (id < TILE_M)
         shared->factors[id] = factor;
     if (id < DIV_UP(TILE_M, 32))
         shared->doubts[id] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    find_doubts(p, &lane, shared);
+    find_doubts(p, &lane, sums, shared);
     UNROLL_BY(1)
     for (uint strip = 0; strip < STRIPS && p->tile_row + strip * PASS_ROWS < p->m; strip++)
-        store_strip(p, &lane, strip, shared);
+        store_strip(p, &lane, strip, sums, shared);
     UNROLL_BY(1)
     for (uint row = next_doubt(shared, 0); row < TILE_M; row = next_doubt(shared, row + 1))
         compute_again(p, row, shared);

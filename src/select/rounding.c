@@ -60,7 +60,8 @@ const char *cln_crew_objection(const cln_kernel *kernel, const cln_job *job)
     const cln_parameters *is = &kernel->is;
     if (job->format->info.type == CLINEAR_F32 || job->w_transposed)
         return "it is for untransposed weights of 16 bits or fewer";
-    if (is->m_lanes % 4 || is->n_lanes % 8 || is->m_each % 2 || is->n_each % 2 ||
+    if (is->m_lanes % 4 || is->n_lanes % 8 || is->m_each % 2 ||
+        8 * is->m_each * is->unroll % is->n_lanes != 0 || is->n_each % 2 ||
         is->depth % job->format->info.block_values ||
         is->depth % (CLN_STRIP_STEP * is->k_lanes * is->unroll) ||
         cln_max(cln_tile_m(kernel), cln_tile_n(kernel)) > cln_lanes(kernel))
@@ -78,12 +79,13 @@ cln_needs cln_crew_needs(const cln_kernel *kernel, const cln_job *job)
 {
     const cln_parameters *is = &kernel->is;
     uint64_t parts = (uint64_t)is->k_lanes * 2 * is->m_lanes * (cln_tile_n(kernel) + 4);
+    uint64_t x_cells = is->n_lanes > 8 ? cln_tile_m(kernel) * 8 * is->k_lanes * is->unroll : 0;
     uint64_t rows = cln_tile_m(kernel) + cln_div_up(cln_tile_m(kernel), 32);
     uint64_t exchange = job->branches.of[CLN_TILES] ? 1 : 6 * cln_lanes(kernel);
     uint64_t products = job->k / RUN / is->k_lanes * is->m_each * is->n_each / 4;
     return (cln_needs){
-        .local_bytes =
-            cln_round_up(4 * (cln_max(4 * stage_cells(kernel, job), parts) + rows + exchange), 16),
+        .local_bytes = cln_round_up(
+            4 * (cln_max(4 * (stage_cells(kernel, job) + x_cells), parts) + rows + exchange), 16),
         .private_bytes = sizeof(float) * (is->m_each * is->n_each + MAX_WORDS_IN_FLIGHT),
         .loop_turns = 10 * products + cln_tile_m(kernel) * job->k / RUN * 2,
         .step = is->depth,

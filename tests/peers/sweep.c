@@ -4,10 +4,13 @@
  *
  *     TYPE fast|rounded M N K KERNEL|default|ggml
  *
- * and is printed again with its microseconds, its error and the kernel that ran. A kernel that does
- * not suit its product is left out. Lines of one type and shape should follow each other.
- * With --build nothing runs, so that many processes can fill the cache of programs at once. */
+ * and is printed again with its microseconds, its error (0 if unchecked) and the kernel that ran. A
+ * kernel that does not suit its product is left out. Lines of one type and shape should follow each
+ * other. With --build nothing runs, so that many processes can fill the cache of programs at once.
+ */
+#include "base/error.h"
 #include "base/sizes.h"
+#include "base/store.h"
 #include "cli/print.h"
 #include "peers/peer.h"
 
@@ -15,7 +18,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_COPIES = 96, POOL_ROW = 4096, ALIGNMENT = 256, MOST_CHECKED_OUTPUTS = 1 << 19 };
+enum { MOST_COPIES = 64, POOL_ROW = 4096, ALIGNMENT = 256 };
 static const uint64_t pool_values = 800 << 20, rotation_bytes = 256 << 20;
 static const double round_seconds = 0.001;
 
@@ -26,6 +29,7 @@ typedef struct {
     cli_matrices pool, shape;
     cli_matrix copies[MOST_COPIES];
     cli_trial trial;
+    uint64_t checked[4099];
 } sweep;
 
 static clinear_status take_type(sweep *at, const clinear_type_info *type, clinear_error *error)
@@ -55,14 +59,25 @@ static clinear_status take_shape(sweep *at, uint64_t n, uint64_t k, clinear_erro
     return at->shape.count ? CLINEAR_OK : CLI_FAIL(error, "a matrix is larger than the pool");
 }
 
-/* Large results take longer to check than to time, and the same kernels have small ones too. */
+/* Checking takes longer than timing, so each kernel is checked once for a type. */
+static bool is_unchecked(sweep *at, const char *kernel)
+{
+    uint64_t key = cln_hash(at->pool.type->type, kernel, strlen(kernel));
+    uint64_t *known = &at->checked[key % CLN_COUNT(at->checked)];
+    bool unchecked = *known != key;
+    *known = key;
+    return unchecked;
+}
+
 static clinear_status measure(sweep *at, const cli_timed *timed, const peer *other, double *us,
                               double *wrongness, clinear_error *error)
 {
     cli_trial *trial = &at->trial;
-    bool checks = trial->m * at->shape.n <= MOST_CHECKED_OUTPUTS;
+    bool checks = is_unchecked(at, other ? other->name : cli_trial_kernel(trial));
     if (checks && !other)
         CLI_TRY(cli_trial_check(trial, 0, wrongness, error));
+    for (uint64_t turn = 0; other && turn < 3 * at->shape.count; turn++) /* it captures graphs */
+        CLI_TRY(other->start(trial, turn, error));
     CLI_TRY(cli_time_in_rounds(timed, round_seconds, us, error));
     if (checks && other) {
         CLI_TRY(other->read(trial, error));
