@@ -77,7 +77,22 @@ enum {
     CLINEAR_IQ4_NL = 20,
     CLINEAR_IQ4_XS = 23,
     CLINEAR_BF16 = 30,
-    CLINEAR_MXFP4 = 39
+    CLINEAR_MXFP4 = 39,
+
+    /* Since 1.1. */
+    CLINEAR_IQ2_XXS = 16,
+    CLINEAR_IQ2_XS = 17,
+    CLINEAR_IQ3_XXS = 18,
+    CLINEAR_IQ1_S = 19,
+    CLINEAR_IQ3_S = 21,
+    CLINEAR_IQ2_S = 22,
+    CLINEAR_IQ1_M = 29,
+    CLINEAR_TQ1_0 = 34,
+    CLINEAR_TQ2_0 = 35,
+    CLINEAR_NVFP4 = 40,
+    CLINEAR_Q1_0 = 41,
+    CLINEAR_Q2_0 = 42,
+    CLINEAR_F8_E4M3 = 43
 };
 
 typedef struct clinear_type_info {

@@ -18,11 +18,13 @@ src_libcore_la_SOURCES = \
 	src/device/programs.c src/device/programs.h \
 	src/device/properties.c src/device/properties.h \
 	src/device/quirks.c src/device/quirks.h \
+	src/format/codebooks.c src/format/codebooks.h src/format/codebooks.inc \
 	src/format/format.c src/format/format.h \
 	src/format/reference.c \
 	src/format/twins.c src/format/twins.h \
 	src/op/apply.c \
 	src/op/blas.c \
+	src/op/codebooks.c src/op/codebooks.h \
 	src/op/context.c src/op/context.h \
 	src/op/custom.c \
 	src/op/launch.c src/op/launch.h \
@@ -54,7 +56,7 @@ libclinear_la_LIBADD = src/libcore.la
 libclinear_la_LDFLAGS = -version-info 2:0:1 -no-undefined \
 	-Wl,--version-script=$(srcdir)/src/clinear.map
 EXTRA_libclinear_la_DEPENDENCIES = src/clinear.map
-EXTRA_DIST += src/clinear.map
+EXTRA_DIST += src/clinear.map src/format/recover_codebooks.py
 
 include src/gguf/local.mk
 
@@ -72,9 +74,20 @@ decoder_sources = \
 	cl/format/bf16.cl \
 	cl/format/f16.cl \
 	cl/format/f32.cl \
+	cl/format/f8_e4m3.cl \
+	cl/format/iq1_m.cl \
+	cl/format/iq1_s.cl \
+	cl/format/iq2_s.cl \
+	cl/format/iq2_xs.cl \
+	cl/format/iq2_xxs.cl \
+	cl/format/iq3_s.cl \
+	cl/format/iq3_xxs.cl \
 	cl/format/iq4_nl.cl \
 	cl/format/iq4_xs.cl \
 	cl/format/mxfp4.cl \
+	cl/format/nvfp4.cl \
+	cl/format/q1_0.cl \
+	cl/format/q2_0.cl \
 	cl/format/q2_k.cl \
 	cl/format/q3_k.cl \
 	cl/format/q4_0.cl \
@@ -85,6 +98,8 @@ decoder_sources = \
 	cl/format/q5_k.cl \
 	cl/format/q6_k.cl \
 	cl/format/q8_0.cl \
+	cl/format/tq1_0.cl \
+	cl/format/tq2_0.cl \
 	cl/primitive/halves.cl \
 	cl/primitive/lookup.cl \
 	cl/primitive/tiles.cl

@@ -1,4 +1,4 @@
-/* Quants that index a table of levels. */
+/* Quants that index a table: of levels, or of several weights at once. */
 
 #define IQ4_LEVELS (int16)(-127, -104, -83, -65, -49, -35, -22, -10, 1, 13, 25, 38, 53, 69, 89, 113)
 
@@ -21,3 +21,53 @@ INLINE Words e2m1_levels(Words codes)
     return ((size | EACH_BYTE(16)) ^ (negative * 31)) + negative;
 #endif
 }
+
+#if BOOK_WORDS
+
+/* ---- Codebooks, as src/format/codebooks.c expands them --------------------------------------- */
+
+#define SIGNED_ZERO 64
+#define SHIFTED_ZERO 9
+
+INLINE Words look_up_words(Book book, Words entries)
+{
+#define WORD_AT(i) book[PICK(entries, i)]
+    return FOR_WORDS(WORD_AT);
+}
+
+/* Both words of an eight have its entry. */
+INLINE Words look_up_eights(Book book, Words entries, uint first)
+{
+#define HALF_AT(i) PICK_2(((BOOK_SPACE const uint2 *)book)[PICK(entries, i / 2 * 2)], i)
+    return WORDS == 1 ? look_up_words(book, 2 * entries + first / 4 % 2) : FOR_WORDS(HALF_AT);
+}
+
+/* Seven signs, and the eighth that makes their number of minuses even. */
+INLINE Words with_parity(Words signs)
+{
+    signs &= 127;
+    return signs | (((Words)(0x6996u << 7) >> ((signs ^ (signs >> 4)) & 15)) & 128);
+}
+
+/* Both words of an eight have its byte of signs. */
+INLINE Words with_signs(Words sizes, Words signs, uint first)
+{
+    Words negative = bits_to_bytes(signs >> (word_in_group(first) % 2 * 4));
+    return ((sizes | EACH_BYTE(SIGNED_ZERO)) ^ (negative * (2 * SIGNED_ZERO - 1))) + negative;
+}
+
+/* -1, 0 or 1, plus an eighth or, where the low bit says so, minus one; in eighths. */
+INLINE Words shifted_trits(Book book, Words entries, Words downwards, uint first)
+{
+    Words trits = look_up_words(book, entries) >> (word_in_group(first) % 2 * 4);
+    return ((trits & EACH_BYTE(3)) << 3) | ((~downwards & 1) * EACH_BYTE(2));
+}
+
+/* 2s + 1 for the slice's groups of 16, from the two fields of `width` bits that its 32 have. */
+INLINE float2 odd_scales(uint fields, uint width, uint first)
+{
+    uint2 own = (uint2)(fields >> (first / 16 % 2 * width), fields >> width) & ((1u << width) - 1);
+    return convert_float2(2 * own + 1);
+}
+
+#endif

@@ -6,6 +6,9 @@
  *     Packed fetch(Row row, uint block, uint first)
  *     Slice decode(Packed packed, uint first)
  *
+ * One with a codebook takes a `Book` as well. One whose scales are fractions of its f16 defines
+ * SCALE_PARTS, a power of two that makes them whole.
+ *
  * `block` is the block's address in the row, and `first` is the index in the block of the slice's
  * first weight, a multiple of SLICE. A weight is scale * (quant - QUANT_ZERO) - minimum. */
 
@@ -21,7 +24,11 @@ typedef struct {
     uint shift, width, span;
 } Quants;
 
-INLINE Quants read_quants(Row row, uint at, uint width, uint span, uint first)
+/* A slice must lie in one span, or fill it: smaller spans are for `Couple`. */
+#define read_quants(row, at, width, span, first)                                                   \
+    read_spans(row, at, width, sizeof(char[(span) >= 16 ? (span) : -1]), first)
+
+INLINE Quants read_spans(Row row, uint at, uint width, uint span, uint first)
 {
     uint per_span = span * 8 / width;
     Stretch stretch =
@@ -40,6 +47,24 @@ INLINE Words bytes_of(Quants quants, uint lowest)
 #else
     return rotated_words_of(quants.stretch, lowest - shift) & mask << lowest;
 #endif
+}
+
+/* Which of the eight words of a group of 32 the slice's are. */
+INLINE Words word_in_group(uint first)
+{
+    return first % 32 / 4 + WORD_INDEX;
+}
+
+/* Of eight bytes, those from each index on. */
+INLINE Words bytes_in(uint2 words, Words index)
+{
+    return bitselect((Words)words.x, (Words)words.y, 0 - index / 4) >> (index % 4 * 8);
+}
+
+/* The low four bits, one in each byte. */
+INLINE Words bits_to_bytes(Words bits)
+{
+    return ((bits & 15) * 0x00204081u) & EACH_BYTE(1);
 }
 
 /* From a word with a bit for each of 32 quants, the slice's bits as bit 4 of each byte. */

@@ -16,6 +16,14 @@
 #define ROW_RAGGED W_RAGGED
 #endif
 
+/* A format's codebook, if it has one. */
+#if BOOK_STAGED
+#define BOOK_SPACE local
+#else
+#define BOOK_SPACE global
+#endif
+typedef BOOK_SPACE const uint *Book;
+
 /* An address in a row: a word, and how many of its bytes to pass over. A buffer may end inside a
  * word, which then cannot be read: the host supplies a copy of that ragged word. */
 typedef struct {
@@ -90,6 +98,30 @@ INLINE float half_of(Field field)
     return widen_half(bits);
 }
 
+/* ---- Couples: four or eight bytes, whatever the size of a slice ------------------------------ */
+
+typedef struct {
+    uint first, second, last, shift;
+} Couple;
+
+/* `count` is 1 or 2 words, and `at` is as well aligned as its block, up to a word. */
+INLINE Couple read_couple(Row row, uint at, uint count)
+{
+    W_SPACE const uint *first = word_holding(row, at);
+    Couple couple = {read_word(row, first), 0, 0, BLOCK_ALIGN >= 4 ? 0 : bits_before(row, at)};
+    if (BLOCK_ALIGN < 4)
+        couple.last = read_word(row, word_holding(row, at + 3) + (count - 1));
+    couple.second = count == 2 ? read_word(row, first + 1) : couple.last;
+    return couple;
+}
+
+INLINE uint2 words_in(Couple couple)
+{
+    uint2 low = (uint2)(couple.first, couple.second), high = (uint2)(couple.second, couple.last);
+    return rotate(bitselect(high, low, (uint2)(~0u << couple.shift)),
+                  (uint2)((0 - couple.shift) & 31));
+}
+
 /* ---- Stretches: whole words' worth of bytes, from any address -------------------------------- */
 
 /* Each wanted word starts `shift` bits into one of `low`, and ends in that of `high`. */
@@ -112,7 +144,10 @@ INLINE uint4 read_four_words(Row row, uint at)
 
 INLINE uint8 read_vector(W_SPACE const uint *first, uint count)
 {
-    return count == 8 ? vload8(0, first) : count == 4 ? vload4(0, first).xyzwxyzw : (uint8)*first;
+    return count == 8   ? vload8(0, first)
+           : count == 4 ? vload4(0, first).xyzwxyzw
+           : count == 2 ? vload2(0, first).xyxyxyxy
+                        : (uint8)*first;
 }
 
 /* `count` words, repeated to fill the vector. A vector unit would rather load twice than shuffle.

@@ -34,7 +34,7 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
         global const uint *restrict condition, global const uint *restrict experts,
         global const uint *restrict gate, global const uint *restrict rows,
         global uint4 *restrict scratch, global const uint *restrict ragged_copy,
-        const cln_launch launch)
+        global const uint *restrict codebook, const cln_launch launch)
 {
     local Shared shared;
 
@@ -64,5 +64,16 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
     p.own_column = get_group_id(1) * TILE_COLUMNS;
     /* Rows at a built-in stride cannot be clamped, so the last tile moves back inside instead. */
     p.tile_column = W_STRIDE ? min(p.own_column, p.n - TILE_COLUMNS) : p.own_column;
+#if BOOK_STAGED
+    local uint4 book[BOOK_WORDS / 4];
+    UNROLLED (uint first = 0; first < BOOK_WORDS / 4; first += LANES)
+        if (p.k && first + get_local_id(0) < BOOK_WORDS / 4)
+            book[first + get_local_id(0)] =
+                ((global const uint4 *)codebook)[first + get_local_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    p.book = (Book)book;
+#else
+    p.book = codebook;
+#endif
     compute(&p, &shared);
 }

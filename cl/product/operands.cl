@@ -31,6 +31,7 @@ typedef struct {
 #else
     Row w, gate;
 #endif
+    Book book;
     global uint4 *scratch;
     global const uint *rows;
     global const uchar *x, *bias, *residual;

@@ -9,6 +9,11 @@
  * A row of x whose sums are not finite is computed again in f32, since pairs may merely have lacked
  * the range. */
 
+/* Whole multiples of an f16 are exact even where they are subnormal. */
+#ifndef SCALE_PARTS
+#define SCALE_PARTS 1
+#endif
+
 #define M_CREWS (M_LANES / 4)
 #define N_CREWS (N_LANES / 8)
 #define STRIPS (M_EACH / 2)
@@ -69,13 +74,17 @@ INLINE void load_x(const Product *p, const Lane *lane, uint beat, uint4 *x)
     }
 }
 
-INLINE void decode_pairs(Row row, uint first, uint2 *pairs)
+INLINE void decode_pairs(const Product *p, Row row, uint first, uint2 *pairs)
 {
-    Slice slice = unpack(fetch_slice(row, first));
+    Slice slice = unpack(fetch_slice(row, first), p->book);
 #if QUANTIZED
     UNROLLED (uint i = 0; i < 4; i++)
-        pairs[i] = scale_bytes(PICK(slice.bits, i), QUANT_ZERO, slice.scale.x,
+        pairs[i] = scale_bytes(PICK(slice.bits, i), QUANT_ZERO, slice.scale.x * SCALE_PARTS,
                                HAS_MINIMUM ? slice.minimum.x : 0.0f);
+#elif BLOCK_BYTES == 1
+    UNROLLED (uint i = 0; i < 4; i++)
+        pairs[i] = (uint2)(pack_pair(weight(slice, 4 * i), weight(slice, 4 * i + 1)),
+                           pack_pair(weight(slice, 4 * i + 2), weight(slice, 4 * i + 3)));
 #else
     UNROLLED (uint i = 0; i < 4; i++)
         pairs[i] = (uint2)(PICK(slice.bits, 2 * i), PICK(slice.bits, 2 * i + 1));
@@ -90,10 +99,10 @@ INLINE void multiply(const Product *p, const Lane *lane, uint beat, uint step, c
     uint2 w[N_EACH][4];
     UNROLLED (uint j = 0; j < N_EACH; j++)
         decode_pairs(
+            p,
             staged_row(p, &shared->turn.staged.w, j * N_LANES + lane->n_lane, beat / STAGE_BEATS),
             first, w[j]);
-    TILE_LOOP(uint at = 0; at < 4 * STRIPS * N_EACH / 2; at++)
-    {
+    TILE_LOOP (uint at = 0; at < 4 * STRIPS * N_EACH / 2; at++) {
         uint j = at % (N_EACH / 2), strip = at / (N_EACH / 2) % STRIPS;
         uint word = at / (STRIPS * N_EACH / 2), cell = (step * STRIPS + strip) * 2 + word / 2;
 #if SHARES_X
@@ -129,8 +138,8 @@ INLINE void walk(const Product *p, const Lane *lane, local Shared *shared, Sums 
         if (beat % STAGE_BEATS == 0)
             load_stage(p, beat / STAGE_BEATS + 1, &next_w);
         barrier(CLK_LOCAL_MEM_FENCE);
-        TILE_LOOP(uint step = 0; step < UNROLL; step++)
-        multiply(p, lane, beat, step, x, shared, sums);
+        TILE_LOOP (uint step = 0; step < UNROLL; step++)
+            multiply(p, lane, beat, step, x, shared, sums);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
@@ -217,9 +226,10 @@ INLINE void compute_again(const Product *p, uint row, local Shared *shared)
         for (uint first = 0; first < DEPTH && stage * DEPTH + first < p->k; first += SLICE) {
             float16 x = x_run(p, x_row(p, p->tile_row + row), stage * DEPTH + first, QUANTIZED);
             UNROLLED (uint matrix = 0; matrix < MATRICES; matrix++) {
-                Slice slice = unpack(fetch_slice(
-                    staged_row(p, &shared->turn.staged.w, matrix * TILE_COLUMNS + column, stage),
-                    first));
+                Slice slice = unpack(fetch_slice(staged_row(p, &shared->turn.staged.w,
+                                                            matrix * TILE_COLUMNS + column, stage),
+                                                 first),
+                                     p->book);
                 UNROLLED (uint l = 0; l < SLICE; l++)
                     sums[matrix] += weight(slice, l) * PICK_16(x, l);
             }
@@ -247,7 +257,7 @@ INLINE void compute(const Product *p, local Shared *shared)
     walk(p, &lane, shared, sums);
 
     if (id < TILE_M)
-        shared->factors[id] = factor;
+        shared->factors[id] = factor * (1.0f / SCALE_PARTS);
     if (id < DIV_UP(TILE_M, 32))
         shared->doubts[id] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -49,7 +49,8 @@ INLINE void pack_strip(const Product *p, uint first_row, uint first, uint depth,
 #else
         float8 squares[PER_WORD][8];
         UNROLLED (uint j = 0; j < 8; j++) {
-            Slice slice = unpack(w_slice(p, w_row(p, first_row + j), first + l, QUANTIZED));
+            Slice slice =
+                unpack(w_slice(p, w_row(p, first_row + j), first + l, QUANTIZED), p->book);
             UNROLLED (uint place = 0; place < PER_WORD; place++)
                 squares[place][j] = plane(slice, place);
         }

@@ -14,7 +14,7 @@ INLINE void compute(const Product *p, local Shared *shared)
 
     Sum sum = 0;
     for (uint first = 0; first < end; first += SLICE) {
-        Slice slice = unpack(w_slice(p, w, first, QUANTIZED));
+        Slice slice = unpack(w_slice(p, w, first, QUANTIZED), p->book);
         UNROLLED (uint i = 0; i < SLICE; i++)
             if (first + i >= begin && first + i < end)
                 sum +=

@@ -94,7 +94,7 @@ INLINE void add_slices(const Product *p, const Row *rows, uint first, bool whole
                        const Activations *x, float8 *sums)
 {
     UNROLLED (uint j = 0; j < UNROLL; j++) {
-        Slice slice = unpack(w_slice(p, rows[j], first, whole));
+        Slice slice = unpack(w_slice(p, rows[j], first, whole), p->book);
         UNROLLED (uint i = 0; i < M_EACH; i++)
             sums[j * M_EACH + i] = add_slice(sums[j * M_EACH + i], slice, &x->rows[i]);
     }

@@ -86,7 +86,7 @@ INLINE void stage_quad(local float *at, float4 quad, uint pitch, bool transposed
         at[0] = quad.x, at[pitch] = quad.y, at[2 * pitch] = quad.z, at[3 * pitch] = quad.w;
 }
 
-INLINE void stage(const InFlight *next, local Step *step)
+INLINE void stage(const Product *p, const InFlight *next, local Step *step)
 {
     UNROLLED (uint turn = 0; turn < X_TURNS; turn++) {
         uint part = turn * LANES + get_local_id(0);
@@ -99,7 +99,7 @@ INLINE void stage(const InFlight *next, local Step *step)
         uint part = turn * LANES + get_local_id(0);
         Cell at = cell_of(part, SLICE, TILE_N, W_TRANSPOSED);
         local float *w = (local float *)step->w + W_AT(at.l, at.row);
-        Slice slice = unpack(next->w[turn]);
+        Slice slice = unpack(next->w[turn], p->book);
         if (W_PARTS % LANES == 0 || part < W_PARTS)
             UNROLLED (uint c = 0; c < SLICE; c += 4) {
                 float4 quad = (float4)(weight(slice, c), weight(slice, c + 1), weight(slice, c + 2),
@@ -172,7 +172,7 @@ INLINE void compute(const Product *p, local Shared *shared)
     UNROLL_BY(1)
     for (uint first = 0; first < p->k; first += DEPTH) {
         local Step *step = &shared->steps[first / DEPTH % BUFFERS];
-        stage(&next, step);
+        stage(p, &next, step);
         fetch_step(p, &next, first + DEPTH);
         barrier(CLK_LOCAL_MEM_FENCE);
         multiply(&lane, step);

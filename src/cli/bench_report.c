@@ -69,6 +69,11 @@ static double prompt_rate(const cli_model_result *model)
     return CLI_PROMPT_TOKENS * 1e6 / model->prompt_us;
 }
 
+static double share_left_out(const cli_model_result *model)
+{
+    return (double)model->layers->left_out_bytes / (double)model->layers->bytes;
+}
+
 void cli_print_table_foot(const cli_model_result *model)
 {
     cli_progress_clear();
@@ -76,9 +81,13 @@ void cli_print_table_foot(const cli_model_result *model)
          "f32.");
     if (!model)
         return;
-    printf("\nThese layers alone would allow\n  %10.1f tokens/s decoding\n  %10.1f tokens/s "
-           "reading a prompt of %d\n",
-           1e6 / model->decode_us, prompt_rate(model), CLI_PROMPT_TOKENS);
+    char caveat[64] = "";
+    if (model->layers->left_out)
+        snprintf(caveat, sizeof caveat, ", leaving out %.0f%% of the weights' bytes",
+                 ceil(100 * share_left_out(model)));
+    printf("\nThese layers alone would allow\n  %10.1f tokens/s decoding%s\n  %10.1f tokens/s "
+           "reading a prompt of %d%s\n",
+           1e6 / model->decode_us, caveat, prompt_rate(model), CLI_PROMPT_TOKENS, caveat);
     if (model->layers->has_experts)
         puts("with one expert from each stack.");
     if (model->layers->left_out)
@@ -112,8 +121,8 @@ void cli_print_results_json(const clinear_device_info *device, const cli_result 
     fputs("\n]", stdout);
     if (model)
         printf(", \"model\": {\"decode_tokens_per_s\": %.2f, \"prompt_tokens_per_s\": %.2f, "
-               "\"prompt_tokens\": %d, \"layers_left_out\": %zu}",
+               "\"prompt_tokens\": %d, \"layers_left_out\": %zu, \"share_left_out\": %.4f}",
                1e6 / model->decode_us, prompt_rate(model), CLI_PROMPT_TOKENS,
-               model->layers->left_out);
+               model->layers->left_out, share_left_out(model));
     puts("}");
 }

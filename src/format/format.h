@@ -2,6 +2,7 @@
 #ifndef CLN_FORMAT_H
 #define CLN_FORMAT_H
 
+#include "format/codebooks.h"
 #include "format/twins.h"
 
 #include <clinear.h>
@@ -14,6 +15,7 @@ enum { CLN_MAX_BLOCK_VALUES = 256 };
 typedef struct cln_format {
     clinear_type_info info;
     cln_twin *twin;
+    const cln_codebook *book;
     bool passes_f16; /* its scales have a range that only bfloats keep */
 } cln_format;
 

@@ -1,5 +1,7 @@
 #include "format/twins.h"
 
+#include "format/codebooks.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -8,6 +10,11 @@
 static uint32_t u16(const uint8_t *bytes)
 {
     return bytes[0] | (uint32_t)bytes[1] << 8;
+}
+
+static uint32_t u32(const uint8_t *bytes)
+{
+    return u16(bytes) | (u16(bytes + 2) << 16);
 }
 
 static int i8(uint8_t byte)
@@ -46,7 +53,7 @@ static int field(const uint8_t *bytes, int bits, int span, int i)
 
 void cln_twin_f32(const uint8_t *block, float *values)
 {
-    *values = from_bits(u16(block) | u16(block + 2) << 16);
+    *values = from_bits(u32(block));
 }
 
 void cln_twin_f16(const uint8_t *block, float *values)
@@ -57,6 +64,18 @@ void cln_twin_f16(const uint8_t *block, float *values)
 void cln_twin_bf16(const uint8_t *block, float *values)
 {
     *values = from_bits(u16(block) << 16);
+}
+
+/* Without its sign, and whether or not it is NaN. */
+static float e4m3_size(uint8_t byte)
+{
+    int exponent = (byte >> 3) & 15, fraction = byte & 7;
+    return exponent ? ldexpf((float)(8 + fraction), exponent - 10) : ldexpf((float)fraction, -9);
+}
+
+void cln_twin_f8_e4m3(const uint8_t *block, float *values)
+{
+    *values = (*block & 127) == 127 ? NAN : *block & 128 ? -e4m3_size(*block) : e4m3_size(*block);
 }
 
 /* ---- Blocks of 32 ---------------------------------------------------------------------------- */
@@ -180,10 +199,153 @@ void cln_twin_iq4_xs(const uint8_t *block, float *values)
     }
 }
 
+static const float doubled_e2m1[16] = {0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
+
 void cln_twin_mxfp4(const uint8_t *block, float *values)
 {
-    static const float doubled_e2m1[16] = {0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
     float half_scale = ldexpf(1, block[0] - 128);
     for (int i = 0; i < 32; i++)
         values[i] = half_scale * doubled_e2m1[field(block + 1, 4, 16, i)];
+}
+
+void cln_twin_nvfp4(const uint8_t *block, float *values)
+{
+    for (int i = 0; i < 64; i++) {
+        float half_scale = block[i / 16] == 127 ? 0 : e4m3_size(block[i / 16]) / 2;
+        values[i] = half_scale * doubled_e2m1[field(block + 4, 4, 8, i)];
+    }
+}
+
+/* ---- One or two bits ------------------------------------------------------------------------- */
+
+void cln_twin_q1_0(const uint8_t *block, float *values)
+{
+    for (int i = 0; i < 128; i++)
+        values[i] = field(block + 2, 1, 1, i) ? f16(block) : -f16(block);
+}
+
+void cln_twin_q2_0(const uint8_t *block, float *values)
+{
+    for (int i = 0; i < 64; i++)
+        values[i] = f16(block) * (float)(field(block + 2, 2, 1, i) - 1);
+}
+
+void cln_twin_tq2_0(const uint8_t *block, float *values)
+{
+    for (int i = 0; i < 256; i++)
+        values[i] = f16(block + 64) * (float)(field(block, 2, 32, i) - 1);
+}
+
+/* A byte is a fraction of 256 in base 3. The first digits of `span` bytes come first. */
+static int trit(const uint8_t *bytes, int span, int i)
+{
+    int fraction = bytes[i % span];
+    for (int digit = 0; digit < i / span; digit++)
+        fraction = fraction * 3 % 256;
+    return fraction * 3 / 256;
+}
+
+void cln_twin_tq1_0(const uint8_t *block, float *values)
+{
+    for (int i = 0; i < 256; i++) {
+        int digit = i < 160   ? trit(block, 32, i)
+                    : i < 240 ? trit(block + 32, 16, i - 160)
+                              : trit(block + 48, 4, i - 240);
+        values[i] = f16(block + 52) * (float)(digit - 1);
+    }
+}
+
+/* ---- Codebooks ------------------------------------------------------------------------------- */
+
+/* Weight i of a block, in its entry, and with its bit of a byte of signs. */
+static float signed_value(int book, int entry, uint32_t signs, int i)
+{
+    const cln_codebook *own = &cln_codebooks[book];
+    float size = (float)cln_codebook_value(own, (uint32_t)entry, (uint32_t)i % own->width);
+    return (signs >> (i % 8)) & 1 ? -size : size;
+}
+
+/* Seven signs, and an eighth that makes the number of minuses even. */
+static uint32_t even_signs(uint32_t bits)
+{
+    return (bits & 127) | ((uint32_t)__builtin_parity(bits & 127) << 7);
+}
+
+static float odd(uint32_t number)
+{
+    return (float)(2 * number + 1);
+}
+
+void cln_twin_iq2_xxs(const uint8_t *block, float *values)
+{
+    for (int i = 0; i < 256; i++) {
+        const uint8_t *group = &block[2 + i / 32 * 8];
+        uint32_t signs = even_signs(u32(group + 4) >> (i / 8 % 4 * 7));
+        values[i] = f16(block) * odd(group[7] >> 4) / 8 *
+                    signed_value(CLN_IQ2_XXS_BOOK, group[i / 8 % 4], signs, i);
+    }
+}
+
+void cln_twin_iq2_xs(const uint8_t *block, float *values)
+{
+    for (int i = 0; i < 256; i++) {
+        uint32_t code = u16(&block[2 + i / 8 * 2]);
+        values[i] = f16(block) * odd((uint32_t)field(block + 66, 4, 1, i / 16)) / 8 *
+                    signed_value(CLN_IQ2_XS_BOOK, (int)code & 511, even_signs(code >> 9), i);
+    }
+}
+
+void cln_twin_iq2_s(const uint8_t *block, float *values)
+{
+    for (int i = 0; i < 256; i++) {
+        int entry = block[2 + i / 8] | (field(block + 66, 2, 1, i / 8) << 8);
+        values[i] = f16(block) * odd((uint32_t)field(block + 74, 4, 1, i / 16)) / 8 *
+                    signed_value(CLN_IQ2_S_BOOK, entry, block[34 + i / 8], i);
+    }
+}
+
+void cln_twin_iq3_xxs(const uint8_t *block, float *values)
+{
+    for (int i = 0; i < 256; i++) {
+        uint32_t group = u32(&block[66 + i / 32 * 4]), signs = even_signs(group >> (i / 8 % 4 * 7));
+        values[i] = f16(block) * odd(group >> 28) / 4 *
+                    signed_value(CLN_IQ3_XXS_BOOK, block[2 + i / 4], signs, i);
+    }
+}
+
+void cln_twin_iq3_s(const uint8_t *block, float *values)
+{
+    for (int i = 0; i < 256; i++) {
+        int entry = block[2 + i / 4] | (field(block + 66, 1, 1, i / 4) << 8);
+        values[i] = f16(block) * odd((uint32_t)field(block + 106, 4, 1, i / 32)) *
+                    signed_value(CLN_IQ3_S_BOOK, entry, block[74 + i / 8], i);
+    }
+}
+
+/* -1, 0 or 1, shifted by an eighth. */
+static float shifted_trit(uint32_t entry, bool downwards, int i)
+{
+    return (float)(cln_codebook_value(&cln_codebooks[CLN_IQ1_BOOK], entry, (uint32_t)i % 8) - 1) +
+           (downwards ? -0.125F : 0.125F);
+}
+
+void cln_twin_iq1_s(const uint8_t *block, float *values)
+{
+    for (int i = 0; i < 256; i++) {
+        uint32_t group = u16(&block[34 + i / 32 * 2]), high = (group >> (i / 8 % 4 * 3)) & 7;
+        values[i] = f16(block) * odd((group >> 12) & 7) *
+                    shifted_trit(block[2 + i / 8] | (high << 8), group >> 15, i);
+    }
+}
+
+void cln_twin_iq1_m(const uint8_t *block, float *values)
+{
+    const uint8_t *groups = block + 48;
+    const uint8_t scale[2] = {(uint8_t)((groups[1] >> 4) | (groups[3] & 0xf0)),
+                              (uint8_t)((groups[5] >> 4) | (groups[7] & 0xf0))};
+    for (int i = 0; i < 256; i++) {
+        uint32_t high = (uint32_t)field(block + 32, 4, 1, i / 8);
+        values[i] = f16(scale) * odd((u16(&block[48 + i / 64 * 2]) >> (i / 16 % 4 * 3)) & 7) *
+                    shifted_trit(block[i / 8] | ((high & 7) << 8), high >> 3, i);
+    }
 }

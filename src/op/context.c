@@ -71,6 +71,7 @@ clinear_status clinear_open(const clinear_options *options, clinear_context **co
     clinear_context *opened = calloc(1, sizeof *opened);
     if (!opened)
         return CLN_NO_MEMORY(error);
+    pthread_mutex_init(&opened->codebook_lock, NULL);
     pthread_mutex_init(&opened->probe_lock, NULL);
     pthread_mutex_init(&opened->stage_lock, NULL);
     cln_programs_init(&opened->programs, &opened->device);
@@ -91,6 +92,10 @@ void clinear_close(clinear_context *context)
     for (size_t i = 0; i < CLN_COUNT(stages); i++)
         if (stages[i])
             clReleaseMemObject(stages[i]);
+    for (size_t i = 0; i < CLN_CODEBOOKS; i++)
+        if (context->codebooks[i])
+            clReleaseMemObject(context->codebooks[i]);
+    pthread_mutex_destroy(&context->codebook_lock);
     pthread_mutex_destroy(&context->probe_lock);
     pthread_mutex_destroy(&context->stage_lock);
     cln_preferences_free(&context->preferences);

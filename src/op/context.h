@@ -21,6 +21,9 @@ struct clinear_context {
     _Alignas(8) _Atomic uint64_t loaded_bytes; /* of weights */
     atomic_bool cannot_borrow;                 /* it has failed, and been logged */
 
+    pthread_mutex_t codebook_lock;
+    cl_mem codebooks[CLN_CODEBOOKS]; /* each from its first use on */
+
     pthread_mutex_t probe_lock;
     bool has_probed;
     cln_branches branches;

@@ -3,6 +3,7 @@
 #include "../cl/base/facts.h"
 #include "../cl/product/launch.h"
 #include "base/sizes.h"
+#include "op/codebooks.h"
 #include "op/operand.h"
 #include "op/source.h"
 
@@ -224,6 +225,8 @@ static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch la
         CLN_TRY(
             cln_packing_add(commands, &variant, &launch, arguments.buffers, &plan->packed, error));
     }
+    CLN_TRY(cln_codebook_buffer(plan->context, variant.job.format->book,
+                                &arguments.buffers[CLN_CODEBOOK], error));
     launch.ragged_offset = cln_halves(w->end);
     if ((variant.w_ragged = is_ragged(w)))
         CLN_TRY(copy_ragged_word(commands, w, &arguments.buffers[CLN_RAGGED_COPY], error));
@@ -248,6 +251,7 @@ clinear_status cln_launch_add(clinear_plan *plan, const cln_problem *problem, co
     cln_launch launch = launch_of(problem, box, sites);
     cln_variant variant =
         variant_of(problem, box, kernel, cln_common_traits(shared, cln_traits_of(problem, box)));
+    variant.stages_book = cln_stages_book(kernel, &variant.job, &plan->context->limits);
     variant.gated = gates_in_one_launch(problem, kernel, sites);
     if (problem->gated && !variant.gated) {
         cln_launch first = launch;

@@ -17,6 +17,11 @@ static bool is_given(const clinear_operand *operand)
     return operand->buffer || operand->chunks || operand->chunk_count;
 }
 
+static bool is_wide_float(clinear_type type)
+{
+    return type == CLINEAR_F32 || type == CLINEAR_F16 || type == CLINEAR_BF16;
+}
+
 static clinear_status check_additions(const clinear_plan_desc *desc, clinear_error *error)
 {
     if (!desc->rows != !desc->x_rows || !desc->rows != !desc->y_rows)
@@ -107,7 +112,7 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
     for (cln_role role = 0; role < CLN_ROLES; role++) {
         cln_operand *operand = &problem->operands[role];
         const clinear_type_info *type = clinear_type_get(roles[role].given->type);
-        if (role != CLN_W && role != CLN_GATE && type && type->block_values > 1)
+        if (role != CLN_W && role != CLN_GATE && type && !is_wide_float(type->type))
             return CLN_UNSUPPORTED(error, "%s must be F32, F16 or BF16, not %s",
                                    roles[role].outline.name, type->name);
         CLN_TRY(cln_operand_lay_out(operand, &roles[role].outline, roles[role].given,

@@ -101,6 +101,8 @@ static void print_variant(FILE *out, const cln_variant *variant)
         {"WORDS", slice / cln_values_per_word(job->format)},
         {"BLOCK_VALUES", job->format->info.block_values},
         {"BLOCK_BYTES", job->format->info.block_bytes},
+        {"BOOK_WORDS", (unsigned)cln_codebook_bytes(job->format->book) / CLN_WORD_BYTES},
+        {"BOOK_STAGED", variant->stages_book},
         {"W_ALIGN", variant->w_align},
         {"W_STRIDE", variant->w_stride},
         {"W_TIGHT", variant->w_tight},

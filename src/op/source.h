@@ -22,10 +22,11 @@ typedef struct cln_variant {
     uint32_t w_stride; /* from row to row, if it is built in; else 0 */
     bool w_ragged;     /* the launch reads a word in which the buffer ends */
     bool w_tight;      /* staging whole cells would reach outside the buffer */
+    bool stages_book;
 } cln_variant;
 
-/* The kernel's buffers: one for each cln_role, and the copy of a ragged word. */
-enum { CLN_RAGGED_COPY = CLN_ROLES, CLN_PRODUCT_BUFFERS };
+/* The kernel's buffers: one for each cln_role, the copy of a ragged word, and the codebook. */
+enum { CLN_RAGGED_COPY = CLN_ROLES, CLN_CODEBOOK, CLN_PRODUCT_BUFFERS };
 
 clinear_status cln_source_write(const cln_variant *variant, cln_source *source,
                                 clinear_error *error);

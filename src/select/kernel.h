@@ -96,6 +96,9 @@ void cln_kernel_name(const cln_kernel *kernel, char name[CLN_KERNEL_NAME_SIZE]);
 const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
                                  const cln_limits *limits);
 
+/* Whether a work-group first copies the format's codebook to local memory. */
+bool cln_stages_book(const cln_kernel *kernel, const cln_job *job, const cln_limits *limits);
+
 static inline bool cln_rounds(const cln_kernel *kernel)
 {
     return kernel->strategy->rounds || kernel->is.rounds;

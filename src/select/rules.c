@@ -12,7 +12,7 @@
 #define ANY_GPU (R600 | AMD | INTEL | NVIDIA | OTHER)
 
 #define TYPE(name) CLN_TYPE_BIT(CLINEAR_##name)
-#define PLAIN (TYPE(F32) | TYPE(F16) | TYPE(BF16))
+#define PLAIN (TYPE(F32) | TYPE(F16) | TYPE(BF16) | TYPE(F8_E4M3))
 #define QUANTIZED (~PLAIN)
 #define LIKE_8_ROWS (TYPE(Q4_0) | TYPE(Q4_1) | TYPE(Q2_K) | TYPE(Q3_K) | TYPE(Q4_K) | TYPE(Q5_K))
 #define TWO_PART (TYPE(Q3_K) | TYPE(Q5_K) | TYPE(Q6_K)) /* twice the registers for a slice */

@@ -212,3 +212,11 @@ const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
         return "its loops would run longer than this driver allows";
     return NULL;
 }
+
+bool cln_stages_book(const cln_kernel *kernel, const cln_job *job, const cln_limits *limits)
+{
+    enum { LEAST_LANES = 32, ALIGNMENT = 16 };
+    uint64_t own = cln_round_up(kernel->strategy->needs(kernel, job).local_bytes + 1, ALIGNMENT);
+    return job->format->book && cln_lanes(kernel) >= LEAST_LANES &&
+           own + cln_codebook_bytes(job->format->book) <= limits->local_bytes;
+}

@@ -1,7 +1,7 @@
 """Writes decode_fixture.gguf beside this script, for test_decode.c.
 
 For each format it holds two tensors: NAME, of arbitrary bit patterns, and NAME.values, the f32
-values that the gguf package decodes them to.
+values that the gguf package decodes them to. It needs the package that comes with ggml 1.0.0.
 """
 
 from pathlib import Path
@@ -15,6 +15,8 @@ FORMATS = [
     *("Q8_0", "Q4_0", "Q4_1", "Q5_0", "Q5_1"),
     *("Q2_K", "Q3_K", "Q4_K", "Q5_K", "Q6_K"),
     *("IQ4_NL", "IQ4_XS", "MXFP4"),
+    *("IQ1_S", "IQ1_M", "IQ2_XXS", "IQ2_XS", "IQ2_S", "IQ3_XXS", "IQ3_S"),
+    *("TQ1_0", "TQ2_0", "NVFP4", "Q1_0", "Q2_0", "F8_E4M3"),
 ]
 LEAST_RANDOM_BLOCKS = 6
 LEAST_RANDOM_VALUES = 512

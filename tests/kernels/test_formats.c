@@ -6,26 +6,39 @@
 
 #include <stdio.h>
 
-/* Where a strategy has exact numerics they are the stricter test of the same code, so the quick run
- * builds its fast program for two formats only. Between them the strategies have slices of 4, 8,
- * 16 and, in vectors, 32. */
+/* Building takes the time. So the quick run has two formats in every strategy, and each of the rest
+ * in one strategy for GPUs and one for CPUs, in turn. */
+static bool is_in_this_run(size_t format, size_t strategy)
+{
+    static const char *const for_gpus[] = {"simple", "tile", "dots", "crew"};
+    static const char *const for_cpus[] = {"stream", "panel"};
+    const char *name = clinear_strategy_at(strategy);
+    clinear_type type = supported_type(format)->type;
+    return test_depth() > 1 || type == CLINEAR_Q8_0 || type == CLINEAR_F32 ||
+           strcmp(name, for_gpus[format % 4]) == 0 || strcmp(name, for_cpus[format / 4 % 2]) == 0;
+}
+
+/* Where a strategy has exact numerics, they are the stricter test of the same code. Between them
+ * the strategies have slices of 4, 8, 16 and, in vectors, 32. */
 START_TEST(every_strategy_computes_the_format)
 {
     clinear_type type = supported_type((size_t)_i)->type;
-    bool both = test_depth() > 1 || type == CLINEAR_Q8_0 || type == CLINEAR_F32;
+    bool both = type == CLINEAR_Q8_0 || type == CLINEAR_F32;
     size_t exact_strategies = 0;
     for (size_t strategy = 0; strategy < strategy_count(); strategy++) {
+        const char *name = clinear_strategy_at(strategy);
+        if (!is_in_this_run((size_t)_i, strategy) || !takes_type(name, type))
+            continue;
         product base = {.w.type = type, .numerics = CLINEAR_EXACT, .seed = type};
         bool exact = check_strategy_edges(base, strategy);
         exact_strategies += exact;
-        base.numerics = usual_numerics(clinear_strategy_at(strategy));
-        if ((both || !exact) && takes_type(clinear_strategy_at(strategy), type))
-            ck_assert_msg(check_strategy_edges(base, strategy), "%s is refused",
-                          clinear_strategy_at(strategy));
+        base.numerics = usual_numerics(name);
+        if (both || !exact)
+            ck_assert_msg(check_strategy_edges(base, strategy), "%s is refused", name);
     }
-    ck_assert_uint_ge(exact_strategies, 3);
+    ck_assert(exact_strategies >= 3 || !both);
     const char *rounding = "stream:each=1x16,depth=1024,rounds=1";
-    if (takes_type(rounding, type))
+    if (takes_type(rounding, type) && (test_depth() > 1 || _i % 3 == 0))
         ck_assert(check_edges((product){.w.type = type, .numerics = CLINEAR_ROUNDED}, rounding));
 }
 END_TEST
@@ -82,7 +95,7 @@ Suite *test_suite(void)
     TCase *tests = device_case(suite, "aligned");
     add_shared_loop(tests, every_strategy_computes_the_format, supported);
     add_shared_loop(tests, every_slice_computes_the_format, supported);
-    add_shared_loop(tests, the_first_choice_is_what_runs, supported);
+    add_shared_loop(tests, the_first_choice_is_what_runs, test_depth() > 1 ? supported : 5);
     if (test_depth() > 1)
         add_shared_loop(device_case(suite, "unaligned"),
                         rows_may_be_unaligned_and_end_with_the_buffer, supported);

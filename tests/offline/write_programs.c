@@ -64,6 +64,7 @@ static void write_default(const char *target, known_device device, cln_variant v
     variant.job.branches = known_branches(device);
     if (!cln_choice_next(&(cln_choice){.job = &variant.job, .limits = &limits}, &variant.kernel))
         exit(EXIT_FAILURE);
+    variant.stages_book = cln_stages_book(&variant.kernel, &variant.job, &limits);
     variant.controlled |= cln_tile_m(&variant.kernel) > 1;
     write_program(target, &variant);
 }

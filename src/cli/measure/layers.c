@@ -60,8 +60,10 @@ clinear_status cli_layers_open(const cli_arguments *arguments, cli_layers *layer
         const clinear_type_info *type = clinear_type_get(tensor->type);
         if (!is_linear(layers, tensor))
             continue;
+        layers->bytes += tensor->bytes;
         if (tensor->unusable || !cli_wants_type(arguments, type)) {
             layers->left_out++;
+            layers->left_out_bytes += tensor->bytes;
             continue;
         }
         cli_group *group = group_of(layers, tensor);

@@ -21,7 +21,8 @@ typedef struct cli_layers {
     bool has_output;   /* if not, the token embedding doubles as the output layer */
     cli_group *groups; /* most weights first */
     size_t group_count;
-    size_t left_out; /* layers whose type is unsupported, or was not asked for */
+    size_t left_out;                /* layers whose type is unsupported, or was not asked for */
+    uint64_t bytes, left_out_bytes; /* the first includes the second */
     bool has_experts;
 } cli_layers;
 

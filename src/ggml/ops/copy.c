@@ -1,12 +1,21 @@
 /* Operations that move values: copies, conversions, and picking rows. */
 #include "ggml/ops/ops.h"
 
+#include <string.h>
+
+/* Only the library's products have those. */
+static bool has_codebook(clinear_type type)
+{
+    return strncmp(clinear_type_get(type)->name, "IQ", 2) == 0 &&
+           clinear_type_get(type)->name[2] < '4';
+}
+
 /* A lane's unit must lie in one row on both sides. */
 static bool can_copy(const struct ggml_tensor *from, const struct ggml_tensor *to)
 {
     if (ggml_is_quantized(from->type))
-        return plugin_can_decode(from->type) && plugin_has_packed_rows(from) &&
-               plugin_is_plain(to->type) && to->ne[0] % 8 == 0;
+        return plugin_can_decode(from->type) && !has_codebook(from->type) &&
+               plugin_has_packed_rows(from) && plugin_is_plain(to->type) && to->ne[0] % 8 == 0;
     if (ggml_is_quantized(to->type))
         return plugin_can_encode(to->type) && plugin_is_plain(from->type) &&
                from->ne[0] % ggml_blck_size(to->type) == 0;

@@ -1,0 +1,34 @@
+/* The tables in which IQ formats look up four or eight weights at once. */
+#ifndef CLN_CODEBOOKS_H
+#define CLN_CODEBOOKS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct cln_codebook {
+    const uint16_t *entries;
+    uint32_t count, width;
+    uint8_t levels[8];
+    bool in_nibbles; /* on the device */
+} cln_codebook;
+
+enum {
+    CLN_IQ1_BOOK,
+    CLN_IQ2_XXS_BOOK,
+    CLN_IQ2_XS_BOOK,
+    CLN_IQ2_S_BOOK,
+    CLN_IQ3_XXS_BOOK,
+    CLN_IQ3_S_BOOK,
+    CLN_CODEBOOKS
+};
+extern const cln_codebook cln_codebooks[CLN_CODEBOOKS];
+
+int cln_codebook_value(const cln_codebook *book, uint32_t entry, uint32_t i);
+
+/* As cl/decode/codebooks.cl reads it. NULL has no bytes. */
+enum { CLN_MAX_CODEBOOK_BYTES = 8192 };
+size_t cln_codebook_bytes(const cln_codebook *book);
+void cln_codebook_expand(const cln_codebook *book, uint8_t *bytes);
+
+#endif
