@@ -35,6 +35,12 @@ typedef struct {
     unsigned int scatters; /* the rows are those of `to`, not of `from` */
 } cln_copy;
 
+typedef struct {
+    unsigned int first_group, count;
+    cln_tensor a, b, out;
+    unsigned int corners[2][4];
+} cln_join;
+
 enum { CLN_RMS_NORM, CLN_CENTRED_NORM, CLN_L2_NORM, CLN_ROW_SUM };
 
 typedef struct {
@@ -125,5 +131,24 @@ typedef struct {
     unsigned int x_rows_per_token;
     unsigned int counted; /* in an earlier launch */
 } cln_routing;
+
+enum { CLN_CONVOLVED_EACH = 8 };
+
+/* x is [tokens and those before, channels, sequences], and out [channels, tokens, sequences]. */
+typedef struct {
+    unsigned int first_group;
+    cln_tensor x, taps, bias, out;
+    unsigned int activates;
+} cln_convolution;
+
+/* States are [width, rows, heads, sequences], rates [1 or width, heads], and all else
+ * [values, heads, tokens, sequences]. `states` is in the buffer of `out`, and has further sequences
+ * for each earlier snapshot. The last states also go to `kept`. */
+typedef struct {
+    unsigned int first_group, rows, snapshots;
+    cln_tensor query, key, value, gate, strength, rate, state, out, states, kept;
+    cln_picks cells; /* of `state`, for each sequence */
+    float epsilon;
+} cln_recurrence;
 
 #endif

@@ -2,11 +2,6 @@
  * Operands repeat to fill out, and either may be out itself. A lane loads all its values before it
  * stores one, so that the loads overlap. */
 
-INLINE float logistic(float value)
-{
-    return 1.0f / (1.0f + exp(-value));
-}
-
 INLINE float evaluate(float a, float b, float p, float q)
 {
     return EXPRESSION;

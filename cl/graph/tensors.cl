@@ -66,3 +66,13 @@ INLINE float slope_of(cln_slopes slopes, uint head)
     float power = head < slopes.regular_heads ? head + 1.0f : head - slopes.regular_heads + 0.5f;
     return exp2(slopes.log2_base * power);
 }
+
+INLINE float logistic(float value)
+{
+    return 1.0f / (1.0f + exp(-value));
+}
+
+INLINE float softplus(float value)
+{
+    return value > 20.0f ? value : log1p(exp(value));
+}

@@ -14,12 +14,15 @@ graph_sources = $(decoder_sources) \
 	cl/graph/attend_tiled.cl \
 	cl/graph/attention.cl \
 	cl/graph/bands.cl \
+	cl/graph/convolve.cl \
 	cl/graph/copy.cl \
 	cl/graph/encode.cl \
 	cl/graph/heads.cl \
+	cl/graph/join.cl \
 	cl/graph/map.cl \
 	cl/graph/norm.cl \
 	cl/graph/reader.cl \
+	cl/graph/recur.cl \
 	cl/graph/routing.cl \
 	cl/graph/softmax.cl \
 	cl/graph/tensors.cl
@@ -45,6 +48,7 @@ plugin_sources = $(graph_program_sources) \
 	src/ggml/graph/compile.c src/ggml/graph/compile.h \
 	src/ggml/graph/epilogues.c \
 	src/ggml/graph/fusions.c src/ggml/graph/fusions.h \
+	src/ggml/graph/hybrids.c \
 	src/ggml/graph/profile.c src/ggml/graph/profile.h \
 	src/ggml/graph/replay.c src/ggml/graph/replay.h \
 	src/ggml/graph/signature.c src/ggml/graph/signature.h \
@@ -58,6 +62,7 @@ plugin_sources = $(graph_program_sources) \
 	src/ggml/ops/operand.c src/ggml/ops/operand.h \
 	src/ggml/ops/ops.h \
 	src/ggml/ops/product.c \
+	src/ggml/ops/recurrences.c \
 	src/ggml/ops/rows.c \
 	src/ggml/ops/table.c src/ggml/ops/table.h
 

@@ -84,9 +84,20 @@ static bool supports_buft(ggml_backend_dev_t device, ggml_backend_buffer_type_t 
     return type == get_buffer_type(device);
 }
 
+/* llama.cpp says nothing when it leaves weights on the CPU. */
+static void warn_of_type(const struct ggml_tensor *node)
+{
+    static atomic_bool has_warned;
+    if ((node->op == GGML_OP_MUL_MAT || node->op == GGML_OP_MUL_MAT_ID) &&
+        !plugin_can_decode(node->src[0]->type) && !atomic_exchange(&has_warned, true))
+        PLUGIN_LOG(WARN, "weights of type %s stay on the CPU, since this release cannot read them",
+                   ggml_type_name(node->src[0]->type));
+}
+
 /* Admission comes last because it sets memory aside. */
 static bool supports_op(ggml_backend_dev_t device, const struct ggml_tensor *node)
 {
+    warn_of_type(node);
     return plugin_supports(device->context, node) && plugin_admits_weights(device->context, node);
 }
 

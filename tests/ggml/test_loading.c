@@ -105,7 +105,10 @@ START_TEST(other_formats_stay_on_the_cpu)
 {
     ggml_backend_dev_t device = rig_load();
     ck_assert(propose(device, GGML_TYPE_Q4_K, 72));
-    ck_assert(!propose(device, GGML_TYPE_Q8_K, 72));
+    ASSERT_NO_COMPLAINT();
+    ck_assert(!propose(device, GGML_TYPE_Q8_K, 72) && !propose(device, GGML_TYPE_Q8_K, 8));
+    ck_assert_uint_eq(rig_complaints, 1);
+    ASSERT_LOGGED("q8_K stay on the CPU");
 }
 END_TEST
 

@@ -131,9 +131,57 @@ START_TEST(an_architecture_runs_whole_on_the_device)
 }
 END_TEST
 
+#define DELTA                                                                                      \
+    STATES " ssm.inner_size=128 full_attention_interval=2 rope.dimension_sections=[12,10,10,0]"
+#define ALTERNATING " attention.head_count_kv=[0,2]"
+
+static const model_recipe hybrids[] = {
+    {"qwen35", DELTA, GGML_TYPE_Q8_0},
+    {"qwen35moe", DELTA EXPERTS, GGML_TYPE_Q8_0},
+    {"qwen3next", DELTA EXPERTS, GGML_TYPE_Q8_0},
+    {"lfm2", ALTERNATING " shortconv.l_cache=3", GGML_TYPE_Q8_0},
+    {"granitehybrid", STATES EXPERTS ALTERNATING, GGML_TYPE_Q8_0},
+    {"falcon-h1", STATES MULTIHEAD, GGML_TYPE_Q8_0},
+    {"nemotron_h",
+     STATES " block_count=3 attention.head_count_kv=[0,2,0] feed_forward_length=[0,0,160]",
+     GGML_TYPE_Q8_0},
+    {"jamba", STATES EXPERTS ALTERNATING, GGML_TYPE_Q8_0},
+    {"mamba", STATES " ssm.time_step_rank=9", GGML_TYPE_Q8_0},
+    {"gemma4",
+     SLIDING " attention.sliding_window_pattern=[1,0] attention.shared_kv_layers=0"
+             " embedding_length_per_layer_input=32 attention.key_length_swa=64 "
+             "attention.value_length_swa=64",
+     GGML_TYPE_Q8_0},
+    {"glm4moe", EXPERTS, GGML_TYPE_Q8_0},
+    {"deepseek2",
+     EXPERTS " attention.q_lora_rank=64 attention.kv_lora_rank=96 rope.dimension_count=32"
+             " attention.key_length=128 attention.value_length=96 attention.key_length_mla=96 "
+             "attention.value_length_mla=64",
+     GGML_TYPE_Q8_0},
+};
+
+/* Each with one sequence and with three, and saved and restored on the way. */
+START_TEST(a_hybrid_keeps_its_state_on_the_device)
+{
+    assert_agrees(
+        &(trial){hybrids[_i / 2], .script = {.sequences = _i % 2 ? 3 : 1, .restores = true}});
+    ASSERT_NO_COMPLAINT();
+}
+END_TEST
+
+START_TEST(a_delta_net_takes_few_launches)
+{
+    enum { LAYERS = 12, MOST_PER_LAYER = 17, MOST_OUTSIDE_LAYERS = 8 };
+    driver.type = CL_DEVICE_TYPE_GPU;
+    transcript got = assert_agrees(&(trial){
+        .recipe = {"qwen35", DELTA " block_count=12 full_attention_interval=4", GGML_TYPE_Q8_0}});
+    ck_assert_uint_le(got.token_launches, LAYERS * MOST_PER_LAYER + MOST_OUTSIDE_LAYERS);
+}
+END_TEST
+
 static const model_recipe others[] = {
-    {"mamba", STATES " ssm.time_step_rank=9", GGML_TYPE_F32},
-    {"jamba", STATES EXPERTS " attention.head_count_kv=[0,1]", GGML_TYPE_F32},
+    {"rwkv6", "wkv.head_size=64 time_mix_extra_dim=32 time_decay_extra_dim=64" MULTIHEAD,
+     GGML_TYPE_F32},
     {"bloom", MULTIHEAD, GGML_TYPE_F32},
     {"falcon", "", GGML_TYPE_F32},
     {"qwen2vl", "rope.dimension_sections=[12,10,10,0]", GGML_TYPE_F32},
@@ -164,6 +212,7 @@ static const trial options[] = {
     {LLAMA, .script = {.key_type = GGML_TYPE_IQ4_NL, .value_type = GGML_TYPE_Q5_1, .shifts = true}},
     {LLAMA, .script = {CACHE(BF16)}},
     {{"llama", "embedding_length=256 feed_forward_length=512", GGML_TYPE_Q4_K}, .script = {0}},
+    {{"llama", "embedding_length=256 feed_forward_length=256", GGML_TYPE_IQ3_S}, .script = {0}},
     {{"llama", "", GGML_TYPE_F32}, {.layers = 2}, true},
     {{"llama", "", GGML_TYPE_F32}, {.cache_on_host = true}, true},
     {{"qwen3moe", EXPERTS, GGML_TYPE_F32}, {.kept_on_host = "_exps"}, true},
@@ -260,6 +309,11 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
     add_shared_loop(tests, an_architecture_runs_whole_on_the_device, 3 * COUNT(whole));
     add_shared_loop(tests, another_architecture_stays_right, COUNT(others));
+
+    tests = rig_case(suite, "hybrids");
+    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    add_shared_loop(tests, a_hybrid_keeps_its_state_on_the_device, 2 * COUNT(hybrids));
+    add_shared_loop(tests, a_delta_net_takes_few_launches, 1);
 
     tests = rig_case(suite, "options");
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);

@@ -8,9 +8,9 @@ static const struct ggml_tensor *take_rowwise(plugin_window *window,
                                               const struct ggml_tensor **other)
 {
     const struct ggml_tensor *operand, *node = plugin_sole_reader(window, result, op, &operand);
-    if (!node || node != window->nodes[plugin_taken_count(window)] ||
-        !ggml_are_same_shape(node, result) || !plugin_has_float_rows(node) ||
-        !plugin_has_float_rows(operand) || operand->ne[0] != node->ne[0] ||
+    if (!node || node != plugin_next_node(window) || !ggml_are_same_shape(node, result) ||
+        !plugin_has_float_rows(node) || !plugin_has_float_rows(operand) ||
+        operand->ne[0] != node->ne[0] ||
         !ggml_are_same_shape(node->src[operand == node->src[0]], result))
         return NULL;
     plugin_take(window, node);
@@ -30,6 +30,20 @@ bool plugin_fuse_norm(plugin_builder *builder, plugin_window *window)
         !plugin_may_write(out, addend))
         return false;
     plugin_emit_scaled_norm(builder, norm, weight, addend, out);
+    return true;
+}
+
+/* An activation and the product that it gates. */
+bool plugin_fuse_gating(plugin_builder *builder, plugin_window *window)
+{
+    const struct ggml_tensor *node = window->nodes[0], *factor;
+    const struct ggml_tensor *out = plugin_sole_reader(window, node, GGML_OP_MUL, &factor);
+    if (!out || out != plugin_next_node(window) || !ggml_are_same_shape(out, node) ||
+        !ggml_are_same_shape(out->src[factor == out->src[0]], node) ||
+        !plugin_may_write(out, node->src[0]) || !plugin_may_write(out, factor))
+        return false;
+    plugin_take(window, out);
+    plugin_emit_scaled_map(builder, node, factor, out);
     return true;
 }
 

@@ -19,6 +19,11 @@ static const struct {
     {"heads", GGML_OP_ROPE, plugin_fuse_heads},
     {"weighted_norm", GGML_OP_RMS_NORM, plugin_fuse_norm},
     {"weighted_norm", GGML_OP_NORM, plugin_fuse_norm},
+    {"gating", GGML_OP_UNARY, plugin_fuse_gating},
+    {"convolution", GGML_OP_SSM_CONV, plugin_fuse_convolution},
+    {"recurrence", GGML_OP_L2_NORM, plugin_fuse_delta_net},
+    {"recurrence", GGML_OP_GATED_DELTA_NET, plugin_fuse_keeping},
+    {"recurrence", GGML_OP_SSM_SCAN, plugin_fuse_keeping},
 };
 
 enum { FUSION_COUNT = sizeof fusions / sizeof *fusions };

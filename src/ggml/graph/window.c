@@ -45,6 +45,18 @@ static bool is_private(const plugin_window *window, const struct ggml_tensor *op
     return operand == result && plugin_has_one_reader(window->graph, result) && !result->view_src;
 }
 
+bool plugin_is_only_for(const plugin_window *window, const struct ggml_tensor *result,
+                        const struct ggml_tensor *operand)
+{
+    return plugin_is_reshaped(operand, result) && is_private(window, operand, result);
+}
+
+const struct ggml_tensor *plugin_next_node(const plugin_window *window)
+{
+    size_t taken = plugin_taken_count(window);
+    return taken > 0 && taken < window->count ? window->nodes[taken] : NULL;
+}
+
 const struct ggml_tensor *plugin_sole_reader(const plugin_window *window,
                                              const struct ggml_tensor *result, enum ggml_op op,
                                              const struct ggml_tensor **other)
@@ -52,8 +64,7 @@ const struct ggml_tensor *plugin_sole_reader(const plugin_window *window,
     for (size_t i = 0; i < window->count; i++) {
         const struct ggml_tensor *node = window->nodes[i];
         for (size_t side = 0; side < 2 && node->op == op; side++) {
-            if (plugin_is_reshaped(node->src[side], result) &&
-                is_private(window, node->src[side], result)) {
+            if (plugin_is_only_for(window, result, node->src[side])) {
                 if (other)
                     *other = node->src[1 - side];
                 return node;

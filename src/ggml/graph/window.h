@@ -31,6 +31,13 @@ const struct ggml_tensor *plugin_sole_reader(const plugin_window *window,
 /* Whether the operand is the result, as it is or reshaped. */
 bool plugin_is_reshaped(const struct ggml_tensor *operand, const struct ggml_tensor *result);
 
+/* Whether the operand is the result, and nothing else reads that. */
+bool plugin_is_only_for(const plugin_window *window, const struct ggml_tensor *result,
+                        const struct ggml_tensor *operand);
+
+/* After those that are taken; NULL at the end. */
+const struct ggml_tensor *plugin_next_node(const plugin_window *window);
+
 void plugin_take(plugin_window *window, const struct ggml_tensor *node);
 
 /* How many are taken, or 0 if one was passed over: no node may change its turn. */

@@ -69,13 +69,39 @@ bool plugin_supports_concat(const plugin_device *device, const struct ggml_tenso
            !ggml_is_quantized(node->type);
 }
 
+static void add_join(plugin_builder *builder, const struct ggml_tensor *node, cln_join is)
+{
+    is.count = (unsigned)ggml_nelements(node);
+    is.a = plugin_describe(node->src[0]);
+    is.b = plugin_describe(node->src[1]);
+    is.out = plugin_describe(node);
+    plugin_source source;
+    plugin_write_plain(&source, &builder->limits, "join");
+    plugin_add_launch(builder,
+                      &(plugin_launch){&source, PLUGIN_TENSORS(node->src[0], node->src[1], node),
+                                       PLUGIN_ARGUMENTS(is),
+                                       .groups = plugin_div_up(is.count, source.lanes)});
+}
+
 void plugin_emit_concat(plugin_builder *builder, const struct ggml_tensor *node)
 {
     int side = ggml_get_op_params_i32(node, 0);
-    for (size_t i = 0; i < 2; i++) {
-        struct ggml_tensor share =
-            plugin_view_of(node, i * (size_t)node->src[0]->ne[side] * node->nb[side]);
-        share.ne[side] = node->src[i]->ne[side];
-        add_copy(builder, node->src[i], &share, NULL, false);
-    }
+    cln_join is = {0};
+    is.corners[1][side] = (unsigned)node->src[0]->ne[side];
+    add_join(builder, node, is);
+}
+
+/* Its parameters are the padding before and after each side, and whether it wraps around. */
+bool plugin_supports_pad(const plugin_device *device, const struct ggml_tensor *node)
+{
+    (void)device;
+    return plugin_is_plain(node->type) && !ggml_get_op_params_i32(node, 2 * GGML_MAX_DIMS);
+}
+
+void plugin_emit_pad(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    cln_join is = {0};
+    for (uint32_t side = 0; side < GGML_MAX_DIMS; side++)
+        is.corners[0][side] = (unsigned)ggml_get_op_params_i32(node, 2 * side);
+    add_join(builder, node, is);
 }

@@ -1,6 +1,8 @@
 /* Operations that one expression says, value by value. */
 #include "ggml/ops/ops.h"
 
+#include <stdio.h>
+
 typedef struct {
     enum ggml_op op;
     int kind;               /* of UNARY and GLU */
@@ -24,7 +26,7 @@ static const formula formulas[] = {
     {GGML_OP_UNARY, GGML_UNARY_OP_EXP, .expression = "exp(a)"},
     {GGML_OP_UNARY, GGML_UNARY_OP_TANH, .expression = "tanh(a)"},
     {GGML_OP_UNARY, GGML_UNARY_OP_SIGMOID, .expression = "logistic(a)"},
-    {GGML_OP_UNARY, GGML_UNARY_OP_SOFTPLUS, .expression = "a > 20.0f ? a : log1p(exp(a))"},
+    {GGML_OP_UNARY, GGML_UNARY_OP_SOFTPLUS, .expression = "softplus(a)"},
     {GGML_OP_UNARY, GGML_UNARY_OP_RELU, .expression = "activate(a, CLN_RELU)"},
     {GGML_OP_UNARY, GGML_UNARY_OP_SILU, .expression = "activate(a, CLN_SILU)"},
     {GGML_OP_UNARY, GGML_UNARY_OP_GELU, .expression = "activate(a, CLN_GELU_TANH)"},
@@ -65,10 +67,14 @@ static struct ggml_tensor half_of(const struct ggml_tensor *both, bool second)
     return half;
 }
 
-void plugin_emit_map(plugin_builder *builder, const struct ggml_tensor *node)
+void plugin_emit_scaled_map(plugin_builder *builder, const struct ggml_tensor *node,
+                            const struct ggml_tensor *factor, const struct ggml_tensor *out)
 {
     const formula *row = formula_of(node);
-    const struct ggml_tensor *a = node->src[0], *b = node->src[1], *rows = node->src[2];
+    char expression[96];
+    snprintf(expression, sizeof expression, factor ? "(%s) * b" : "%s", row->expression);
+    const struct ggml_tensor *a = node->src[0], *b = factor ? factor : node->src[1],
+                             *rows = node->src[2];
     struct ggml_tensor halves[2];
     if (node->op == GGML_OP_GLU && !b) {
         bool swapped = ggml_get_op_params_i32(node, 1);
@@ -78,14 +84,19 @@ void plugin_emit_map(plugin_builder *builder, const struct ggml_tensor *node)
     cln_map is = {.count = (unsigned)ggml_nelements(node),
                   .a = plugin_describe(a),
                   .b = plugin_describe(b),
-                  .out = plugin_describe(node),
+                  .out = plugin_describe(out),
                   .rows_of_b = {plugin_describe(rows), rows && b ? (unsigned)b->ne[1] : 0},
                   .p = ggml_get_op_params_f32(node, row->first_parameter),
                   .q = ggml_get_op_params_f32(node, row->first_parameter + 1)};
     plugin_source source;
-    plugin_write_map(&source, &builder->limits, row->expression);
+    plugin_write_map(&source, &builder->limits, expression);
     plugin_add_launch(
         builder,
-        &(plugin_launch){&source, PLUGIN_TENSORS(a, b, rows, node), PLUGIN_ARGUMENTS(is),
+        &(plugin_launch){&source, PLUGIN_TENSORS(a, b, rows, out), PLUGIN_ARGUMENTS(is),
                          .groups = plugin_div_up(is.count, (size_t)CLN_MAP_EACH * source.lanes)});
+}
+
+void plugin_emit_map(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    plugin_emit_scaled_map(builder, node, NULL, node);
 }

@@ -10,12 +10,18 @@ typedef void plugin_emit_fn(plugin_builder *builder, const struct ggml_tensor *n
 
 plugin_supports_fn plugin_supports_map, plugin_supports_copy, plugin_supports_concat,
     plugin_supports_rows, plugin_supports_softmax, plugin_supports_argsort, plugin_supports_rope,
-    plugin_supports_attention, plugin_supports_mul_mat, plugin_supports_experts;
+    plugin_supports_attention, plugin_supports_mul_mat, plugin_supports_experts,
+    plugin_supports_pad, plugin_supports_convolution, plugin_supports_recurrence;
 plugin_emit_fn plugin_emit_map, plugin_emit_copy, plugin_emit_get_rows, plugin_emit_set_rows,
     plugin_emit_concat, plugin_emit_norm, plugin_emit_softmax, plugin_emit_argsort,
-    plugin_emit_rope, plugin_emit_attention, plugin_emit_mul_mat, plugin_emit_experts;
+    plugin_emit_rope, plugin_emit_attention, plugin_emit_mul_mat, plugin_emit_experts,
+    plugin_emit_pad, plugin_emit_convolution, plugin_emit_recurrence;
 
 /* ---- What fusions build on. Tensors that are optional may be NULL. --------------------------- */
+
+/* out = node * factor, for a node that has one operand. */
+void plugin_emit_scaled_map(plugin_builder *builder, const struct ggml_tensor *node,
+                            const struct ggml_tensor *factor, const struct ggml_tensor *out);
 
 /* out = norm(node's operand) * weight + addend. */
 void plugin_emit_scaled_norm(plugin_builder *builder, const struct ggml_tensor *node,
@@ -52,5 +58,22 @@ static inline bool plugin_is_staged(const plugin_chain *chain)
 
 /* Every `from` lies in the same buffer. */
 void plugin_emit_chains(plugin_builder *builder, const plugin_chain *chains, size_t count);
+
+/* out = node + bias, through a SiLU if it `activates`. */
+void plugin_emit_convolved(plugin_builder *builder, const struct ggml_tensor *node,
+                           const struct ggml_tensor *bias, bool activates,
+                           const struct ggml_tensor *out);
+
+/* A scan or a delta net, in the terms of cl/graph/recur.cl. A delta net with rates is raw. */
+typedef struct {
+    const struct ggml_tensor *node, *query, *key, *value;
+    struct ggml_tensor gate, strength;
+    const struct ggml_tensor *rate, *state, *cells, *kept;
+    float epsilon;
+} plugin_recurrence;
+
+plugin_recurrence plugin_recurrence_of(const struct ggml_tensor *node);
+struct ggml_tensor plugin_last_states_of(const plugin_recurrence *of);
+void plugin_emit_recurred(plugin_builder *builder, const plugin_recurrence *of);
 
 #endif

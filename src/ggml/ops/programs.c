@@ -206,3 +206,24 @@ void plugin_write_attend_merge(plugin_source *source, const plugin_limits *limit
     plugin_source_include(source, "cl/graph", "attention");
     plugin_source_end(source);
 }
+
+/* ---- Recurrences ----------------------------------------------------------------------------- */
+
+uint32_t plugin_write_recur(plugin_source *source, const plugin_limits *limits,
+                            const plugin_recurrence_kind *kind)
+{
+    enum { LANE_BYTES = 2 * 5 * sizeof(float), ROOMY_EACH = 16, USUAL_EACH = 4 };
+    uint32_t lanes = plugin_lanes_for(limits->lanes, limits->local_bytes / LANE_BYTES);
+    uint32_t parts = plugin_lanes_for(
+        plugin_div_up(kind->width, limits->roomy ? ROOMY_EACH : USUAL_EACH), lanes);
+    plugin_source_begin(source, "recur", lanes, "%s %u%s%s", kind->corrects ? "delta net" : "scan",
+                        kind->width, kind->raw ? ", raw" : "",
+                        kind->wide_decay ? ", wide decay" : "");
+    plugin_source_define(source, "WIDTH", kind->width);
+    plugin_source_define(source, "PARTS", parts);
+    plugin_source_define(source, "CORRECTS", kind->corrects);
+    plugin_source_define(source, "RAW", kind->raw);
+    plugin_source_define(source, "WIDE_DECAY", kind->wide_decay);
+    plugin_source_end(source);
+    return lanes / parts;
+}

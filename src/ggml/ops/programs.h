@@ -11,7 +11,7 @@
 void plugin_write_map(plugin_source *source, const plugin_limits *limits, const char *expression);
 void plugin_write_norm(plugin_source *source, const plugin_limits *limits, uint32_t kind);
 
-/* Of the kernels that have no constants: softmax, argsort and routing. */
+/* Of the kernels that have no constants: softmax, argsort, routing, join and convolve. */
 void plugin_write_plain(plugin_source *source, const plugin_limits *limits, const char *entry);
 
 /* At most one type is quantized. Returns the values that a lane moves. */
@@ -52,5 +52,14 @@ plugin_attention_tile plugin_write_attend_crews(plugin_source *source, const plu
 plugin_attention_tile plugin_write_attend_tiled(plugin_source *source, const plugin_limits *limits,
                                                 const plugin_attention_kind *kind);
 void plugin_write_attend_merge(plugin_source *source, const plugin_limits *limits);
+
+typedef struct {
+    uint32_t width;
+    bool corrects, raw, wide_decay;
+} plugin_recurrence_kind;
+
+/* Returns the rows of states that a work-group takes. */
+uint32_t plugin_write_recur(plugin_source *source, const plugin_limits *limits,
+                            const plugin_recurrence_kind *kind);
 
 #endif

@@ -28,6 +28,10 @@ static const operation operations[] = {
     {GGML_OP_CONT, plugin_supports_copy, plugin_emit_copy, false},
     {GGML_OP_DUP, plugin_supports_copy, plugin_emit_copy, false},
     {GGML_OP_CONCAT, plugin_supports_concat, plugin_emit_concat, false},
+    {GGML_OP_PAD, plugin_supports_pad, plugin_emit_pad, false},
+    {GGML_OP_SSM_CONV, plugin_supports_convolution, plugin_emit_convolution, false},
+    {GGML_OP_SSM_SCAN, plugin_supports_recurrence, plugin_emit_recurrence, false},
+    {GGML_OP_GATED_DELTA_NET, plugin_supports_recurrence, plugin_emit_recurrence, false},
     {GGML_OP_GET_ROWS, plugin_supports_copy, plugin_emit_get_rows, false},
     {GGML_OP_SET_ROWS, plugin_supports_copy, plugin_emit_set_rows, false},
 };

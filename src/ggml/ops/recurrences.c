@@ -1,0 +1,154 @@
+/* What hybrid models have in place of attention: a short convolution, and a scan or a delta net. */
+#include "ggml/ops/ops.h"
+
+enum { MOST_STATE_WIDTH = 256 };
+
+static bool has_float_operands(const struct ggml_tensor *node, size_t count)
+{
+    bool has = plugin_has_float_rows(node);
+    for (size_t i = 0; i < count; i++)
+        has &= plugin_has_float_rows(node->src[i]);
+    return has;
+}
+
+/* ---- The convolution ------------------------------------------------------------------------- */
+
+bool plugin_supports_convolution(const plugin_device *device, const struct ggml_tensor *node)
+{
+    (void)device;
+    return has_float_operands(node, 2);
+}
+
+void plugin_emit_convolved(plugin_builder *builder, const struct ggml_tensor *node,
+                           const struct ggml_tensor *bias, bool activates,
+                           const struct ggml_tensor *out)
+{
+    cln_convolution is = {.x = plugin_describe(node->src[0]),
+                          .taps = plugin_describe(node->src[1]),
+                          .bias = plugin_describe(bias),
+                          .out = plugin_describe(out),
+                          .activates = activates};
+    size_t lanes =
+        (size_t)(out->ne[0] * out->ne[2]) * plugin_div_up(is.out.size[1], CLN_CONVOLVED_EACH);
+    plugin_source source;
+    plugin_write_plain(&source, &builder->limits, "convolve");
+    plugin_add_launch(
+        builder,
+        &(plugin_launch){&source, PLUGIN_TENSORS(node->src[0], node->src[1], bias, out),
+                         PLUGIN_ARGUMENTS(is), .groups = plugin_div_up(lanes, source.lanes)});
+}
+
+void plugin_emit_convolution(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    plugin_emit_convolved(builder, node, NULL, false, node);
+}
+
+/* ---- The scan and the delta net -------------------------------------------------------------- */
+
+static struct ggml_tensor packed_in(const struct ggml_tensor *tensor, size_t offset,
+                                    const int64_t sizes[GGML_MAX_DIMS])
+{
+    struct ggml_tensor view = plugin_view_of(tensor, offset);
+    for (size_t side = 0, stride = sizeof(float); side < GGML_MAX_DIMS; side++) {
+        view.ne[side] = sizes[side], view.nb[side] = stride;
+        stride *= (size_t)sizes[side];
+    }
+    return view;
+}
+
+/* A scan's gate lacks the first side that a delta net's has. */
+plugin_recurrence plugin_recurrence_of(const struct ggml_tensor *node)
+{
+    struct ggml_tensor *const *from = node->src;
+    if (node->op == GGML_OP_GATED_DELTA_NET)
+        return (plugin_recurrence){node,
+                                   from[0],
+                                   from[1],
+                                   from[2],
+                                   .gate = *from[3],
+                                   .strength = *from[4],
+                                   .state = from[5]};
+    const int64_t *sizes = from[1]->ne;
+    return (plugin_recurrence){
+        node,
+        from[5],
+        from[4],
+        from[1],
+        .gate = packed_in(from[2], 0, (int64_t[]){1, sizes[1], sizes[2], sizes[3]}),
+        .strength = *from[2],
+        .rate = from[3],
+        .state = from[0],
+        .cells = from[6]};
+}
+
+/* The result holds the outputs, and then the states after the last tokens, the latest first. */
+struct ggml_tensor plugin_last_states_of(const plugin_recurrence *of)
+{
+    const int64_t *sizes = of->value->ne;
+    return packed_in(of->node, (size_t)ggml_nelements(of->value) * sizeof(float),
+                     (int64_t[]){of->key->ne[0], sizes[0], sizes[1], sizes[3]});
+}
+
+static int64_t snapshots_of(const plugin_recurrence *of)
+{
+    const int64_t *sizes = of->value->ne;
+    return (ggml_nelements(of->node) - ggml_nelements(of->value)) /
+           MAX(of->key->ne[0] * sizes[0] * sizes[1] * sizes[3], 1);
+}
+
+/* Releases that do not give the count of snapshots as a parameter keep them in another order. */
+bool plugin_supports_recurrence(const plugin_device *device, const struct ggml_tensor *node)
+{
+    (void)device;
+    plugin_recurrence is = plugin_recurrence_of(node);
+    return has_float_operands(node, 6) && is.key->ne[0] <= MOST_STATE_WIDTH &&
+           ggml_is_contiguous(is.state) &&
+           snapshots_of(&is) == MAX(ggml_get_op_params_i32(node, 0), 1);
+}
+
+void plugin_emit_recurred(plugin_builder *builder, const plugin_recurrence *of)
+{
+    struct ggml_tensor states = plugin_last_states_of(of),
+                       out = packed_in(of->node, 0, of->value->ne),
+                       state = packed_in(of->state, 0, states.ne);
+    cln_recurrence is = {
+        .rows = (unsigned)ggml_nrows(&states),
+        .snapshots = (unsigned)snapshots_of(of),
+        .query = plugin_describe(of->query),
+        .key = plugin_describe(of->key),
+        .value = plugin_describe(of->value),
+        .gate = plugin_describe(&of->gate),
+        .strength = plugin_describe(&of->strength),
+        .rate = plugin_describe(of->rate),
+        .state = plugin_describe(&state),
+        .cells = {plugin_describe(of->cells),
+                  (unsigned)(of->cells ? of->state->ne[3] : states.ne[3])},
+        .out = plugin_describe(&out),
+        .states = plugin_describe(&states),
+        .epsilon = of->epsilon,
+    };
+    if (of->kept) {
+        struct ggml_tensor kept = packed_in(of->kept, 0, states.ne);
+        is.kept = plugin_describe(&kept);
+    }
+    bool corrects = of->node->op == GGML_OP_GATED_DELTA_NET, raw = corrects && of->rate;
+    if (raw) /* a vector, where a scan's rates are a matrix */
+        is.rate.stride[1] = is.rate.stride[0];
+    const plugin_recurrence_kind kind = {is.key.size[0], corrects, raw,
+                                         .wide_decay = (corrects ? is.gate : is.rate).size[0] > 1};
+    plugin_source source;
+    uint32_t rows = plugin_write_recur(&source, &builder->limits, &kind);
+    plugin_add_launch(
+        builder,
+        &(plugin_launch){&source,
+                         PLUGIN_TENSORS(of->query, of->key, of->value, &of->gate, &of->strength,
+                                        of->rate, of->state, of->cells, of->node, of->kept),
+                         PLUGIN_ARGUMENTS(is), .groups = plugin_div_up(is.rows, rows),
+                         .group_work = (uint64_t)8 * rows * kind.width * is.value.size[2]});
+}
+
+void plugin_emit_recurrence(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    plugin_recurrence is = plugin_recurrence_of(node);
+    plugin_emit_recurred(builder, &is);
+}
