@@ -39,6 +39,7 @@ src_libcore_la_SOURCES = \
 	src/op/source.c src/op/source.h \
 	src/op/weights.c src/op/weights.h \
 	src/select/choice.c src/select/choice.h \
+	src/select/fitted.inc \
 	src/select/kernel.h \
 	src/select/limits.c src/select/limits.h \
 	src/select/names.c \

@@ -26,7 +26,7 @@ INLINE Words e2m1_levels(Words codes)
 
 /* ---- Codebooks, as src/format/codebooks.c expands them --------------------------------------- */
 
-#define SIGNED_ZERO 64
+#define SIGNED_ZERO CLN_BOOK_ZERO
 #define SHIFTED_ZERO 9
 
 INLINE Words look_up_words(Book book, Words entries)
@@ -42,18 +42,12 @@ INLINE Words look_up_eights(Book book, Words entries, uint first)
     return WORDS == 1 ? look_up_words(book, 2 * entries + first / 4 % 2) : FOR_WORDS(HALF_AT);
 }
 
-/* Seven signs, and the eighth that makes their number of minuses even. */
-INLINE Words with_parity(Words signs)
+/* The last `count` eights of a book are masks, one for each field of signs. Both words of an eight
+ * have its field. */
+INLINE Words with_signs(Book book, Words weights, Words signs, uint count, uint first)
 {
-    signs &= 127;
-    return signs | (((Words)(0x6996u << 7) >> ((signs ^ (signs >> 4)) & 15)) & 128);
-}
-
-/* Both words of an eight have its byte of signs. */
-INLINE Words with_signs(Words sizes, Words signs, uint first)
-{
-    Words negative = bits_to_bytes(signs >> (word_in_group(first) % 2 * 4));
-    return ((sizes | EACH_BYTE(SIGNED_ZERO)) ^ (negative * (2 * SIGNED_ZERO - 1))) + negative;
+    Words negative = look_up_eights(book + BOOK_WORDS - 2 * count, signs & (count - 1), first);
+    return bitselect(weights, EACH_BYTE(2u * SIGNED_ZERO) - weights, negative);
 }
 
 /* -1, 0 or 1, plus an eighth or, where the low bit says so, minus one; in eighths. */

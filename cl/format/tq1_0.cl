@@ -5,47 +5,53 @@
 #define QUANT_ZERO 1
 #define HAS_MINIMUM 0
 
+#define RUN_WORDS LESSER(WORDS, 4)
+
 typedef struct {
-    Couple eights[DIV_UP(SLICE, 8)];
+    Stretch runs[WORDS / RUN_WORDS];
     Field scale;
 } Packed;
 
-/* The last four bytes are the second word of their couple. */
+/* The last four bytes end their stretch. */
 INLINE Packed fetch(Row row, uint block, uint first)
 {
     Packed packed;
-    UNROLLED (uint i = 0; i < DIV_UP(SLICE, 8); i++) {
-        uint at = first / 8 * 8 + 8 * i;
-        packed.eights[i] = read_couple(row,
-                                       block + (at < 160   ? at % 32
-                                                : at < 240 ? 32 + at % 16
-                                                           : 44),
-                                       2);
+    UNROLLED (uint i = 0; i < WORDS / RUN_WORDS; i++) {
+        uint at = first + 16 * i;
+        at = at < 160 ? at % 32 : at < 240 ? 32 + at % 16 : 52 - 4 * RUN_WORDS;
+        packed.runs[i] = read_stretch(row, block + at, RUN_WORDS);
     }
     packed.scale = read_field(row, block + 52);
     return packed;
 }
 
-/* Of the word's first and third bytes. */
-INLINE Words leading_digits(Words bytes, Words power)
+INLINE uint stored_word(Stretch run, uint first, uint i)
 {
-    return (((bytes & 0x00ff00ffu) * power) & 0x00ff00ffu) * 3;
+    Words words = words_of(run);
+    uint own = PICK(words, i % 4), last = PICK(words, RUN_WORDS - 1);
+    return first + i / 4 * 16 < 240 ? own : last;
+}
+
+/* Of each byte's fraction, times a factor. */
+INLINE Words whole_parts(Words bytes, Words factor)
+{
+    Words even = (bytes & 0x00ff00ffu) * factor, odd = ((bytes >> 8) & 0x00ff00ffu) * factor;
+    return bitselect(even >> 8, odd, (Words)0xff00ff00u);
 }
 
 INLINE uint power_of_three(uint word)
 {
-    uint digit = word < 40 ? word / 8 : word < 60 ? word / 4 - 10 : word - 60;
-    return digit == 4 ? 81 : (0x1b090301u >> (8 * digit)) & 255;
+    uint digit = select(select(word % 4, word / 4 - 10, word < 60), word / 8, word < 40);
+    return ((0x1b090301u >> (digit % 4 * 8)) & 255) + digit / 4 * 80;
 }
 
 INLINE Slice decode(Packed packed, uint first)
 {
-#define STORED(i) PICK_2(words_in(packed.eights[i / 2]), first / 4 + i < 60 ? first / 4 + i : 1)
+#define STORED(i) stored_word(packed.runs[i / 4], first, i)
 #define POWER(i) power_of_three(first / 4 + i)
     Words bytes = FOR_WORDS(STORED), power = FOR_WORDS(POWER);
     Slice slice;
-    slice.bits = ((leading_digits(bytes, power) >> 8) & 0x00030003u) |
-                 (leading_digits(bytes >> 8, power) & 0x03000300u);
+    slice.bits = whole_parts(bytes, 3 * power) - 3 * whole_parts(bytes, power);
     slice.scale = half_of(packed.scale);
     return slice;
 }

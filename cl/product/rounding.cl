@@ -19,6 +19,11 @@ INLINE uint largest_bits(float16 x)
     return max(max(four.x, four.y), max(four.z, four.w));
 }
 
+INLINE uint4 bytes_from(uint16 words)
+{
+    return as_uint4(convert_uchar16(words));
+}
+
 /* The power of two that takes the largest value to just under 2^14, or as near as f32 allows. Its
  * inverse is NaN if a value is not finite. */
 typedef struct {
@@ -30,6 +35,14 @@ INLINE Scaling scaling_for(uint largest)
     uint exponent = max(largest >> 23, 14u);
     Scaling scaling = {as_float((267 - exponent) << 23),
                        exponent == 255 ? NAN : as_float((exponent - 13) << 23)};
+    return scaling;
+}
+
+/* Likewise, but to 127. */
+INLINE Scaling byte_scaling_for(uint largest)
+{
+    float down = as_float(max(largest, as_uint(127 * FLT_MIN))) * (1.0f / 127);
+    Scaling scaling = {1.0f / down, down + (down - down)};
     return scaling;
 }
 

@@ -20,11 +20,11 @@ INLINE void arrange_slice(const Product *p, global const uchar *row, uint first,
                           Arranged *x)
 {
     float16 low = x_run(p, row, first, true), high = x_run(p, row, first + RUN, true);
-    float2 largest = as_float2((uint2)(largest_bits(low), largest_bits(high)));
-    float2 scale = select(largest / 127, (float2)FLT_MIN, largest < 127 * FLT_MIN);
-    x->bytes = (uint8)(as_uint4(convert_uchar16(as_uint16(low * (1 / scale.x) + ROUNDER))),
-                       as_uint4(convert_uchar16(as_uint16(high * (1 / scale.y) + ROUNDER))));
-    x->scale = for_each_word(scale + (largest - largest));
+    Scaling lower = byte_scaling_for(largest_bits(low)),
+            upper = byte_scaling_for(largest_bits(high));
+    x->bytes = (uint8)(bytes_from(as_uint16(low * lower.up + ROUNDER)),
+                       bytes_from(as_uint16(high * upper.up + ROUNDER)));
+    x->scale = for_each_word((float2)(lower.down, upper.down));
     int8 sums = dot_words(EACH_BYTE(1), x->bytes, 0, true);
     x->sums = HAS_MINIMUM ? as_int8(convert_float8(sums) * x->scale) : -DOT_ZERO * sums;
 }

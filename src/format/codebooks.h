@@ -2,7 +2,6 @@
 #ifndef CLN_CODEBOOKS_H
 #define CLN_CODEBOOKS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -10,7 +9,7 @@ typedef struct cln_codebook {
     const uint16_t *entries;
     uint32_t count, width;
     uint8_t levels[8];
-    bool in_nibbles; /* on the device */
+    uint32_t sign_fields; /* 256; 128 if the eighth sign makes the minuses even; or 0 for none */
 } cln_codebook;
 
 enum {
@@ -26,8 +25,12 @@ extern const cln_codebook cln_codebooks[CLN_CODEBOOKS];
 
 int cln_codebook_value(const cln_codebook *book, uint32_t entry, uint32_t i);
 
-/* As cl/decode/codebooks.cl reads it. NULL has no bytes. */
-enum { CLN_MAX_CODEBOOK_BYTES = 8192 };
+/* The eight signs that a field stands for. */
+uint32_t cln_codebook_signs(const cln_codebook *book, uint32_t field);
+
+/* As cl/decode/codebooks.cl reads it: a byte for each value, and then for each sign of each field;
+ * or a nibble for each value, if there are no signs. NULL has no bytes. */
+enum { CLN_MAX_CODEBOOK_BYTES = 10240 };
 size_t cln_codebook_bytes(const cln_codebook *book);
 void cln_codebook_expand(const cln_codebook *book, uint8_t *bytes);
 

@@ -42,7 +42,10 @@ def recover(layout: Layout) -> str:
     ranks = np.searchsorted(np.unique(values), values)
     entries = (ranks << (np.arange(layout.width) * (16 // layout.width))).sum(axis=1)
     lines = textwrap.fill(
-        " ".join(f"0x{entry:04x}," for entry in entries), 100, initial_indent="    ", subsequent_indent="    "
+        " ".join(f"0x{entry:04x}," for entry in entries),
+        100,
+        initial_indent="    ",
+        subsequent_indent="    ",
     )
     return f"\nstatic const uint16_t {layout.name.lower()}_entries[{layout.entries}] = {{\n{lines}\n}};\n"
 

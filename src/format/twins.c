@@ -3,6 +3,7 @@
 #include "format/codebooks.h"
 
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 /* ---- Fields ---------------------------------------------------------------------------------- */
@@ -257,18 +258,12 @@ void cln_twin_tq1_0(const uint8_t *block, float *values)
 
 /* ---- Codebooks ------------------------------------------------------------------------------- */
 
-/* Weight i of a block, in its entry, and with its bit of a byte of signs. */
+/* Weight i of a block, in its entry, and with its bit of a field of signs. */
 static float signed_value(int book, int entry, uint32_t signs, int i)
 {
     const cln_codebook *own = &cln_codebooks[book];
     float size = (float)cln_codebook_value(own, (uint32_t)entry, (uint32_t)i % own->width);
-    return (signs >> (i % 8)) & 1 ? -size : size;
-}
-
-/* Seven signs, and an eighth that makes the number of minuses even. */
-static uint32_t even_signs(uint32_t bits)
-{
-    return (bits & 127) | ((uint32_t)__builtin_parity(bits & 127) << 7);
+    return (cln_codebook_signs(own, signs) >> (i % 8)) & 1 ? -size : size;
 }
 
 static float odd(uint32_t number)
@@ -280,7 +275,7 @@ void cln_twin_iq2_xxs(const uint8_t *block, float *values)
 {
     for (int i = 0; i < 256; i++) {
         const uint8_t *group = &block[2 + i / 32 * 8];
-        uint32_t signs = even_signs(u32(group + 4) >> (i / 8 % 4 * 7));
+        uint32_t signs = u32(group + 4) >> (i / 8 % 4 * 7);
         values[i] = f16(block) * odd(group[7] >> 4) / 8 *
                     signed_value(CLN_IQ2_XXS_BOOK, group[i / 8 % 4], signs, i);
     }
@@ -291,7 +286,7 @@ void cln_twin_iq2_xs(const uint8_t *block, float *values)
     for (int i = 0; i < 256; i++) {
         uint32_t code = u16(&block[2 + i / 8 * 2]);
         values[i] = f16(block) * odd((uint32_t)field(block + 66, 4, 1, i / 16)) / 8 *
-                    signed_value(CLN_IQ2_XS_BOOK, (int)code & 511, even_signs(code >> 9), i);
+                    signed_value(CLN_IQ2_XS_BOOK, (int)code & 511, code >> 9, i);
     }
 }
 
@@ -307,7 +302,7 @@ void cln_twin_iq2_s(const uint8_t *block, float *values)
 void cln_twin_iq3_xxs(const uint8_t *block, float *values)
 {
     for (int i = 0; i < 256; i++) {
-        uint32_t group = u32(&block[66 + i / 32 * 4]), signs = even_signs(group >> (i / 8 % 4 * 7));
+        uint32_t group = u32(&block[66 + i / 32 * 4]), signs = group >> (i / 8 % 4 * 7);
         values[i] = f16(block) * odd(group >> 28) / 4 *
                     signed_value(CLN_IQ3_XXS_BOOK, block[2 + i / 4], signs, i);
     }

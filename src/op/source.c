@@ -92,6 +92,7 @@ static void print_variant(FILE *out, const cln_variant *variant)
         {"ADJACENT", kernel->is.adjacent},
         {"UNROLL", kernel->is.unroll},
         {"BUFFERS", kernel->is.buffers},
+        {"BYTES", kernel->is.bytes},
         {"LOCAL_BYTES", (unsigned)kernel->strategy->needs(kernel, job).local_bytes},
         {"SIMD", kernel->strategy->simd},
         {"STAGED", kernel->strategy->staged},

@@ -22,7 +22,7 @@ static bool is_meant_for(const cln_rule *rule, const cln_job *job, const cln_lim
     return rule->devices & limits->class &&
            (!rule->types || rule->types & CLN_TYPE_BIT(job->format->info.type)) &&
            job->m >= rule->least_m && within(job->m, rule->max_m) && within(job->n, rule->max_n) &&
-           within(job->k, rule->max_k) && has_layout(job, rule->layouts);
+           job->k >= rule->least_k && within(job->k, rule->max_k) && has_layout(job, rule->layouts);
 }
 
 static uint64_t group_count(const cln_kernel *kernel, const cln_job *job)
@@ -37,10 +37,14 @@ static uint64_t predicted_time(const cln_cost *cost, const cln_kernel *kernel,
 {
     if (cost->resident == 0)
         return 0;
-    uint64_t groups = cln_div_up(group_count(kernel, choice->job), choice->limits->compute_units);
-    uint64_t rounds = cln_div_up(groups, cost->resident);
-    return cln_mul(choice->job->k + cost->ramp,
-                   cln_add(cln_mul(rounds, cost->round), cln_mul(groups, cost->group)));
+    uint64_t all = group_count(kernel, choice->job), units = choice->limits->compute_units;
+    uint64_t groups = cln_div_up(all, units), rounds = cln_div_up(groups, cost->resident);
+    uint64_t step = cln_max(kernel->strategy->needs(kernel, choice->job).step, 1);
+    uint64_t for_each_k =
+        cln_add(cln_add(cln_mul(rounds, cost->round), cln_mul(groups, cost->group)),
+                cln_mul(all, cost->flow) / units);
+    return cln_add((uint64_t)1000 * cost->start,
+                   cln_mul(cln_round_up(choice->job->k, step) + cost->ramp, for_each_k));
 }
 
 static bool accept(cln_choice *choice, const char *name, cln_kernel *kernel)
@@ -77,13 +81,21 @@ static bool comes_before(const cln_rank *a, const cln_rank *b)
     return a->time != b->time ? a->time < b->time : a->rule < b->rule;
 }
 
+/* Rules that no job could both meet may be neighbours in one league too. */
+static bool compete(const cln_rule *a, const cln_rule *b)
+{
+    bool rivals = a->types == b->types || !(a->types & b->types);
+    return a->cost.resident && b->cost.resident && rivals && a->least_k == b->least_k &&
+           a->least_m == b->least_m;
+}
+
 /* The rule that applies and ranks next after the last one offered. */
 static bool next_rule(cln_choice *choice, cln_kernel *kernel)
 {
     cln_rank rank = {0}, best = {0};
     const cln_rule *rule, *above = NULL;
     for (; (rule = cln_rule_at(rank.rule)); above = rule, rank.rule++) {
-        rank.league += !(above && above->cost.resident && rule->cost.resident);
+        rank.league += !(above && compete(above, rule));
         if (best.league && best.league < rank.league)
             break;
         cln_kernel candidate;

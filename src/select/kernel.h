@@ -47,7 +47,7 @@ typedef struct cln_parameters {
     uint32_t m_lanes, n_lanes, k_lanes; /* the work-group */
     uint32_t m_each, n_each;            /* the outputs that one lane works on */
     uint32_t slice;                     /* weights decoded at once, at most */
-    uint32_t depth, adjacent, unroll, buffers;
+    uint32_t depth, adjacent, unroll, buffers, bytes;
     uint32_t fixed; /* build a quantized w's row stride in: one more program for each k */
     uint32_t rounds;
 } cln_parameters;

@@ -24,6 +24,7 @@ static const setting settings[] = {
     {"adjacent=", 1, {FIELD(adjacent)}, 1024},
     {"unroll=", 1, {FIELD(unroll)}, 32},
     {"buffers=", 1, {FIELD(buffers)}, 2},
+    {"bytes=", 1, {FIELD(bytes)}, 2},
     {"fixed=", 1, {FIELD(fixed)}, 1},
     {"rounds=", 1, {FIELD(rounds)}, 1},
 };
@@ -65,7 +66,7 @@ static bool read_settings(const char *text, cln_kernel *kernel)
 
 cln_kernel cln_plain_kernel(const cln_strategy *strategy)
 {
-    cln_kernel kernel = {strategy, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0}};
+    cln_kernel kernel = {strategy, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0}};
     read_settings(strategy->parameters, &kernel);
     return kernel;
 }

@@ -7,7 +7,7 @@
 
 enum {
     RUN = 16,
-    RUN_BYTES = 40,
+    RUN_FACTOR_BYTES = 8,
     MAX_SUMS = 128,
     MAX_WORDS_IN_FLIGHT = 256,
     MAX_TILE_M = 256,
@@ -35,7 +35,9 @@ const char *cln_dots_objection(const cln_kernel *kernel, const cln_job *job)
 cln_needs cln_dots_needs(const cln_kernel *kernel, const cln_job *job)
 {
     const cln_parameters *is = &kernel->is;
-    uint64_t rounded = cln_round_up((uint64_t)cln_lanes(kernel) * RUN_BYTES, 16) * is->m_each;
+    uint64_t rounded =
+        cln_round_up((uint64_t)cln_lanes(kernel) * (RUN * is->bytes + RUN_FACTOR_BYTES), 16) *
+        is->m_each;
     uint64_t depth = cln_min(is->depth, job->format->info.block_values);
     return (cln_needs){
         .local_bytes = cln_max(rounded, cln_round_up(cln_partials_bytes(kernel, job), 16)),
@@ -88,7 +90,7 @@ cln_needs cln_crew_needs(const cln_kernel *kernel, const cln_job *job)
             4 * (cln_max(4 * (stage_cells(kernel, job) + x_cells), parts) + rows + exchange), 16),
         .private_bytes = sizeof(float) * (is->m_each * is->n_each + MAX_WORDS_IN_FLIGHT),
         .loop_turns = 10 * products + cln_tile_m(kernel) * job->k / RUN * 2,
-        .step = is->depth,
+        .step = (uint64_t)CLN_STRIP_STEP * is->k_lanes * is->unroll,
     };
 }
 

@@ -8,6 +8,7 @@
 #define INTEL CLN_INTEL_GPU
 #define NVIDIA CLN_LARGE_NVIDIA_GPU
 #define OTHER CLN_OTHER_GPU
+#define WITH_TILES (NVIDIA | OTHER) /* NVIDIA's smaller GPUs may have them too */
 #define SMALL_GPU (AMD | INTEL | OTHER)
 #define ANY_GPU (R600 | AMD | INTEL | NVIDIA | OTHER)
 
@@ -25,15 +26,9 @@ static const cln_rule rules[] = {
     {"stream:each=1x64,depth=16384,unroll=1,rounds=1", ANY_CPU, QUANTIZED, .max_m = 1},
     {"stream:each=2x64,depth=4096,unroll=2,rounds=1", ANY_CPU, QUANTIZED, .max_m = 2},
     {"stream:each=4x64,depth=4096,unroll=2,rounds=1", CLN_WIDE_CPU, QUANTIZED, .max_m = 16},
-    {"dots:lanes=1x8x32,each=1x2,slice=32,depth=64,unroll=1,buffers=2", NVIDIA, TYPE(Q4_K), .max_m = 1},
-    {"dots:lanes=1x8x32,each=1x2,slice=16,depth=16,unroll=2,buffers=2", NVIDIA, QUANTIZED, .max_m = 1},
-    {"dots:lanes=1x8x32,each=2x2,slice=16,depth=16,unroll=2,buffers=1", NVIDIA, QUANTIZED, .max_m = 2},
-    {"crew:lanes=4x8x8,each=2x4,depth=512,unroll=1", NVIDIA, ~TYPE(F32), .least_m = 3, .max_m = 8},
-    {"crew:lanes=4x16x4,each=8x4,depth=256,unroll=1", NVIDIA, ~TYPE(F32), .least_m = 3, .max_m = 128},
-    {"crew:lanes=8x32x1,each=16x4,depth=256,unroll=1", NVIDIA, QUANTIZED, .least_m = 3},
-    {"crew:lanes=8x32x1,each=16x4,depth=128,unroll=1", NVIDIA, PLAIN, .least_m = 3},
-    {"dots:lanes=1x4x32,each=1x4,slice=16,depth=16,unroll=1,buffers=1", SMALL_GPU, QUANTIZED, .max_m = 1},
-    {"dots:lanes=1x4x16,each=2x2,slice=16,depth=16,unroll=1,buffers=1", SMALL_GPU, QUANTIZED, .max_m = 4},
+#include "select/fitted.inc"
+    {"dots:lanes=1x4x32,each=1x4,slice=16,depth=16,unroll=1,buffers=1,bytes=1", SMALL_GPU, QUANTIZED, .max_m = 1},
+    {"dots:lanes=1x4x16,each=2x2,slice=16,depth=16,unroll=1,buffers=1,bytes=1", SMALL_GPU, QUANTIZED, .max_m = 4},
 
     /* CPUs: stream w while memory is the limit, and pack it once arithmetic is. */
     {"panel:each=1x64,depth=256,unroll=1", ANY_CPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
@@ -116,29 +111,29 @@ static const cln_rule rules[] = {
 
     /* NVIDIA's large GPUs, any batch. A last round that is half empty can double the time, so these compete. */
     {"team:lanes=1x1x128,each=8x8,slice=8,adjacent=32,unroll=1,fixed=1",
-     NVIDIA, .layouts = CLN_UNTRANSPOSED, .cost = {1214, 147, 2, 1024}},
+     NVIDIA, .layouts = CLN_UNTRANSPOSED, .cost = {1214, 147, 2, 1024, 0, 0}},
     {"team:lanes=1x1x64,each=8x8,slice=8,adjacent=32,unroll=1,fixed=1",
-     NVIDIA, .layouts = CLN_UNTRANSPOSED, .cost = {2009, 247, 4, 512}},
+     NVIDIA, .layouts = CLN_UNTRANSPOSED, .cost = {2009, 247, 4, 512, 0, 0}},
     {"team:lanes=1x1x64,each=12x8,slice=4,adjacent=32,unroll=2,fixed=1",
-     NVIDIA, .layouts = CLN_UNTRANSPOSED, .cost = {2880, 334, 4, 512}},
+     NVIDIA, .layouts = CLN_UNTRANSPOSED, .cost = {2880, 334, 4, 512, 0, 0}},
     {"team:lanes=1x2x64,each=11x5,slice=8,adjacent=16,unroll=1,fixed=1",
-     NVIDIA, .layouts = CLN_UNTRANSPOSED, .cost = {1354, 791, 3, 512}},
+     NVIDIA, .layouts = CLN_UNTRANSPOSED, .cost = {1354, 791, 3, 512, 0, 0}},
     {"tile:lanes=2x4x32,each=8x4,slice=4,depth=128,adjacent=4,unroll=4,buffers=1",
-     NVIDIA, .cost = {1071, 3679, 3, 256}},
+     NVIDIA, .cost = {1071, 3679, 3, 256, 0, 0}},
     {"tile:lanes=4x4x16,each=8x4,slice=4,depth=64,adjacent=4,unroll=4,buffers=2",
-     NVIDIA, .cost = {3750, 3596, 3, 128}},
+     NVIDIA, .cost = {3750, 3596, 3, 128, 0, 0}},
     {"tile:lanes=4x4x8,each=8x8,slice=4,depth=64,adjacent=4,unroll=8,buffers=2",
-     NVIDIA, .cost = {4151, 6276, 3, 128}},
+     NVIDIA, .cost = {4151, 6276, 3, 128, 0, 0}},
     {"tile:lanes=4x32x1,each=4x1,slice=8,depth=64,adjacent=32,unroll=32,buffers=2",
-     NVIDIA, .cost = {14000, 6200, 4, 0}},
+     NVIDIA, .cost = {14000, 6200, 4, 0, 0, 0}},
     {"tile:lanes=8x8x2,each=8x8,slice=4,depth=32,adjacent=8,unroll=16,buffers=2",
-     NVIDIA, .cost = {3659, 24088, 3, 64}},
+     NVIDIA, .cost = {3659, 24088, 3, 64, 0, 0}},
     {"tile:lanes=16x16x1,each=4x4,slice=4,depth=32,adjacent=8,unroll=32,buffers=1",
-     NVIDIA, .cost = {12339, 28345, 4, 0}},
+     NVIDIA, .cost = {12339, 28345, 4, 0, 0, 0}},
     {"tile:lanes=16x16x1,each=8x8,slice=4,depth=32,adjacent=8,unroll=32,buffers=1",
-     NVIDIA, TYPE(F32), .cost = {0, 90877, 1, 64}},
+     NVIDIA, TYPE(F32), .cost = {0, 90877, 1, 64, 0, 0}},
     {"tile:lanes=16x16x1,each=8x8,slice=4,depth=32,adjacent=8,unroll=16,buffers=1",
-     NVIDIA, ~TYPE(F32), .cost = {0, 90877, 1, 64}},
+     NVIDIA, ~TYPE(F32), .cost = {0, 90877, 1, 64, 0, 0}},
 
     /* Other GPUs, any batch; and what is left when a device's limits or its compiler rule out the rest. */
     {"tile:lanes=16x16x1,each=8x4,slice=4,depth=16,adjacent=8,unroll=4,buffers=1",

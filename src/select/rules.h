@@ -8,10 +8,14 @@
 
 typedef enum cln_layouts { CLN_ANY_LAYOUT, CLN_UNTRANSPOSED, CLN_W_TRANSPOSED } cln_layouts;
 
-/* The time that a compute unit takes over a round of work-groups, as a line fitted to measurements:
- * (k + ramp) * (round + group * groups), where at most `resident` groups run in one round. */
+/* A line fitted to measurements, in picoseconds:
+ *
+ *     1000 * start + (k + ramp) * (round * rounds + group * groups + flow * share)
+ *
+ * A compute unit's share of the work-groups is a fraction, which `groups` rounds up. At most
+ * `resident` of them run in one round. */
 typedef struct cln_cost {
-    uint32_t round, group, resident, ramp;
+    uint32_t round, group, resident, ramp, flow, start;
 } cln_cost;
 
 /* A condition left at zero holds always. */
@@ -20,9 +24,10 @@ typedef struct cln_rule {
     unsigned devices; /* cln_device_class bits */
     uint64_t types;   /* CLN_TYPE_BIT bits */
     cln_layouts layouts;
-    uint32_t least_m, max_m, max_n, max_k;
+    uint32_t least_m, max_m, max_n, least_k, max_k;
     uint32_t min_fill; /* work-groups for every hundred compute units */
-    cln_cost cost;     /* neighbours that have one compete on it */
+    cln_cost
+        cost; /* neighbours that have one, and the same conditions on types and m, compete on it */
 } cln_rule;
 
 /* Best first; NULL past the last. */

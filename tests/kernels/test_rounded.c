@@ -79,7 +79,7 @@ static const struct {
     clinear_type type;
 } cases[] = {
     {"dots", CLINEAR_Q8_0},
-    {"dots", CLINEAR_Q4_K},
+    {"dots:bytes=1", CLINEAR_Q4_K},
     {"crew", CLINEAR_Q8_0},
     {"crew", CLINEAR_F16},
     {"crew", CLINEAR_MXFP4},

@@ -21,4 +21,5 @@ tests_peers_sweep_SOURCES = tests/peers/ggml.c tests/peers/peer.h tests/peers/sw
 peers: $(BUILT_SOURCES)
 	$(MAKE) $(AM_MAKEFLAGS) $(peer_programs)
 
-EXTRA_DIST += tests/peers/publish.py tests/peers/run.sh
+EXTRA_DIST += tests/peers/candidates.py tests/peers/fit.py tests/peers/models.py \
+	tests/peers/publish.py tests/peers/run.sh

@@ -13,7 +13,11 @@ class Model(NamedTuple):
     hidden: int
 
     def layers(self) -> list[Shape]:
-        attention = [(self.queries, self.width), (self.keys, self.width), (self.width, self.queries)]
+        attention = [
+            (self.queries, self.width),
+            (self.keys, self.width),
+            (self.width, self.queries),
+        ]
         return sorted({*attention, *self.large_layers()})
 
     def large_layers(self) -> list[Shape]:

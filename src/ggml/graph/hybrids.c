@@ -79,7 +79,7 @@ static void emit_gate(plugin_builder *builder, plugin_product product, size_t tu
 {
     struct ggml_tensor y =
         plugin_scratch_rows(builder->device, GGML_TYPE_F32, product.w->ne[1], product.x->ne[1]);
-    y = plugin_view_of(&y, turn * ggml_nbytes(&y));
+    y.data = (char *)y.data + turn * ggml_nbytes(&y);
     product.y = &y;
     plugin_emit_product(builder, &product);
     memcpy(y.ne, operand->ne, sizeof y.ne);
