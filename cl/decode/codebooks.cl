@@ -42,11 +42,15 @@ INLINE Words look_up_eights(Book book, Words entries, uint first)
     return WORDS == 1 ? look_up_words(book, 2 * entries + first / 4 % 2) : FOR_WORDS(HALF_AT);
 }
 
-/* The last `count` eights of a book are masks, one for each field of signs. Both words of an eight
- * have its field. */
-INLINE Words with_signs(Book book, Words weights, Words signs, uint count, uint first)
+/* A book ends in masks: one for each nibble of signs and then, if there are 128 `fields` of seven
+ * signs, one for the last four of each. Small tables have no conflicts in local memory. Both words
+ * of an eight have its field. */
+INLINE Words with_signs(Book book, Words weights, Words signs, uint fields, uint first)
 {
-    Words negative = look_up_eights(book + BOOK_WORDS - 2 * count, signs & (count - 1), first);
+    Words second = word_in_group(first) % 2;
+    Words index =
+        fields == 128 ? (signs & (15 + 112 * second)) + 16 * second : (signs >> (4 * second)) & 15;
+    Words negative = look_up_words(book + BOOK_WORDS - 16 - fields % 256, index);
     return bitselect(weights, EACH_BYTE(2u * SIGNED_ZERO) - weights, negative);
 }
 

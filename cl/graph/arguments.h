@@ -26,6 +26,7 @@ typedef struct {
     cln_tensor a, b, out;
     cln_picks rows_of_b;
     float p, q;
+    unsigned int flat; /* all are packed f32, of one shape */
 } cln_map;
 
 typedef struct {
@@ -146,7 +147,7 @@ typedef struct {
  * for each earlier snapshot. The last states also go to `kept`. */
 typedef struct {
     unsigned int first_group, rows, snapshots;
-    cln_tensor query, key, value, gate, strength, rate, state, out, states, kept;
+    cln_tensor query, key, value, gate, strength, rate, bias, state, out, states, kept;
     cln_picks cells; /* of `state`, for each sequence */
     float epsilon;
 } cln_recurrence;

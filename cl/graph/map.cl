@@ -7,10 +7,31 @@ INLINE float evaluate(float a, float b, float p, float q)
     return EXPRESSION;
 }
 
+/* The usual case. A token's worth is done in the time that the general code takes to be fetched. */
+INLINE void map_flat(global const float *a, global const float *b, global float *out,
+                     const cln_map *is, uint first)
+{
+    float as[CLN_MAP_EACH], bs[CLN_MAP_EACH];
+    UNROLLED (uint i = 0; i < CLN_MAP_EACH; i++) {
+        uint at = first + i * LANES;
+        as[i] = at < is->count ? a[at] : 0.0f;
+        bs[i] = at < is->count && is_given(is->b) ? b[at] : 0.0f;
+    }
+    UNROLLED (uint i = 0; i < CLN_MAP_EACH; i++)
+        if (first + i * LANES < is->count)
+            out[first + i * LANES] = evaluate(as[i], bs[i], is->p, is->q);
+}
+
 KERNEL map(global const uchar *a, global const uchar *b, global const uchar *rows,
            global uchar *out, const cln_map is)
 {
     uint first = (is.first_group + get_group_id(0)) * (CLN_MAP_EACH * LANES) + get_local_id(0);
+    if (is.flat) {
+        map_flat((global const float *)(a + widen(is.a.offset)),
+                 (global const float *)(b + widen(is.b.offset)),
+                 (global float *)(out + widen(is.out.offset)), &is, first);
+        return;
+    }
     float as[CLN_MAP_EACH], bs[CLN_MAP_EACH];
     size_t offsets[CLN_MAP_EACH];
     UNROLLED (uint i = 0; i < CLN_MAP_EACH; i++) {

@@ -7,10 +7,11 @@
  * registers from the first token to the last. They meet once for each token, since all the dot
  * products can be taken before the row changes. Meanwhile the next token is on its way. */
 
-#define EACH DIV_UP(WIDTH, PARTS)
+#define EACH (4 * DIV_UP(WIDTH / 4, PARTS))
 #define ROWS (LANES / PARTS)
 
-/* If it has RAW operands, it also norms keys and queries, and takes its gates' activations. */
+/* If it has RAW operands, it also norms keys and queries, and takes its gates' bias and
+ * activations. */
 enum { ROW_QUERY, ROW_KEY, KEY_QUERY, KEY_KEY, QUERY_QUERY };
 #define DOTS (RAW ? 5 : CORRECTS ? 3 : 1)
 
@@ -23,19 +24,21 @@ typedef struct {
     float value, strength;
 } Token;
 
-INLINE uint index_of(uint i)
+/* Rows are whole quads, and aligned to them. */
+INLINE uint quad_of(uint i)
 {
-    return i * PARTS + get_local_id(0) % PARTS;
+    return i / 4 * PARTS + get_local_id(0) % PARTS;
 }
 
 INLINE bool is_within(uint i)
 {
-    return i < WIDTH / PARTS || index_of(i) < WIDTH;
+    return i / 4 < WIDTH / 4 / PARTS || quad_of(i) < WIDTH / 4;
 }
 
 INLINE float part_of(global const uchar *row, uint i)
 {
-    return is_within(i) ? ((global const float *)row)[index_of(i)] : 0.0f;
+    float4 quad = is_within(i) ? ((global const float4 *)row)[quad_of(i)] : 0.0f;
+    return PICK_4(quad, i);
 }
 
 INLINE void fetch_token(const Operands *from, const cln_recurrence *is, uint t, Token *token)
@@ -67,10 +70,10 @@ INLINE void add_up(float *dots, local float parts[DOTS][LANES])
 }
 
 /* Returns the output. A scan's one gate gives both its decay and its strength. */
-INLINE float advance(const cln_recurrence *is, const Token *token, const float *rates, float *row,
-                     local float parts[DOTS][LANES])
+INLINE float advance(const cln_recurrence *is, const Token *token, const float *rates, float bias,
+                     float *row, local float parts[DOTS][LANES])
 {
-    float time = CORRECTS && !RAW ? token->gates[0] : softplus(token->gates[0]);
+    float time = CORRECTS && !RAW ? token->gates[0] : softplus(token->gates[0] + bias);
     float dots[5] = {0.0f};
     UNROLLED (uint i = 0; i < EACH; i++) {
         row[i] *= exp(WIDE_DECAY && CORRECTS ? token->gates[i] : time * rates[WIDE_DECAY ? i : 0]);
@@ -97,9 +100,10 @@ INLINE float advance(const cln_recurrence *is, const Token *token, const float *
 
 INLINE void store_row(global uchar *to, const float *row)
 {
-    UNROLLED (uint i = 0; i < EACH; i++)
+    UNROLLED (uint i = 0; i < EACH; i += 4)
         if (is_within(i))
-            ((global float *)to)[index_of(i)] = row[i];
+            ((global float4 *)to)[quad_of(i)] =
+                (float4)(row[i], row[i + 1], row[i + 2], row[i + 3]);
 }
 
 /* A delta net's heads take turns through the fewer keys, and a scan's share one with neighbours. */
@@ -113,8 +117,8 @@ INLINE size_t shared_by(const cln_recurrence *is, cln_tensor tensor, uint4 at)
 
 KERNEL recur(global const uchar *query, global const uchar *key, global const uchar *value,
              global const uchar *gate, global const uchar *strength, global const uchar *rate,
-             global const uchar *state, global const uchar *cells, global uchar *out,
-             global uchar *kept, const cln_recurrence is)
+             global const uchar *bias, global const uchar *state, global const uchar *cells,
+             global uchar *out, global uchar *kept, const cln_recurrence is)
 {
     local float parts[2][DOTS][LANES];
     uint index = (is.first_group + get_group_id(0)) * ROWS + get_local_id(0) / PARTS;
@@ -124,7 +128,7 @@ KERNEL recur(global const uchar *query, global const uchar *key, global const uc
                            value + offset_at(is.value, (uint4)(at.yz, 0, at.w)),
                            gate + offset_at(is.gate, (uint4)(0, at.z, 0, at.w)),
                            strength + offset_at(is.strength, (uint4)(0, at.z, 0, at.w))};
-    float row[EACH], rates[EACH] = {1.0f};
+    float row[EACH], rates[EACH] = {1.0f}, own_bias = 0.0f;
     Token next;
     if (tokens) {
         fetch_token(&from, &is, 0, &next);
@@ -134,6 +138,8 @@ KERNEL recur(global const uchar *query, global const uchar *key, global const uc
             state + offset_at(is.state, (uint4)(at.xyz, min(cell, is.cells.limit - 1)));
         UNROLLED (uint i = 0; i < EACH; i++)
             row[i] = part_of(before, i);
+        if (RAW)
+            own_bias = value_at(bias, is.bias, (uint4)(at.z, 0, 0, 0));
         global const uchar *own_rates = rate + offset_at(is.rate, (uint4)(0, at.z, 0, 0));
         UNROLLED (uint i = 0; i < (WIDE_DECAY ? EACH : 1); i++)
             if (!CORRECTS || RAW)
@@ -145,7 +151,7 @@ KERNEL recur(global const uchar *query, global const uchar *key, global const uc
         Token token = next;
         if (t + 1 < tokens)
             fetch_token(&from, &is, t + 1, &next);
-        float result = advance(&is, &token, rates, row, parts[t % 2]);
+        float result = advance(&is, &token, rates, own_bias, row, parts[t % 2]);
         uint age = tokens - 1 - t;
         if (index < is.rows && get_local_id(0) % PARTS == 0)
             *(global float *)(out + offset_at(is.out, (uint4)(at.yz, t, at.w))) = result;

@@ -9,8 +9,9 @@
 #define IS_IN_STEP (W_ALIGN == CELL && STAGE_BYTES % CELL == 0) /* with the cells */
 #define CELLS (IS_IN_STEP ? STAGE_BYTES / CELL : CLN_STAGE_CELLS(STAGE_BYTES))
 
-/* SIDE lanes load a row together. */
-#define SIDE (LANES >= 16 * TILE_N ? 16 : LANES >= 8 * TILE_N ? 8 : 4)
+/* SIDE lanes load a row together: more touch fewer lines at once, and fewer need fewer addresses.
+ */
+#define SIDE LESSER(CELLS, GREATER(ADJACENT, LESSER(LANES / TILE_N, 16)))
 #define ROW_TURNS DIV_UP(TILE_N, LANES / SIDE)
 #define CELL_TURNS DIV_UP(CELLS, SIDE)
 
@@ -60,20 +61,21 @@ INLINE uint4 load_cell(const Product *p, global const uint *cell, int from)
 
 INLINE uint row_in_turn(uint turn)
 {
-    return turn * (LANES / SIDE) + get_local_id(0) / SIDE;
+    return turn * (LANES / SIDE) + (uint)get_local_id(0) / SIDE;
 }
 
 INLINE bool has_cell(uint row_turn, uint cell_turn)
 {
-    return (TILE_N % (LANES / SIDE) == 0 || row_in_turn(row_turn) < TILE_N) &&
-           (cell_turn < CELLS / SIDE || get_local_id(0) % SIDE < CELLS % SIDE);
+    return (LANES % SIDE == 0 || get_local_id(0) < LANES / SIDE * SIDE) &&
+           (row_turn < TILE_N / (LANES / SIDE) || row_in_turn(row_turn) < TILE_N) &&
+           (cell_turn < CELLS / SIDE || (uint)get_local_id(0) % SIDE < CELLS % SIDE);
 }
 
 INLINE void load_stage(const Product *p, uint stage, Loads *loads)
 {
     UNROLLED (uint i = 0; i < ROW_TURNS; i++) {
         Unstaged w = unstaged_row(p, row_in_turn(i));
-        int from = stage * STAGE_BYTES + get_local_id(0) % SIDE * CELL - lead_of(w, stage);
+        int from = stage * STAGE_BYTES + (uint)get_local_id(0) % SIDE * CELL - lead_of(w, stage);
         int length = p->tile_column + row_in_turn(i) % TILE_COLUMNS < p->n ? row_length(p) : -CELL;
         global const uint *first = w.words + ((ptrdiff_t)(w.at + from) >> 2);
         UNROLLED (int j = 0; j < CELL_TURNS; j++) {
@@ -90,13 +92,13 @@ INLINE void store_stage(const Product *p, uint stage, const Loads *loads, local 
     UNROLLED (uint i = 0; i < ROW_TURNS; i++)
         UNROLLED (uint j = 0; j < CELL_TURNS; j++)
             if (has_cell(i, j))
-                staged->cells[row_in_turn(i)][j * SIDE + get_local_id(0) % SIDE] =
+                staged->cells[row_in_turn(i)][j * SIDE + (uint)get_local_id(0) % SIDE] =
                     loads->cells[i][j];
     uint left = row_length(p) - stage * STAGE_BYTES;
     UNROLL_BY(1)
     for (uint i = 0; left < STAGE_BYTES && i < ROW_TURNS; i++) {
         uint row = row_in_turn(i), end = left + lead_of(unstaged_row(p, row), stage);
-        if (row < TILE_N && end / CELL % SIDE == get_local_id(0) % SIDE)
+        if (has_cell(i, 0) && end / CELL % SIDE == (uint)get_local_id(0) % SIDE)
             for (; end % CELL; end++)
                 ((local uchar *)staged->cells[row])[end] = 0;
     }

@@ -11,7 +11,7 @@ enum { BAR_WIDTH = 10 }; /* a row fits in 80 columns */
 void cli_print_table_head(const clinear_device_info *device, bool for_model)
 {
     printf("%s (%s, driver %s)\n\n", device->name, device->platform, device->driver);
-    printf("%s%-7s%-15s%9s%14s %-*s%6s %s\n", for_model ? "qty " : "", "type", "m x n x k", "time",
+    printf("%s%-8s%-14s%9s%14s %-*s%6s %s\n", for_model ? "qty " : "", "type", "m x n x k", "time",
            "rate", BAR_WIDTH + 6, "share of limit", "error", "kernel");
 }
 
@@ -52,7 +52,7 @@ void cli_print_table_row(const cli_result *result, bool whole_kernel_name)
     cli_progress_clear();
     if (result->layers)
         printf("%3zu ", result->layers);
-    printf("%-7s%-15s", result->type->name, shape);
+    printf("%-8s%-14s", result->type->name, shape);
     print_time(result->us);
     print_rate(result);
     print_bar(result->limit_us / result->us);

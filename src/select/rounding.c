@@ -62,7 +62,7 @@ const char *cln_crew_objection(const cln_kernel *kernel, const cln_job *job)
     const cln_parameters *is = &kernel->is;
     if (job->format->info.type == CLINEAR_F32 || job->w_transposed)
         return "it is for untransposed weights of 16 bits or fewer";
-    if (is->m_lanes % 4 || is->n_lanes % 8 || is->m_each % 2 ||
+    if (is->adjacent > cln_lanes(kernel) || is->m_lanes % 4 || is->n_lanes % 8 || is->m_each % 2 ||
         8 * is->m_each * is->unroll % is->n_lanes != 0 || is->n_each % 2 ||
         is->depth % job->format->info.block_values ||
         is->depth % (CLN_STRIP_STEP * is->k_lanes * is->unroll) ||

@@ -26,6 +26,8 @@ static const cln_rule rules[] = {
     {"stream:each=1x64,depth=16384,unroll=1,rounds=1", ANY_CPU, QUANTIZED, .max_m = 1},
     {"stream:each=2x64,depth=4096,unroll=2,rounds=1", ANY_CPU, QUANTIZED, .max_m = 2},
     {"stream:each=4x64,depth=4096,unroll=2,rounds=1", CLN_WIDE_CPU, QUANTIZED, .max_m = 16},
+    {"dots:lanes=1x1x256,each=1x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1",
+     NVIDIA, QUANTIZED, .max_m = 1, .max_n = 64},
 #include "select/fitted.inc"
     {"dots:lanes=1x4x32,each=1x4,slice=16,depth=16,unroll=1,buffers=1,bytes=1", SMALL_GPU, QUANTIZED, .max_m = 1},
     {"dots:lanes=1x4x16,each=2x2,slice=16,depth=16,unroll=1,buffers=1,bytes=1", SMALL_GPU, QUANTIZED, .max_m = 4},

@@ -177,8 +177,8 @@ static const cln_strategy strategies[] = {
     {"dots", "lanes=1x4x16,each=1x2,slice=16,depth=32,unroll=1,buffers=1,bytes=2",
      .wide_loads = true, .gates = true, .rounds = true, .primitive = CLN_DOT, .slowness = 1,
      .objection = cln_dots_objection, .needs = cln_dots_needs},
-    {"crew", "lanes=4x8x2,each=2x2,depth=256,unroll=1", .wide_loads = true, .gates = true,
-     .staged = true, .rounds = true, .primitive = CLN_TILES, .slowness = 1,
+    {"crew", "lanes=4x8x2,each=2x2,depth=256,adjacent=4,unroll=1", .wide_loads = true,
+     .gates = true, .staged = true, .rounds = true, .primitive = CLN_TILES, .slowness = 1,
      .objection = cln_crew_objection, .needs = cln_crew_needs},
 };
 

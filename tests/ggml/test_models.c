@@ -146,7 +146,7 @@ static const model_recipe hybrids[] = {
      STATES " block_count=3 attention.head_count_kv=[0,2,0] feed_forward_length=[0,0,160]",
      GGML_TYPE_Q8_0},
     {"jamba", STATES EXPERTS ALTERNATING, GGML_TYPE_Q8_0},
-    {"mamba", STATES " ssm.time_step_rank=9", GGML_TYPE_Q8_0},
+    {"mamba", STATES " ssm.time_step_rank=8", GGML_TYPE_Q8_0},
     {"gemma4",
      SLIDING " attention.sliding_window_pattern=[1,0] attention.shared_kv_layers=0"
              " embedding_length_per_layer_input=32 attention.key_length_swa=64 "
@@ -171,7 +171,7 @@ END_TEST
 
 START_TEST(a_delta_net_takes_few_launches)
 {
-    enum { LAYERS = 12, MOST_PER_LAYER = 17, MOST_OUTSIDE_LAYERS = 8 };
+    enum { LAYERS = 12, MOST_PER_LAYER = 15, MOST_OUTSIDE_LAYERS = 8 };
     driver.type = CL_DEVICE_TYPE_GPU;
     transcript got = assert_agrees(&(trial){
         .recipe = {"qwen35", DELTA " block_count=12 full_attention_interval=4", GGML_TYPE_Q8_0}});
@@ -182,6 +182,7 @@ END_TEST
 static const model_recipe others[] = {
     {"rwkv6", "wkv.head_size=64 time_mix_extra_dim=32 time_decay_extra_dim=64" MULTIHEAD,
      GGML_TYPE_F32},
+    {"mamba", STATES " ssm.time_step_rank=9", GGML_TYPE_F32}, /* its keys are not aligned */
     {"bloom", MULTIHEAD, GGML_TYPE_F32},
     {"falcon", "", GGML_TYPE_F32},
     {"qwen2vl", "rope.dimension_sections=[12,10,10,0]", GGML_TYPE_F32},

@@ -153,7 +153,7 @@ START_TEST(a_gate_takes_no_launch_of_its_own)
 {
     const char *const kernels[] = {
         "dots:lanes=1x8x16,each=2x4,slice=32,depth=64,unroll=2,buffers=2",
-        "crew:lanes=8x16x2,each=4x4,depth=256,unroll=2"};
+        "crew:lanes=8x16x2,each=4x4,depth=256,adjacent=16,unroll=2"};
     product gated = {.w.type = CLINEAR_Q6_K,
                      .has_gate = true,
                      .activation = CLINEAR_SILU,

@@ -35,8 +35,9 @@ def dots(depth: int, *shapes: str) -> list[str]:
     return [form.format(*shape.split(), slice=min(depth, 32), depth=depth) for shape in shapes]
 
 
-def crew(*shapes: str) -> list[str]:
-    return ["crew:lanes={},each={},depth={},unroll={}".format(*shape.split()) for shape in shapes]
+def crew(*shapes: str, adjacent: int = 4) -> list[str]:
+    form = "crew:lanes={},each={},depth={},adjacent={adjacent},unroll={}"
+    return [form.format(*shape.split(), adjacent=adjacent) for shape in shapes]
 
 
 def team(*shapes: str) -> list[str]:
@@ -128,6 +129,17 @@ LARGE = crew(
     "4x32x1 32x4 256 1",
     "4x32x1 32x2 256 1",
 )
+WIDE = crew(
+    *(
+        "4x32x1 16x4 128 2",
+        "4x32x1 16x4 256 1",
+        "4x32x1 16x4 256 2",
+        "4x16x2 16x4 256 1",
+        "4x16x2 16x4 256 2",
+    ),
+    *("4x32x1 32x2 256 1", "8x32x1 16x4 128 1", "8x32x1 16x4 256 1", "4x32x1 32x4 128 1"),
+    adjacent=32,
+)
 BATCHES = {
     2: dots(32, "4x64 2x4 1 1 1", "2x64 2x4 1 1 1", "8x32 2x2 1 1 1") + UP_TO_8[:3],
     4: dots(32, "8x32 4x4 1 1 1", "8x32 4x2 1 1 1", "4x64 4x4 1 1 1") + UP_TO_8[:3],
@@ -136,8 +148,8 @@ BATCHES = {
     + UP_TO_32[:1],
     32: UP_TO_32,
     64: UP_TO_32 + UP_TO_64,
-    128: UP_TO_32[:1] + UP_TO_32[4:6] + UP_TO_64 + LARGE,
-    512: UP_TO_32[:1] + UP_TO_32[4:6] + UP_TO_64 + LARGE,
+    128: UP_TO_32[:1] + UP_TO_32[4:6] + UP_TO_64 + LARGE + WIDE,
+    512: UP_TO_32[:1] + UP_TO_32[4:6] + UP_TO_64 + LARGE + WIDE,
 }
 PLAIN_BATCHES = {
     8: crew("4x8x4 2x2 512 2", "4x8x8 2x2 512 1"),
@@ -145,7 +157,8 @@ PLAIN_BATCHES = {
     32: crew("4x8x8 8x4 512 1", "4x8x4 8x4 256 1"),
     64: crew("4x8x8 8x4 512 1", "4x8x4 8x4 256 1", "4x16x2 16x4 128 1"),
     128: crew("4x8x4 8x4 256 1", "4x16x2 16x4 128 1", "4x32x1 16x4 128 1", "4x32x1 32x4 64 1"),
-    512: crew("4x8x4 8x4 256 1", "4x16x2 16x4 128 1", "4x32x1 16x4 128 1", "4x32x1 32x4 64 1"),
+    512: crew("4x8x4 8x4 256 1", "4x16x2 16x4 128 1", "4x32x1 16x4 128 1", "4x32x1 32x4 64 1")
+    + crew("4x32x1 16x4 128 1", "4x32x1 32x4 64 1", "8x32x1 16x4 64 1", adjacent=32),
 }
 
 

@@ -246,29 +246,6 @@ static size_t find_projections(const plugin_window *window, const struct ggml_te
     return count;
 }
 
-static struct ggml_tensor columns_of(const struct ggml_tensor *rows, int64_t first, int64_t count)
-{
-    struct ggml_tensor columns = plugin_view_of(rows, (size_t)first * sizeof(float));
-    columns.ne[0] = count;
-    return columns;
-}
-
-/* Weights that lie one after the other are one matrix. */
-static void emit_projections(plugin_builder *builder, const struct ggml_tensor **nodes,
-                             size_t count, const struct ggml_tensor *results)
-{
-    int64_t column = 0;
-    for (size_t i = 0; i < count;) {
-        struct ggml_tensor w = *nodes[i]->src[0];
-        while (++i < count && nodes[i]->src[0]->type == w.type &&
-               plugin_adjoin(&w, nodes[i]->src[0]))
-            w.ne[1] += nodes[i]->src[0]->ne[1];
-        struct ggml_tensor y = columns_of(results, column, w.ne[1]);
-        plugin_emit_product(builder, &(plugin_product){.w = &w, .x = nodes[0]->src[1], .y = &y});
-        column += w.ne[1];
-    }
-}
-
 /* Q, K and V go to the scratch, since ggml may have given two of them one place. */
 bool plugin_fuse_projections(plugin_builder *builder, plugin_window *window)
 {
@@ -289,9 +266,10 @@ bool plugin_fuse_projections(plugin_builder *builder, plugin_window *window)
     bool stores = false;
     for (size_t i = 0; i < count; column += nodes[i++]->ne[0]) {
         int64_t length = nodes[i]->ne[0];
-        begin_chain(
-            &at, as_heads(columns_of(&results, column, length), MIN(length & -length, USUAL_WIDTH)),
-            nodes[i]);
+        begin_chain(&at,
+                    as_heads(plugin_columns_of(&results, column, length),
+                             MIN(length & -length, USUAL_WIDTH)),
+                    nodes[i]);
         at.has_heads = false;
         follow_bias(&at);
         follow_norm(&at);
@@ -301,7 +279,7 @@ bool plugin_fuse_projections(plugin_builder *builder, plugin_window *window)
     if (!(at.rope || stores) || plugin_taken_count(window) == 0 || !is_safe(&at) ||
         !fits_local_memory(&at))
         return false;
-    emit_projections(builder, nodes, count, &results);
+    plugin_emit_side_by_side(builder, nodes, count, &results);
     plugin_emit_chains(builder, at.chains, at.count);
     return true;
 }

@@ -21,6 +21,7 @@ static const struct {
     {"weighted_norm", GGML_OP_NORM, plugin_fuse_norm},
     {"gating", GGML_OP_UNARY, plugin_fuse_gating},
     {"convolution", GGML_OP_SSM_CONV, plugin_fuse_convolution},
+    {"recurrence", GGML_OP_GET_ROWS, plugin_fuse_picked_delta_net},
     {"recurrence", GGML_OP_L2_NORM, plugin_fuse_delta_net},
     {"recurrence", GGML_OP_GATED_DELTA_NET, plugin_fuse_keeping},
     {"recurrence", GGML_OP_SSM_SCAN, plugin_fuse_keeping},

@@ -25,18 +25,30 @@ static bool is_float_vector(const struct ggml_tensor *tensor, int64_t length)
     return ggml_is_vector(tensor) && plugin_has_float_rows(tensor) && tensor->ne[0] == length;
 }
 
+typedef struct {
+    const struct ggml_tensor *node, *bias, *out;
+} convolution;
+
+/* Takes what follows a convolution, which is itself taken. `out` is NULL if that does not fit. */
+static convolution take_convolution(plugin_window *window, const struct ggml_tensor *node)
+{
+    const struct ggml_tensor *bias, *sum = take_reader(window, node, GGML_OP_ADD, &bias);
+    convolution is = {node, sum ? bias : NULL,
+                      take_reader(window, sum ? sum : node, GGML_OP_UNARY, NULL)};
+    if (!is_unary(is.out, GGML_UNARY_OP_SILU) || !ggml_are_same_shape(is.out, node) ||
+        !plugin_has_float_rows(is.out) || (sum && !is_float_vector(bias, node->ne[0])) ||
+        plugin_overlap(is.out, node->src[0]) || plugin_overlap(is.out, node->src[1]) ||
+        plugin_overlap(is.out, is.bias))
+        is.out = NULL;
+    return is;
+}
+
 bool plugin_fuse_convolution(plugin_builder *builder, plugin_window *window)
 {
-    const struct ggml_tensor *node = window->nodes[0], *bias = NULL;
-    const struct ggml_tensor *sum = take_reader(window, node, GGML_OP_ADD, &bias);
-    const struct ggml_tensor *out = take_reader(window, sum ? sum : node, GGML_OP_UNARY, NULL);
-    if (!is_unary(out, GGML_UNARY_OP_SILU) || !ggml_are_same_shape(out, node) ||
-        !plugin_has_float_rows(out) || (sum && !is_float_vector(bias, node->ne[0])) ||
-        plugin_overlap(out, node->src[0]) || plugin_overlap(out, node->src[1]) ||
-        (sum && plugin_overlap(out, bias)))
-        return false;
-    plugin_emit_convolved(builder, node, sum ? bias : NULL, true, out);
-    return true;
+    convolution is = take_convolution(window, window->nodes[0]);
+    if (is.out)
+        plugin_emit_convolved(builder, is.node, is.bias, true, is.out);
+    return is.out != NULL;
 }
 
 /* Takes the next node if it copies the last states to the cache. Where they are also read from
@@ -46,9 +58,9 @@ static void take_keeping(plugin_window *window, plugin_recurrence *of)
     const struct ggml_tensor *copy = plugin_next_node(window), states = plugin_last_states_of(of);
     if (!copy || copy->op != GGML_OP_CPY || copy->type != GGML_TYPE_F32 ||
         !ggml_is_contiguous(copy) || !ggml_is_contiguous(copy->src[0]) ||
-        copy->src[0]->view_src != of->node || copy->src[0]->view_offs != states.view_offs ||
-        ggml_nbytes(copy) != ggml_nbytes(&states) || copy->buffer == of->node->buffer ||
-        (states.ne[3] > 1 && plugin_overlap(copy, of->state)))
+        copy->src[0]->view_src != of->node || copy->src[0]->data != states.data ||
+        !plugin_has_quads(copy) || ggml_nbytes(copy) != ggml_nbytes(&states) ||
+        copy->buffer == of->node->buffer || (states.ne[3] > 1 && plugin_overlap(copy, of->state)))
         return;
     plugin_take(window, of->kept = copy);
 }
@@ -62,67 +74,107 @@ bool plugin_fuse_keeping(plugin_builder *builder, plugin_window *window)
     return is.kept != NULL;
 }
 
-/* Takes the next node if it is a product with a row for each token and a value for each head. */
-static const struct ggml_tensor *take_gate(plugin_window *window, plugin_product *product)
+static const struct ggml_tensor *take_next(plugin_window *window, enum ggml_op op)
 {
     const struct ggml_tensor *node = plugin_next_node(window);
-    if (!node || node->op != GGML_OP_MUL_MAT || !ggml_is_matrix(node))
+    if (!node || node->op != op)
         return NULL;
     plugin_take(window, node);
-    *product = (plugin_product){.w = node->src[0], .x = node->src[1]};
     return node;
 }
 
-/* The gates go to the scratch, since ggml may have given both one place. */
-static void emit_gate(plugin_builder *builder, plugin_product product, size_t turn,
-                      struct ggml_tensor *operand)
+/* A delta net with the norms of its queries and keys, and the products that give its two gates. */
+typedef struct {
+    plugin_recurrence is;
+    const struct ggml_tensor *products[2];
+} delta_net;
+
+/* Takes all that follows the norm of the queries. For a prompt, a raw net would cost more. */
+static bool take_delta_net(const plugin_builder *builder, plugin_window *window,
+                           const struct ggml_tensor *queries, delta_net *net)
 {
-    struct ggml_tensor y =
-        plugin_scratch_rows(builder->device, GGML_TYPE_F32, product.w->ne[1], product.x->ne[1]);
-    y.data = (char *)y.data + turn * ggml_nbytes(&y);
-    product.y = &y;
-    plugin_emit_product(builder, &product);
-    memcpy(y.ne, operand->ne, sizeof y.ne);
-    memcpy(y.nb, operand->nb, sizeof y.nb);
-    *operand = y;
+    const struct ggml_tensor *bias = NULL, *rate = NULL, *keys = take_next(window, GGML_OP_L2_NORM);
+    const struct ggml_tensor *first = take_next(window, GGML_OP_MUL_MAT);
+    const struct ggml_tensor *sum = take_reader(window, first, GGML_OP_ADD, &bias);
+    const struct ggml_tensor *time = take_reader(window, sum, GGML_OP_UNARY, NULL);
+    const struct ggml_tensor *decay = take_reader(window, time, GGML_OP_MUL, &rate);
+    const struct ggml_tensor *second = take_next(window, GGML_OP_MUL_MAT);
+    const struct ggml_tensor *strength = take_reader(window, second, GGML_OP_UNARY, NULL);
+    const struct ggml_tensor *node = take_next(window, GGML_OP_GATED_DELTA_NET);
+    if (!queries || !keys || !decay || !node || !is_unary(time, GGML_UNARY_OP_SOFTPLUS) ||
+        !is_unary(strength, GGML_UNARY_OP_SIGMOID))
+        return false;
+    const struct ggml_tensor *skipped[] = {queries, keys, NULL, decay, strength};
+    for (size_t i = 0; i < sizeof skipped / sizeof *skipped; i++)
+        if (skipped[i] && !plugin_is_only_for(window, skipped[i], node->src[i]))
+            return false;
+
+    *net = (delta_net){plugin_recurrence_of(node), {first, second}};
+    plugin_recurrence *is = &net->is;
+    is->query = queries->src[0], is->key = keys->src[0], is->rate = rate, is->bias = bias;
+    is->epsilon = ggml_get_op_params_f32(keys, 0);
+    int64_t heads = is->value->ne[1];
+    const struct ggml_tensor *early[] = {is->query, is->key, rate, bias};
+    for (size_t i = 0; i < sizeof early / sizeof *early; i++)
+        if (plugin_overlap(node, early[i]) ||
+            !(i < 2 ? ggml_are_same_shape(early[i], node->src[i]) && plugin_has_quads(early[i])
+                    : is_float_vector(early[i], heads)))
+            return false;
+    return is->gate.ne[0] == 1 && first->ne[0] == heads && ggml_is_matrix(first) &&
+           ggml_are_same_shape(first, second) && first->ne[1] <= PLUGIN_MOST_FUSED_TOKENS &&
+           is->epsilon == ggml_get_op_params_f32(queries, 0) &&
+           2 * ggml_nbytes(first) <= builder->device->scratch_bytes;
 }
 
-/* The norms of a delta net's queries and keys, its two gates, and the net itself. */
+/* The gates go to the scratch, since ggml may have given both one place. */
+static void emit_delta_net(plugin_builder *builder, plugin_window *window, delta_net *net)
+{
+    const struct ggml_tensor *const *products = net->products;
+    int64_t heads = products[0]->ne[0];
+    struct ggml_tensor results =
+        plugin_scratch_rows(builder->device, GGML_TYPE_F32, 2 * heads, products[0]->ne[1]);
+    bool swapped = (uintptr_t)products[1]->src[0]->data < (uintptr_t)products[0]->src[0]->data;
+    plugin_emit_side_by_side(builder,
+                             (const struct ggml_tensor *[]){products[swapped], products[!swapped]},
+                             2, &results);
+    struct ggml_tensor *gates[] = {&net->is.gate, &net->is.strength};
+    for (size_t i = 0; i < 2; i++) {
+        struct ggml_tensor own =
+            plugin_view_of(&results, (i != swapped) * (size_t)heads * sizeof(float));
+        memcpy(own.ne, gates[i]->ne, sizeof own.ne);
+        own.nb[1] = sizeof(float), own.nb[2] = results.nb[1],
+        own.nb[3] = results.nb[1] * (size_t)own.ne[2];
+        *gates[i] = own;
+    }
+    take_keeping(window, &net->is);
+    plugin_emit_recurred(builder, &net->is);
+}
+
 bool plugin_fuse_delta_net(plugin_builder *builder, plugin_window *window)
 {
-    const struct ggml_tensor *queries = window->nodes[0], *keys = window->nodes[1], *rate = NULL;
-    plugin_product gate, strength;
-    plugin_take(window, keys);
-    const struct ggml_tensor *sum = take_gate(window, &gate);
-    const struct ggml_tensor *time =
-        take_reader(window, take_reader(window, sum, GGML_OP_ADD, &gate.bias), GGML_OP_UNARY, NULL);
-    const struct ggml_tensor *decay = take_reader(window, time, GGML_OP_MUL, &rate);
-    const struct ggml_tensor *share =
-        take_reader(window, take_gate(window, &strength), GGML_OP_UNARY, NULL);
-    const struct ggml_tensor *net = plugin_next_node(window);
-    if (!decay || !net || net->op != GGML_OP_GATED_DELTA_NET || keys->op != GGML_OP_L2_NORM ||
-        !is_unary(time, GGML_UNARY_OP_SOFTPLUS) || !is_unary(share, GGML_UNARY_OP_SIGMOID))
+    delta_net net;
+    if (!take_delta_net(builder, window, window->nodes[0], &net))
         return false;
+    emit_delta_net(builder, window, &net);
+    return true;
+}
 
-    const struct ggml_tensor *skipped[] = {queries, keys, NULL, decay, share};
-    for (size_t i = 0; i < sizeof skipped / sizeof *skipped; i++)
-        if (skipped[i] && !plugin_is_only_for(window, skipped[i], net->src[i]))
-            return false;
-    plugin_recurrence is = plugin_recurrence_of(net);
-    int64_t heads = is.value->ne[1];
-    is.query = queries->src[0], is.key = keys->src[0], is.rate = rate;
-    is.epsilon = ggml_get_op_params_f32(keys, 0);
-    if (is.gate.ne[0] != 1 || sum->ne[0] != heads || strength.w->ne[1] != heads ||
-        !is_float_vector(rate, heads) || !is_float_vector(gate.bias, heads) ||
-        !ggml_are_same_shape(is.query, net->src[0]) || !ggml_are_same_shape(is.key, net->src[1]) ||
-        is.epsilon != ggml_get_op_params_f32(queries, 0) || plugin_overlap(net, is.query) ||
-        plugin_overlap(net, is.key) || plugin_overlap(net, rate) ||
-        2 * ggml_nbytes(sum) > builder->device->scratch_bytes)
+/* The same from the copy of the states on, which the net can read where they are. */
+bool plugin_fuse_picked_delta_net(plugin_builder *builder, plugin_window *window)
+{
+    const struct ggml_tensor *states = window->nodes[0], *cache = states->src[0],
+                             *cells = states->src[1];
+    const struct ggml_tensor *node = take_next(window, GGML_OP_SSM_CONV);
+    convolution before = node ? take_convolution(window, node) : (convolution){0};
+    delta_net net;
+    if (!before.out || !take_delta_net(builder, window, take_next(window, GGML_OP_L2_NORM), &net) ||
+        !plugin_is_only_for(window, states, net.is.state) || cache->type != GGML_TYPE_F32 ||
+        !ggml_is_contiguous(cache) || !plugin_has_quads(cache) || !ggml_is_matrix(cache) ||
+        cache->buffer == states->buffer || cells->ne[0] != 1 || plugin_overlap(cells, before.out) ||
+        plugin_overlap(cells, net.is.node))
         return false;
-    plugin_take(window, net);
-    take_keeping(window, &is);
-    emit_gate(builder, gate, 0, &is.gate);
-    emit_gate(builder, strength, 1, &is.strength);
-    plugin_emit_recurred(builder, &is);
+    net.is.state = cache, net.is.cells = cells;
+    plugin_emit_convolved(builder, node, before.bias, true, before.out);
+    emit_delta_net(builder, window, &net);
     return true;
 }

@@ -1,12 +1,10 @@
 /* Flash attention: which strategy, and into how many splits the cells are cut. */
 #include "ggml/ops/ops.h"
-#include <stdlib.h>
-#define TUNE(name, usual) (getenv(name) ? (size_t)atoi(getenv(name)) : (usual))
 
 enum {
     MOST_WIDTH = 576,
     LEAST_TILED_TOKENS = 16,
-    GROUPS_PER_UNIT = 2,     /* that splitting aims for */
+    GROUPS_PER_UNIT = 2,     /* that splitting aims for; crews fill a unit with one */
     MOST_UNSPLIT_CELLS = 256 /* fewer are done before a merge could be launched */
 };
 
@@ -93,10 +91,10 @@ void plugin_emit_attention(plugin_builder *builder, const struct ggml_tensor *no
     struct ggml_tensor parts = plugin_scratch_rows(builder->device, GGML_TYPE_F32,
                                                    node->ne[0] + CLN_PART_EXTRAS, ggml_nrows(node));
     size_t cells = MAX(is.k.size[1], 1), bands = (size_t)is.bands * is.k.size[2] * is.q.size[3];
-    size_t wanted =
-        cells > TUNE("T_UNSPLIT", MOST_UNSPLIT_CELLS)
-            ? (size_t)TUNE("T_GROUPS", GROUPS_PER_UNIT) * builder->limits.compute_units / bands
-            : 1;
+    size_t wanted = cells > MOST_UNSPLIT_CELLS
+                        ? (size_t)(builder->limits.tiles ? 1 : GROUPS_PER_UNIT) *
+                              builder->limits.compute_units / bands
+                        : 1;
     size_t splits = MAX(MIN(wanted, builder->device->scratch_bytes / ggml_nbytes(&parts)), 1);
     is.split_cells = (unsigned)plugin_div_up(plugin_div_up(cells, splits), tile.cells) * tile.cells;
     is.splits = (unsigned)plugin_div_up(cells, is.split_cells);

@@ -81,4 +81,13 @@ static inline bool plugin_has_float_rows(const struct ggml_tensor *tensor)
     return !tensor || (tensor->type == GGML_TYPE_F32 && plugin_has_packed_rows(tensor));
 }
 
+/* Whether its rows can be read 16 bytes at a time. */
+static inline bool plugin_has_quads(const struct ggml_tensor *tensor)
+{
+    return (tensor->view_offs | tensor->nb[1] | tensor->nb[2] | tensor->nb[3] |
+            ggml_row_size(tensor->type, tensor->ne[0])) %
+               CLN_WIDEST_LOAD ==
+           0;
+}
+
 #endif

@@ -67,6 +67,12 @@ static struct ggml_tensor half_of(const struct ggml_tensor *both, bool second)
     return half;
 }
 
+static bool is_flat(const struct ggml_tensor *tensor, const struct ggml_tensor *like)
+{
+    return !tensor || (tensor->type == GGML_TYPE_F32 && ggml_is_contiguous(tensor) &&
+                       ggml_are_same_shape(tensor, like));
+}
+
 void plugin_emit_scaled_map(plugin_builder *builder, const struct ggml_tensor *node,
                             const struct ggml_tensor *factor, const struct ggml_tensor *out)
 {
@@ -87,7 +93,8 @@ void plugin_emit_scaled_map(plugin_builder *builder, const struct ggml_tensor *n
                   .out = plugin_describe(out),
                   .rows_of_b = {plugin_describe(rows), rows && b ? (unsigned)b->ne[1] : 0},
                   .p = ggml_get_op_params_f32(node, row->first_parameter),
-                  .q = ggml_get_op_params_f32(node, row->first_parameter + 1)};
+                  .q = ggml_get_op_params_f32(node, row->first_parameter + 1),
+                  .flat = !rows && is_flat(a, out) && is_flat(b, out) && is_flat(out, out)};
     plugin_source source;
     plugin_write_map(&source, &builder->limits, expression);
     plugin_add_launch(

@@ -40,6 +40,12 @@ typedef struct {
 void plugin_emit_product(plugin_builder *builder, const plugin_product *product);
 void plugin_emit_routed_product(plugin_builder *builder, const plugin_product *product);
 
+/* These MUL_MAT nodes of matrices, into neighbouring columns of `results`. Weights that lie one
+ * after the other are one matrix. */
+void plugin_emit_side_by_side(plugin_builder *builder, const struct ggml_tensor **nodes,
+                              size_t count, const struct ggml_tensor *results);
+struct ggml_tensor plugin_columns_of(const struct ggml_tensor *rows, int64_t first, int64_t count);
+
 /* The stages that heads go through, in this order. See cl/graph/heads.cl. */
 typedef struct {
     struct ggml_tensor from, to; /* [width, heads, tokens, sequences] */
@@ -68,7 +74,7 @@ void plugin_emit_convolved(plugin_builder *builder, const struct ggml_tensor *no
 typedef struct {
     const struct ggml_tensor *node, *query, *key, *value;
     struct ggml_tensor gate, strength;
-    const struct ggml_tensor *rate, *state, *cells, *kept;
+    const struct ggml_tensor *rate, *bias, *state, *cells, *kept;
     float epsilon;
 } plugin_recurrence;
 

@@ -84,3 +84,27 @@ void plugin_emit_mul_mat(plugin_builder *builder, const struct ggml_tensor *node
     plugin_emit_product(builder,
                         &(plugin_product){.w = node->src[0], .x = node->src[1], .y = node});
 }
+
+struct ggml_tensor plugin_columns_of(const struct ggml_tensor *rows, int64_t first, int64_t count)
+{
+    struct ggml_tensor columns = plugin_view_of(rows, (size_t)first * sizeof(float));
+    columns.ne[0] = count;
+    return columns;
+}
+
+void plugin_emit_side_by_side(plugin_builder *builder, const struct ggml_tensor **nodes,
+                              size_t count, const struct ggml_tensor *results)
+{
+    int64_t column = 0;
+    for (size_t i = 0; i < count;) {
+        struct ggml_tensor w = *nodes[i]->src[0];
+        const struct ggml_tensor *x = nodes[i]->src[1];
+        while (++i < count && nodes[i]->src[0]->type == w.type && nodes[i]->src[1] == x &&
+               ggml_is_contiguous(&w) && ggml_is_contiguous(nodes[i]->src[0]) &&
+               plugin_adjoin(&w, nodes[i]->src[0]))
+            w.ne[1] += nodes[i]->src[0]->ne[1];
+        struct ggml_tensor y = plugin_columns_of(results, column, w.ne[1]);
+        plugin_emit_product(builder, &(plugin_product){.w = &w, .x = x, .y = &y});
+        column += w.ne[1];
+    }
+}

@@ -1,8 +1,6 @@
 #include "ggml/ops/programs.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
-#define TUNE(name, usual) (getenv(name) ? (uint32_t)atoi(getenv(name)) : (usual))
 
 static const char *name_of(clinear_type type)
 {
@@ -186,8 +184,7 @@ plugin_attention_tile plugin_write_attend_crews(plugin_source *source, const plu
                                                 const plugin_attention_kind *kind, bool few_queries)
 {
     enum { CREW = 32, SIDE = 16, MOST_WIDTH = 256, CREW_BYTES = 4 * (8 * 70 + 6 * CREW) };
-    uint32_t crews = few_queries ? TUNE("T_CREWS", 8) : TUNE("T_PCREWS", 4),
-             cell_crews = few_queries ? crews : 1;
+    uint32_t crews = few_queries ? 8 : 4, cell_crews = few_queries ? crews : 1;
     size_t local_bytes = (size_t)crews * CREW_BYTES + CLN_SEEN_BITS / 8;
     if (!limits->tiles || crews * CREW > limits->lanes || local_bytes > limits->local_bytes ||
         !makes_pairs(kind->key_type) || !makes_pairs(kind->value_type) ||

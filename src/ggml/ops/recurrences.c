@@ -101,8 +101,11 @@ bool plugin_supports_recurrence(const plugin_device *device, const struct ggml_t
 {
     (void)device;
     plugin_recurrence is = plugin_recurrence_of(node);
+    const struct ggml_tensor *wide = is.rate ? is.rate : &is.gate;
     return has_float_operands(node, 6) && is.key->ne[0] <= MOST_STATE_WIDTH &&
-           ggml_is_contiguous(is.state) &&
+           ggml_is_contiguous(is.state) && plugin_has_quads(is.query) && plugin_has_quads(is.key) &&
+           plugin_has_quads(is.state) && ggml_nelements(is.value) % 4 == 0 &&
+           (wide->ne[0] == 1 || plugin_has_quads(wide)) &&
            snapshots_of(&is) == MAX(ggml_get_op_params_i32(node, 0), 1);
 }
 
@@ -120,9 +123,9 @@ void plugin_emit_recurred(plugin_builder *builder, const plugin_recurrence *of)
         .gate = plugin_describe(&of->gate),
         .strength = plugin_describe(&of->strength),
         .rate = plugin_describe(of->rate),
+        .bias = plugin_describe(of->bias),
         .state = plugin_describe(&state),
-        .cells = {plugin_describe(of->cells),
-                  (unsigned)(of->cells ? of->state->ne[3] : states.ne[3])},
+        .cells = {plugin_describe(of->cells), (unsigned)(ggml_nbytes(of->state) / states.nb[3])},
         .out = plugin_describe(&out),
         .states = plugin_describe(&states),
         .epsilon = of->epsilon,
@@ -139,12 +142,12 @@ void plugin_emit_recurred(plugin_builder *builder, const plugin_recurrence *of)
     plugin_source source;
     uint32_t rows = plugin_write_recur(&source, &builder->limits, &kind);
     plugin_add_launch(
-        builder,
-        &(plugin_launch){&source,
-                         PLUGIN_TENSORS(of->query, of->key, of->value, &of->gate, &of->strength,
-                                        of->rate, of->state, of->cells, of->node, of->kept),
-                         PLUGIN_ARGUMENTS(is), .groups = plugin_div_up(is.rows, rows),
-                         .group_work = (uint64_t)8 * rows * kind.width * is.value.size[2]});
+        builder, &(plugin_launch){
+                     &source,
+                     PLUGIN_TENSORS(of->query, of->key, of->value, &of->gate, &of->strength,
+                                    of->rate, of->bias, of->state, of->cells, of->node, of->kept),
+                     PLUGIN_ARGUMENTS(is), .groups = plugin_div_up(is.rows, rows),
+                     .group_work = (uint64_t)8 * rows * kind.width * is.value.size[2]});
 }
 
 void plugin_emit_recurrence(plugin_builder *builder, const struct ggml_tensor *node)
