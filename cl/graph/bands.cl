@@ -16,16 +16,21 @@ INLINE Query query_of(const cln_attention *is, const Share *share, uint index)
 
 /* ---- Which tiles to visit -------------------------------------------------------------------- */
 
-/* Later tokens see more, so they are asked first. */
+/* Later tokens see more, so the last is asked first. The others' loads need not wait for each other. */
 INLINE bool band_sees(global const uchar *mask, const cln_attention *is, const Share *share,
                       uint cell)
 {
     Query query = query_of(is, share, BAND - 1);
     uint first_token = query_of(is, share, 0).token;
-    for (; is_hidden(is, mask_of(mask, is, query), cell); query.token--)
-        if (query.token == first_token)
-            return false;
-    return true;
+    if (!is_hidden(is, mask_of(mask, is, query), cell))
+        return true;
+    bool hidden = true;
+    UNROLL_BY(4)
+    for (; query.token > first_token;) {
+        query.token--;
+        hidden &= is_hidden(is, mask_of(mask, is, query), cell);
+    }
+    return !hidden;
 }
 
 /* In a long split, a bit stands for several. */

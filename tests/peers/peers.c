@@ -1,7 +1,7 @@
 /* peers CASE...
  *
  * Times clinear beside whichever peers are installed, by the method of `clinear bench`, and prints
- * JSON. A case is TYPE:MxNxK, or TYPE:MxNxK:exact, which has no peers. */
+ * JSON. A case is TYPE:MxNxK, to which :rounded or :exact may be added. The last has no peers. */
 #include "cli/measure/limits.h"
 #include "cli/print.h"
 #include "peers/peer.h"
@@ -24,7 +24,7 @@ static bool is_cpu(const cli_trial *trial)
 static bool is_peer(const peer *other, const cli_trial *trial)
 {
     const clinear_type_info *type = trial->matrices->type;
-    return trial->numerics == CLINEAR_FAST && (is_cpu(trial) ? other->on_cpu : other->on_gpu) &&
+    return trial->numerics != CLINEAR_EXACT && (is_cpu(trial) ? other->on_cpu : other->on_gpu) &&
            (type->type == CLINEAR_F32 ? other->plain : other->quantized);
 }
 
@@ -83,12 +83,12 @@ static void print_peers(const timings *least)
 }
 
 /* Other work on a CPU comes and goes, so there everyone has several turns and keeps the best. */
-static clinear_status print_result(const cli_limits *limits, cli_trial *trial, bool exact,
+static clinear_status print_result(const cli_limits *limits, cli_trial *trial, clinear_numerics numerics,
                                    clinear_error *error)
 {
     const cli_matrices *w = trial->matrices;
     double wrongness, least_reading_us = 0;
-    CLI_TRY(cli_trial_plan(trial, NULL, exact ? CLINEAR_EXACT : CLINEAR_FAST, error));
+    CLI_TRY(cli_trial_plan(trial, NULL, numerics, error));
     CLI_TRY(cli_trial_check(trial, 0, &wrongness, error));
     if (!cli_trial_accepts(trial, wrongness))
         return CLI_FAIL(error, "clinear is off by %g", wrongness);
@@ -102,7 +102,8 @@ static clinear_status print_result(const cli_limits *limits, cli_trial *trial, b
 
     printf("{\"type\": \"%s\", \"m\": %" PRIu64 ", \"n\": %" PRIu64 ", \"k\": %" PRIu64,
            w->type->name, trial->m, w->n, w->k);
-    cli_print_json_flag("exact", exact);
+    cli_print_json_flag("exact", numerics == CLINEAR_EXACT);
+    cli_print_json_flag("rounded", numerics == CLINEAR_ROUNDED);
     cli_print_json_field("kernel", cli_trial_kernel(trial));
     printf(", \"us\": %.2f, \"limit_us\": %.2f, \"error\": %.1e, \"peers\": {", least.us,
            cli_limit(limits, w, least_reading_us, trial->m), wrongness);
@@ -119,8 +120,8 @@ static clinear_status run_case(const cli_limits *limits, const char *text, cline
                &end) != 4 ||
         !clinear_type_find(name) || !clinear_type_find(name)->supported || sides[0][0] == '0' ||
         sides[1][0] == '0' || sides[2][0] == '0' ||
-        (text[end] && strcmp(text + end, ":exact") != 0))
-        return CLI_FAIL(error, "a case is TYPE:MxNxK or TYPE:MxNxK:exact, not %s", text);
+        (text[end] && strcmp(text + end, ":exact") != 0 && strcmp(text + end, ":rounded") != 0))
+        return CLI_FAIL(error, "a case is TYPE:MxNxK[:rounded|:exact], not %s", text);
     cli_matrices matrices;
     cli_trial trial = {0};
     clinear_status status =
@@ -130,7 +131,7 @@ static clinear_status run_case(const cli_limits *limits, const char *text, cline
         status =
             cli_trial_open(&trial, limits->context, &matrices, strtoull(sides[0], NULL, 10), error);
     if (status == CLINEAR_OK)
-        status = print_result(limits, &trial, text[end], error);
+        status = print_result(limits, &trial, !text[end] ? CLINEAR_FAST : text[end + 1] == 'e' ? CLINEAR_EXACT : CLINEAR_ROUNDED, error);
     cli_trial_close(&trial);
     cli_matrices_free(&matrices);
     return status;
