@@ -15,7 +15,7 @@ static const tensor_spec model[] = {
     {"blk.0.attn_v.weight", CLINEAR_Q6_K, 2, {256, 32}},
     {"blk.0.attn_output.weight", CLINEAR_Q4_0, 2, {96, 256}},
     {"blk.0.ffn_gate_inp.weight", CLINEAR_F32, 2, {256, 4}},
-    {"blk.0.ffn_gate.weight", TYPE_IQ2_XXS, 2, {256, 33}},
+    {"blk.0.ffn_gate.weight", TYPE_Q8_K, 2, {256, 33}},
     {"blk.0.ffn_up.weight", CLINEAR_Q4_K, 2, {256, 33}},
     {"blk.0.ffn_down_exps.weight", CLINEAR_Q8_0, 3, {96, 7, 4}},
     {"output.weight", CLINEAR_Q6_K, 2, {256, 100}},

@@ -31,7 +31,7 @@ fails "x is 95 wide, but the weights take 256" m.gguf $layer -x short.npy
 fails "is x transposed?" m.gguf $layer -x turned.npy
 fails "the bias is [95], but the weights need [96]" m.gguf $layer -x x.npy --bias short.npy
 fails "did you mean '$layer'" m.gguf blk.0.attn_q -x x.npy
-fails "type IQ2_XXS, which is not supported" m.gguf blk.0.ffn_gate.weight -x x.npy
+fails "type Q8_K, which is not supported" m.gguf blk.0.ffn_gate.weight -x x.npy
 fails "no stack of experts" m.gguf "${layer}[0]" -x x.npy
 fails "no expert 4" m.gguf 'blk.0.ffn_down_exps.weight[4]' -x x.npy
 fails "needs a tensor's name" m.gguf -x x.npy

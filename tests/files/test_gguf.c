@@ -17,7 +17,7 @@ static const tensor_spec tensors[] = {
     {"experts", CLINEAR_Q4_0, 4, {32, 3, 2, 5}},
     {"scalar", CLINEAR_F32, 0, {0}},
     {"from_the_future", TYPE_UNKNOWN, 2, {33, 2}},
-    {"named_only", TYPE_IQ2_XXS, 2, {256, 1}},
+    {"named_only", TYPE_Q8_K, 2, {256, 1}},
     {"no_rows", CLINEAR_Q8_0, 2, {32, 0}},
     {"no_columns", CLINEAR_F32, 2, {0, 9}},
 };

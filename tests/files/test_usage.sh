@@ -31,7 +31,7 @@ refuses 2 "--input is missing" apply w.npy -o y.npy
 refuses 2 "--output is missing" apply w.npy -x x.npy
 refuses 2 "gelu_tanh or silu, not 'tanh'" apply w.npy -x x.npy -o y.npy --activation tanh
 refuses 2 "Q8_0, Q4_0" bench --type q9_0
-refuses 2 "not 'iq2_xxs'" bench --type iq2_xxs
+refuses 2 "not 'q8_k'" bench --type q8_k
 for shape in '' 1x2 1x2x 1x2x3x4 0x1x1 -1x2x3 '1x2x3 ' 1x1x99999999999999999999; do
     refuses 2 "--shape takes three positive sizes" bench --shape "$shape"
 done

@@ -18,7 +18,7 @@ enum {
 };
 
 /* Tensor types that clinear knows only by name, and not at all. */
-enum { TYPE_IQ2_XXS = 16, TYPE_UNKNOWN = 999 };
+enum { TYPE_Q8_K = 15, TYPE_UNKNOWN = 999 };
 
 typedef struct tensor_spec {
     const char *name;

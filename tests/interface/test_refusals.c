@@ -60,7 +60,7 @@ END_TEST
 
 START_TEST(types_and_options_must_be_known)
 {
-    UNSUPPORTED("IQ2_XXS", desc.w.type = 16);
+    UNSUPPORTED("Q8_K", desc.w.type = 15);
     UNSUPPORTED("type 200", desc.w.type = 200);
     UNSUPPORTED("x must be F32, F16 or BF16, not Q8_0", desc.x.type = CLINEAR_Q8_0);
     UNSUPPORTED("cannot be transposed", desc.w.flags = CLINEAR_TRANSPOSED);

@@ -10,16 +10,15 @@ static bool serves(const cln_rule *rule, clinear_type type)
 
 START_TEST(the_kernel_of_a_rule_is_right)
 {
-    static const clinear_type types[] = {CLINEAR_Q8_0, CLINEAR_F32,  CLINEAR_Q4_K, CLINEAR_F16,
-                                         CLINEAR_Q4_0, CLINEAR_Q5_0, CLINEAR_Q6_K};
     const cln_rule *rule = cln_rule_at((size_t)_i);
     bool transposed = rule->layouts == CLN_W_TRANSPOSED;
     int done = 0;
-    for (size_t i = 0; i < sizeof types / sizeof *types && done < test_depth(); i++) {
-        if (!serves(rule, types[i]) || !takes_type(rule->kernel, types[i]) ||
-            (transposed && clinear_type_get(types[i])->block_values > 1))
+    for (int i = 0; i < supported_type_count() && done < test_depth(); i++) {
+        const clinear_type_info *type = supported_type((size_t)((_i + i) % supported_type_count()));
+        if (!serves(rule, type->type) || !takes_type(rule->kernel, type->type) ||
+            (transposed && type->block_values > 1))
             continue;
-        product base = {.w = {types[i], .transposed = transposed}, .numerics = CLINEAR_EXACT};
+        product base = {.w = {type->type, .transposed = transposed}, .numerics = CLINEAR_EXACT};
         bool exact = check_edges(base, rule->kernel);
         base.numerics = usual_numerics(rule->kernel);
         /* Only a CPU has the private memory for a CPU's kernels. */
