@@ -35,6 +35,13 @@
 extern "C" {
 #endif
 
+/* The release of this header, since 1.1. CLINEAR_VERSION_NUMBER is 10100 for 1.1.0. */
+#define CLINEAR_VERSION_MAJOR 1
+#define CLINEAR_VERSION_MINOR 1
+#define CLINEAR_VERSION_PATCH 0
+#define CLINEAR_VERSION_NUMBER                                                                     \
+    (CLINEAR_VERSION_MAJOR * 10000 + CLINEAR_VERSION_MINOR * 100 + CLINEAR_VERSION_PATCH)
+
 /* The library's release, such as "1.0.0". */
 CLINEAR_API const char *clinear_version(void);
 

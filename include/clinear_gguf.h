@@ -1,4 +1,4 @@
-/* Reads the tensors of a GGUF file, through a read-only mapping. Needs no device.
+/* Reads the tensors and the metadata of a GGUF file, through a read-only mapping. Needs no device.
  *
  * SPDX-License-Identifier: MIT */
 #ifndef CLINEAR_GGUF_H
@@ -41,6 +41,56 @@ CLINEAR_API const clinear_tensor *clinear_gguf_at(const clinear_gguf *gguf, size
  * unusable tensor is CLINEAR_UNSUPPORTED. */
 CLINEAR_API clinear_status clinear_gguf_find(const clinear_gguf *gguf, const char *name,
                                              const clinear_tensor **tensor, clinear_error *error);
+
+/* ---- Metadata, since 1.1 --------------------------------------------------------------------- */
+
+/* The numbers are GGUF's. */
+typedef enum clinear_value_type {
+    CLINEAR_VALUE_U8 = 0,
+    CLINEAR_VALUE_I8 = 1,
+    CLINEAR_VALUE_U16 = 2,
+    CLINEAR_VALUE_I16 = 3,
+    CLINEAR_VALUE_U32 = 4,
+    CLINEAR_VALUE_I32 = 5,
+    CLINEAR_VALUE_F32 = 6,
+    CLINEAR_VALUE_BOOL = 7,
+    CLINEAR_VALUE_STRING = 8,
+    CLINEAR_VALUE_ARRAY = 9,
+    CLINEAR_VALUE_U64 = 10,
+    CLINEAR_VALUE_I64 = 11,
+    CLINEAR_VALUE_F64 = 12
+} clinear_value_type;
+
+/* A value of the metadata, or an item of an array. The caller owns the struct, so its size will not
+ * change. What it points to lasts until the file is closed. Fields of other types are zero. */
+typedef struct clinear_value {
+    const char *key; /* of an item, its array's */
+    clinear_value_type type;
+    clinear_value_type item_type; /* of an array */
+
+    /* Every number and bool is in both, the float in `integer` without its fraction. A U64 past
+     * INT64_MAX is negative there, and right when cast back; a float that does not fit is 0. */
+    int64_t integer;
+    double number;
+
+    const char *text; /* a string's bytes, as in the file: any may occur, and no NUL ends them */
+    uint64_t length;  /* bytes of a string, or items of an array */
+
+    uint64_t internal[4];
+} clinear_value;
+
+/* The values in the file's order, then NULL. Of a split model, those of the first part. */
+CLINEAR_API const clinear_value *clinear_gguf_value_at(const clinear_gguf *gguf, size_t index);
+
+/* NULL if there is no such key. Where a key is repeated, the first. */
+CLINEAR_API const clinear_value *clinear_gguf_value_find(const clinear_gguf *gguf, const char *key);
+
+/* Steps through an array: from an `item` that is all zeros to the first, and from one to the next.
+ * Returns 0, and zeros the item, after the last, or if `array` is NULL or no array.
+ *
+ *     for (clinear_value token = {0}; clinear_value_next(tokens, &token);) ...
+ */
+CLINEAR_API int clinear_value_next(const clinear_value *array, clinear_value *item);
 
 #ifdef __cplusplus
 }

@@ -4,7 +4,7 @@
 AC_DEFUN([CLINEAR_GGML], [
 AC_ARG_WITH([ggml-source],
   [AS_HELP_STRING([--with-ggml-source=DIR],
-    [build the llama.cpp plug-in with the headers of this llama.cpp or ggml checkout])])
+    [build the llama.cpp plug-in with the headers of this llama.cpp or ggml checkout (ggml 0.9.11 or later)])])
 AC_ARG_WITH([ggml-lib],
   [AS_HELP_STRING([--with-ggml-lib=DIR], [test the plug-in with the libggml in this folder])])
 
@@ -21,11 +21,20 @@ AS_IF([test "${with_ggml_source:=no}" != no], [
   AS_CASE([$clinear_ggml_version], [*.*.*], [],
     [AC_MSG_ERROR([$clinear_ggml/CMakeLists.txt does not give ggml's version])])
   AC_MSG_RESULT([$clinear_ggml_version in $clinear_ggml])
-  AC_DEFINE_UNQUOTED([PLUGIN_GGML_VERSION], ["$clinear_ggml_version"], [The plug-in's ggml.])
-  AS_IF([$GREP mmap_support "$clinear_ggml/include/ggml-backend.h" >/dev/null],
-    [AC_DEFINE([PLUGIN_GGML_ASKS_MMAP], [1], [ggml asks a device whether to map the model.])])
-  AS_IF([$GREP 'uint64_t uid' "$clinear_ggml/src/ggml-impl.h" >/dev/null],
-    [AC_DEFINE([PLUGIN_GGML_NUMBERS_GRAPHS], [1], [A graph keeps its number while it is reused.])])
+  clinear_range=`$SHELL "$srcdir/src/ggml/host/releases.sh" $clinear_ggml_version 2>&1` ||
+    AC_MSG_ERROR([$clinear_range])
+  read clinear_first clinear_last clinear_listed <<END
+$clinear_range
+END
+  AS_IF([test -z "$clinear_listed"],
+    [AC_MSG_WARN([clinear was not tested with ggml $clinear_first, so this plug-in serves no other])])
+  clinear_numbers=`$GREP -c 'uint64_t uid' "$clinear_ggml/src/ggml-impl.h"`
+  AS_IF([test $clinear_first = 0.9.11 && $GREP set_tensor_2d "$clinear_ggml/src/ggml-backend-impl.h" >/dev/null],
+    [AC_MSG_ERROR([this ggml lies between the releases 0.9.11 and 0.10.0: use one of them, or a later one])])
+  AC_DEFINE_UNQUOTED([PLUGIN_FIRST_GGML], ["$clinear_first"], [The oldest ggml that the plug-in serves.])
+  AC_DEFINE_UNQUOTED([PLUGIN_LAST_GGML], ["$clinear_last"], [The newest.])
+  AC_DEFINE_UNQUOTED([PLUGIN_GGML_NUMBERS_GRAPHS], [$clinear_numbers], [A graph keeps its number while it is reused.])
+  AC_SEARCH_LIBS([dladdr], [dl])
   GGML_CFLAGS="-isystem $clinear_ggml/include -isystem $clinear_ggml/src"])
 
 AS_IF([test "${with_ggml_lib:=no}" != no], [

@@ -92,8 +92,46 @@ INLINE float2 factors_of(Head head, uint group)
 {
     uint4 high = (uint4)(head.low.yzw, head.last);
     uint4 words = head.shift ? bitselect(head.low >> 16, high << 16, (uint4)0xffff0000u) : head.low;
+#if SIMD
+    /* All eight at once, which the slices of a block then share. */
+    uint2 early = words.yz & EACH_BYTE(63);
+    uint2 late = (uint2)(words.w, words.w >> 4) & EACH_BYTE(15) | words.yz >> 2 & EACH_BYTE(48);
+    float8 scales = widen_half(words.x) * convert_float8(as_uchar8((uint2)(early.x, late.x)));
+    float8 minimums =
+        widen_half(words.x >> 16) * convert_float8(as_uchar8((uint2)(early.y, late.y)));
+    return (float2)(float_at(scales, group), float_at(minimums, group));
+#else
     uint4 bytes = words >> group % 4 * 8;
     uint2 late = (uint2)(bytes.w, bytes.w >> 4) & 15 | bytes.yz >> 2 & 48;
     uint2 factors = group < 4 ? bytes.yz & 63 : late;
     return (float2)(widen_half(words.x), widen_half(words.x >> 16)) * convert_float2(factors);
+#endif
 }
+
+/* Of a signed byte for each 16 weights, those of a slice. A CPU again takes eight at once. */
+#if SIMD
+typedef Couple SignedScales;
+
+INLINE SignedScales read_signed_scales(Row row, uint at, uint first)
+{
+    return read_couple(row, at + first / 128 * 8, 2);
+}
+
+INLINE float2 signed_scales_of(SignedScales read, float factor, uint first)
+{
+    float8 scales = factor * convert_float8(as_char8(words_in(read)));
+    return (float2)(float_at(scales, first / 16), float_at(scales, first / 16 + 1));
+}
+#else
+typedef Field SignedScales;
+
+INLINE SignedScales read_signed_scales(Row row, uint at, uint first)
+{
+    return read_field(row, at + first / 16);
+}
+
+INLINE float2 signed_scales_of(SignedScales read, float factor, uint first)
+{
+    return factor * convert_float2((int2)(bits_of(read) << 24, bits_of(read) << 16) >> 24);
+}
+#endif

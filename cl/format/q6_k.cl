@@ -7,7 +7,7 @@
 typedef struct {
     Quants low;
     Quants high;
-    Field groups;
+    SignedScales groups;
     Field scale;
 } Packed;
 
@@ -16,16 +16,15 @@ INLINE Packed fetch(Row row, uint block, uint first)
     Packed packed;
     packed.low = read_quants(row, block, 4, 64, first);
     packed.high = read_quants(row, block + 128, 2, 32, first);
-    packed.groups = read_field(row, block + 192 + first / 16);
+    packed.groups = read_signed_scales(row, block + 192, first);
     packed.scale = read_field(row, block + 208);
     return packed;
 }
 
 INLINE Slice decode(Packed packed, uint first)
 {
-    int2 groups = (int2)(bits_of(packed.groups) << 24, bits_of(packed.groups) << 16) >> 24;
     Slice slice;
     slice.bits = bytes_of(packed.high, 4) | bytes_of(packed.low, 0);
-    slice.scale = half_of(packed.scale) * convert_float2(groups);
+    slice.scale = signed_scales_of(packed.groups, half_of(packed.scale), first);
     return slice;
 }

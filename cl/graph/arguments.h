@@ -24,7 +24,7 @@ enum { CLN_MAP_EACH = 4 };
 typedef struct {
     unsigned int first_group, count;
     cln_tensor a, b, out;
-    cln_picks rows_of_b;
+    cln_picks rows_of_b; /* b sets the limit */
     float p, q;
     unsigned int flat; /* all are packed f32, of one shape */
 } cln_map;
@@ -90,7 +90,8 @@ typedef struct {
 enum { CLN_NEIGHBOURS, CLN_HALVES, CLN_SECTIONS, CLN_INTERLEAVED_SECTIONS };
 
 typedef struct {
-    unsigned int pairing, width, has_factors;
+    unsigned int pairing, has_factors;
+    unsigned int first_pair, width; /* of the values that rotate */
     unsigned int sections[4];
     cln_wide positions, factors;
     float log2_ratio; /* of one pair's frequency to the last one's */

@@ -82,8 +82,7 @@ INLINE void fetch_cells(global const uchar *k, global const uchar *v, const cln_
 INLINE void multiply_keys(const Lane *lane, const Cells *cells, float4 *products,
                           local Exchange *exchange)
 {
-    TILE_LOOP(uint at = 0; at < 4 * KEY_TURNS; at++)
-    {
+    TILE_LOOP (uint at = 0; at < 4 * KEY_TURNS; at++) {
         uint pair = at % 2, turn = at / 4;
         uint4 key = key_pairs_of_eight(cells->k[pair][turn], key_first(lane, turn));
         uint4 upper = lane->q[0][turn], lower = lane->q[1][turn];
@@ -104,8 +103,7 @@ INLINE uint4 weigh(const cln_attention *is, Lane *lane, const Cells *cells, cons
                              score_of(is, PICK_2(own.hi, c), lane->slopes.y, cells->masked[1][c]));
         highest = fmax(highest, scores[c]);
     }
-    TILE_LOOP(uint distance = 1; distance < 4; distance *= 2)
-    {
+    TILE_LOOP (uint distance = 1; distance < 4; distance *= 2) {
         highest.x = fmax(highest.x, from_neighbour(highest.x, distance, exchange));
         highest.y = fmax(highest.y, from_neighbour(highest.y, distance, exchange));
     }
@@ -129,16 +127,15 @@ INLINE uint across_cells(uint4 first, uint4 second, uint i)
 
 INLINE void multiply_values(Lane *lane, const Cells *cells, uint4 weights, local Exchange *exchange)
 {
-    TILE_LOOP(uint turn = 0; turn < VALUE_TURNS; turn++)
-    {
+    TILE_LOOP (uint turn = 0; turn < VALUE_TURNS; turn++) {
         uint4 eights[4];
         UNROLLED (uint c = 0; c < 4; c++)
             eights[c] = value_pairs_of_eight(cells->v[c][turn], value_first(lane, turn));
-        TILE_LOOP(uint i = 0; i < 8; i++)
-        lane->values[turn][i] = multiply_tiles(
-            weights,
-            (uint2)(across_cells(eights[0], eights[1], i), across_cells(eights[2], eights[3], i)),
-            lane->values[turn][i], exchange);
+        TILE_LOOP (uint i = 0; i < 8; i++)
+            lane->values[turn][i] = multiply_tiles(weights,
+                                                   (uint2)(across_cells(eights[0], eights[1], i),
+                                                           across_cells(eights[2], eights[3], i)),
+                                                   lane->values[turn][i], exchange);
     }
 }
 

@@ -16,7 +16,8 @@ INLINE Query query_of(const cln_attention *is, const Share *share, uint index)
 
 /* ---- Which tiles to visit -------------------------------------------------------------------- */
 
-/* Later tokens see more, so the last is asked first. The others' loads need not wait for each other. */
+/* Later tokens see more, so the last is asked first. The others' loads need not wait for each
+ * other. */
 INLINE bool band_sees(global const uchar *mask, const cln_attention *is, const Share *share,
                       uint cell)
 {

@@ -152,18 +152,19 @@ KERNEL heads(global const uchar *from, global const uchar *positions, global con
 
     uint width = chain.from.size[0], rotated = chain.flags & CLN_ROTATES ? is.rope.width / 2 : 0;
     for (uint pair = get_local_id(0); pair < width / 2; pair += LANES) {
-        bool apart = pair < rotated && is.rope.pairing != CLN_NEIGHBOURS;
-        uint first = apart ? pair : 2 * pair, second = apart ? pair + rotated : first + 1;
+        uint turning = pair - is.rope.first_pair; /* its place among those that rotate */
+        bool apart = turning < rotated && is.rope.pairing != CLN_NEIGHBOURS;
+        uint first = apart ? 2 * pair - turning : 2 * pair, second = first + (apart ? rotated : 1);
         float2 values = norm * (float2)(biased(from, &buffers, &chain, (uint4)(first, at.yzw)),
                                         biased(from, &buffers, &chain, (uint4)(second, at.yzw)));
         if (chain.flags & CLN_WEIGHS)
             values *= (float2)(float_in(buffers.weight, chain.weight, first),
                                float_in(buffers.weight, chain.weight, second));
-        if (pair < rotated) {
+        if (turning < rotated) {
             global const int *all = (global const int *)(positions + widen(is.rope.positions));
-            float position = all[section_of(&is.rope, pair) * chain.from.size[2] + at.z];
-            float factor = is.rope.has_factors ? float_in(factors, is.rope.factors, pair) : 1.0f;
-            values = rotate_pair(&is.rope, values, pair, position, factor);
+            float position = all[section_of(&is.rope, turning) * chain.from.size[2] + at.z];
+            float factor = is.rope.has_factors ? float_in(factors, is.rope.factors, turning) : 1.0f;
+            values = rotate_pair(&is.rope, values, turning, position, factor);
         }
         values *= chain.scale;
         if (STAGED_WIDTH) {

@@ -1,6 +1,6 @@
 /* All elementwise work: out = EXPRESSION, of the values a and b and the parameters p and q.
  * Operands repeat to fill out, and either may be out itself. A lane loads all its values before it
- * stores one, so that the loads overlap. */
+ * stores one, so that the loads overlap. A picked row that b lacks is zeros. */
 
 INLINE float evaluate(float a, float b, float p, float q)
 {
@@ -38,9 +38,9 @@ KERNEL map(global const uchar *a, global const uchar *b, global const uchar *row
         if (first + i * LANES < is.count) {
             uint4 at = coordinates(is.out, first + i * LANES), in_b = broadcast(is.b, at);
             if (is_given(is.rows_of_b.indices))
-                in_b.y = min(picked_row(rows, is.rows_of_b, at), is.rows_of_b.limit - 1);
+                in_b.y = picked_row(rows, is.rows_of_b, at);
             as[i] = value_at(a, is.a, broadcast(is.a, at));
-            bs[i] = is_given(is.b) ? value_at(b, is.b, in_b) : 0.0f;
+            bs[i] = is_given(is.b) && in_b.y < is.b.size[1] ? value_at(b, is.b, in_b) : 0.0f;
             offsets[i] = offset_at(is.out, at);
         }
     }

@@ -7,6 +7,7 @@
 #include <getopt.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <strings.h>
 
 /* ---- Values ---------------------------------------------------------------------------------- */
@@ -133,14 +134,16 @@ static void take_switches(cli_arguments *arguments)
     arguments->version = given & CLI_OPTION(CLI_VERSION);
 }
 
-static void take_operand(cli_arguments *arguments, const char *operand)
+static void take_operand(cli_arguments *arguments, char *const *words)
 {
     if (!arguments->command)
-        arguments->command = operand;
-    else if (++arguments->operand_count == 1)
-        arguments->model = operand;
+        arguments->command = *words;
+    else if (++arguments->operand_count > 1)
+        arguments->tensor = *words;
+    else if (strcmp(arguments->command, cli_run_syntax.name) == 0)
+        arguments->program = words;
     else
-        arguments->tensor = operand;
+        arguments->model = *words;
 }
 
 /* ---- getopt_long ----------------------------------------------------------------------------- */
@@ -194,10 +197,11 @@ clinear_status cli_parse(int argc, char **argv, cli_arguments *arguments, clinea
 {
     const getopt_tables tables = make_tables();
     *arguments = (cli_arguments){0};
-    for (int code; (code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1;) {
+    for (int code; !arguments->program &&
+                   (code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1;) {
         cli_option_id id = option_for(code);
         if (code == OPERAND) {
-            take_operand(arguments, optarg);
+            take_operand(arguments, &argv[optind - 1]);
         } else if (id == CLI_OPTION_COUNT) {
             return refuse_option(code, argv[optind - 1], error);
         } else {
@@ -205,8 +209,8 @@ clinear_status cli_parse(int argc, char **argv, cli_arguments *arguments, clinea
             CLI_TRY(take_value(arguments, id, optarg, error));
         }
     }
-    for (int i = optind; i < argc; i++) /* those after "--" */
-        take_operand(arguments, argv[i]);
+    for (int i = optind; i < argc && !arguments->program; i++) /* those after "--" */
+        take_operand(arguments, &argv[i]);
     take_switches(arguments);
     return CLINEAR_OK;
 }

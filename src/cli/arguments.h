@@ -19,6 +19,7 @@ typedef struct cli_arguments {
     const char *command;
     const char *model; /* the first operand: MODEL.gguf or WEIGHTS */
     const char *tensor;
+    char *const *program; /* of `run`, with its arguments */
     size_t operand_count; /* after the command */
     unsigned given;       /* the set of options */
 

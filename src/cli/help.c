@@ -20,6 +20,7 @@ void cli_print_options(unsigned options)
 
 void cli_print_command_help(const cli_syntax *syntax)
 {
-    printf("Usage: clinear %s%s [OPTION]...\n\n%s\n", syntax->name, syntax->usage, syntax->details);
+    printf("Usage: clinear %s%s%s\n\n%s\n", syntax->name, syntax->usage,
+           syntax == &cli_run_syntax ? "" : " [OPTION]...", syntax->details);
     cli_print_options(syntax->options);
 }

@@ -1,8 +1,7 @@
 /* clinear inspect */
 #include "base/sizes.h"
 #include "cli/cli.h"
-
-#include <clinear_gguf.h>
+#include "cli/metadata.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -106,6 +105,9 @@ static void print_table(const clinear_gguf *gguf)
         print_tensor(widths, tensor);
     putchar('\n');
     print_summary(gguf);
+    if (clinear_gguf_value_at(gguf, 0))
+        putchar('\n');
+    cli_print_metadata(gguf);
 }
 
 /* ---- JSON ------------------------------------------------------------------------------------ */
@@ -139,7 +141,9 @@ static void print_json(const clinear_gguf *gguf, const char *path)
         puts(i > 0 ? "," : "");
         print_json_tensor(tensor);
     }
-    puts("\n]}");
+    printf("\n], \"metadata\": ");
+    cli_print_metadata_json(gguf);
+    puts("}");
 }
 
 clinear_status cli_inspect(const cli_arguments *arguments, clinear_error *error)

@@ -3,9 +3,9 @@ clinear_SOURCES = src/cli/main.c
 clinear_LDADD = src/cli/libcommand.la libclinear.la $(OPENCL_LIBS) -lm
 
 # Apart from main.c, so that the tests and the benchmark of peers can link it. Flags of its own give
-# it its own object for text.c, which the library hides.
+# it its own objects for text.c, which the library hides, and for the plug-in's choice.c.
 noinst_LTLIBRARIES += src/cli/libcommand.la
-src_cli_libcommand_la_CFLAGS = $(AM_CFLAGS)
+src_cli_libcommand_la_CPPFLAGS = $(AM_CPPFLAGS) -DPLUGIN_FOLDER='"$(libdir)/clinear"'
 src_cli_libcommand_la_SOURCES = \
 	src/base/text.c \
 	src/cli/apply.c \
@@ -30,11 +30,15 @@ src_cli_libcommand_la_SOURCES = \
 	src/cli/measure/watch.c src/cli/measure/watch.h \
 	src/cli/npy.c src/cli/npy.h \
 	src/cli/npy_header.c src/cli/npy_header.h \
+	src/cli/metadata.c src/cli/metadata.h \
 	src/cli/output.c src/cli/output.h \
 	src/cli/print.c src/cli/print.h \
+	src/cli/run.c \
 	src/cli/search.c src/cli/search.h \
 	src/cli/syntax.c src/cli/syntax.h \
-	src/cli/tune.c
+	src/cli/tune.c \
+	src/ggml/choice.c
+$(src_cli_libcommand_la_OBJECTS): Makefile
 
 EXTRA_DIST += cl/probe/limits.cl
 BUILT_SOURCES += src/cli/sources.inc

@@ -1,5 +1,6 @@
 #include "cli/print.h"
 
+#include "base/sizes.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -77,16 +78,24 @@ static size_t print_json_character(const char *text)
     return length;
 }
 
-void cli_print_json_string(const char *text)
+void cli_print_json_text(const char *text, size_t length, size_t shown)
 {
-    if (!text) {
-        fputs("null", stdout);
-        return;
+    enum { LONGEST_CHARACTER = 4 };
+    putchar('"');
+    for (size_t at = 0; at < cln_min(length, shown);) {
+        char next[LONGEST_CHARACTER + 1] = "";
+        memcpy(next, text + at, (size_t)cln_min(length - at, LONGEST_CHARACTER));
+        at += print_json_character(next);
     }
     putchar('"');
-    while (*text)
-        text += print_json_character(text);
-    putchar('"');
+}
+
+void cli_print_json_string(const char *text)
+{
+    if (text)
+        cli_print_json_text(text, strlen(text), SIZE_MAX);
+    else
+        fputs("null", stdout);
 }
 
 void cli_print_json_field(const char *key, const char *text)

@@ -25,6 +25,9 @@ cli_text cli_shape_text(const uint64_t *shape, size_t dimensions);
 /* On stdout, with its quotes; null for NULL. Broken UTF-8 becomes U+FFFD. */
 void cli_print_json_string(const char *text);
 
+/* The same for text that no NUL ends. It stops at the first character from `shown` bytes on. */
+void cli_print_json_text(const char *text, size_t length, size_t shown);
+
 /* A member of an object, other than its first: these begin with the comma. */
 void cli_print_json_field(const char *key, const char *text);
 void cli_print_json_flag(const char *key, bool flag);

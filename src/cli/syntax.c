@@ -19,6 +19,17 @@ const cli_option cli_options[CLI_OPTION_COUNT] = {
     [CLI_VERSION] = {"version", 0, NULL, "print the release"},
 };
 
+const cli_syntax cli_run_syntax = {
+    .name = "run",
+    .usage = " [OPTION]... PROGRAM [ARGUMENT]...",
+    .summary = "run llama.cpp, or another program that uses ggml, on the GPU",
+    .details = "Sets what PROGRAM needs to load the plug-in and use the GPUs, and becomes it.\n"
+               "Settings that you have made stay, and all that follows PROGRAM is its own.\n"
+               "--device takes a list, such as 0,2. --verbose shows the settings.\n",
+    .least_operands = 1,
+    .most_operands = 1,
+};
+
 const cli_syntax cli_devices_syntax = {
     .name = "devices",
     .usage = "",
@@ -32,9 +43,10 @@ const cli_syntax cli_devices_syntax = {
 const cli_syntax cli_inspect_syntax = {
     .name = "inspect",
     .usage = " MODEL.gguf",
-    .summary = "list a model's tensors, types and shapes, and which are supported",
-    .details = "Lists a model's tensors. Shapes are in NumPy's order: a layer of k inputs and\n"
-               "n outputs is [n, k]. Any part of a split model stands for all of it.\n",
+    .summary = "list a model's tensors, which are supported, and its metadata",
+    .details = "Lists a model's tensors and its metadata, which only --json gives in full.\n"
+               "Shapes are in NumPy's order: a layer of k inputs and n outputs is [n, k].\n"
+               "Any part of a split model stands for all of it.\n",
     .least_operands = 1,
     .most_operands = 1,
     .options = CLI_OPTION(CLI_JSON),

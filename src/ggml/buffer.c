@@ -1,7 +1,7 @@
 #include "ggml/buffer.h"
 
 #include "ggml/graph/replay.h"
-#include "ggml/memory.h"
+#include "ggml/ops/builder.h"
 #include "ggml/transfer.h"
 
 #include <string.h>
@@ -96,7 +96,7 @@ ggml_backend_buffer_t plugin_buffer_allocate(plugin_device *device, size_t size)
 /* ---- The buffer type ------------------------------------------------------------------------- */
 
 /* ggml does not say what a buffer is for, but it has just asked for the sizes of its tensors. */
-static _Thread_local enum { NO_CACHE, CACHE, OVERSIZE_CACHE } asked_about;
+static _Thread_local enum { NO_CACHE, CACHE, OVERSIZE_CACHE, UNWRITABLE_CACHE } asked_about;
 
 /* A context shift copies a quantized cache to f32. */
 static size_t get_alloc_size(ggml_backend_buffer_type_t type, const struct ggml_tensor *tensor)
@@ -105,9 +105,13 @@ static size_t get_alloc_size(ggml_backend_buffer_type_t type, const struct ggml_
     size_t shifted_bytes = ggml_is_quantized(tensor->type)
                                ? (size_t)ggml_nelements(tensor) * sizeof(float)
                                : ggml_nbytes(tensor);
-    if (tensor->op != GGML_OP_NONE || strncmp(tensor->name, "cache_", strlen("cache_")) != 0)
+    if (plugin_op_of(tensor) != PLUGIN_NONE ||
+        strncmp(tensor->name, "cache_", strlen("cache_")) != 0)
         asked_about = NO_CACHE;
-    else if (asked_about != OVERSIZE_CACHE)
+    else if (!plugin_is_plain(tensor->type) && !plugin_can_encode(tensor->type) &&
+             tensor->type != GGML_TYPE_I32)
+        asked_about = UNWRITABLE_CACHE;
+    else if (asked_about <= CACHE)
         asked_about = shifted_bytes > device->part_bytes ? OVERSIZE_CACHE : CACHE;
     return ggml_nbytes(tensor);
 }
@@ -118,12 +122,13 @@ static ggml_backend_buffer_t alloc_buffer(ggml_backend_buffer_type_t type, size_
 {
     plugin_device *device = type->context;
     bool over_budget = size > plugin_budget_left(&device->budget);
-    if (asked_about == OVERSIZE_CACHE || (asked_about == CACHE && over_budget)) {
-        PLUGIN_LOG(
-            WARN,
-            "%zu MiB of the KV cache stay on the host, since %s %s: a smaller context is faster",
-            plugin_div_up(size, PLUGIN_MIB), device->name,
-            over_budget ? "is full" : "allows no allocation as large as a layer's");
+    if (asked_about > CACHE || (asked_about == CACHE && over_budget)) {
+        PLUGIN_LOG(WARN, "%zu MiB of the KV cache stay on the host, since %s %s",
+                   plugin_div_up(size, PLUGIN_MIB), device->name,
+                   asked_about == UNWRITABLE_CACHE ? "cannot write its type: q8_0 is faster"
+                   : over_budget
+                       ? "is full: a smaller context is faster"
+                       : "allows no allocation as large as a layer's: a smaller context is faster");
         return ggml_backend_buft_alloc_buffer(ggml_backend_cpu_buffer_type(), size);
     }
     if (over_budget)

@@ -1,8 +1,5 @@
 #include "ggml/choice.h"
 
-#include "ggml/report.h"
-#include "ggml/settings.h"
-
 #include <stdio.h>
 #include <string.h>
 
@@ -42,23 +39,23 @@ static clinear_status add_named(plugin_choice *choice, const char *names, clinea
                                 : status;
 }
 
-plugin_choice plugin_choose_devices(void)
+clinear_status plugin_choose_devices(const char *names, plugin_choice *choice, clinear_error *error)
 {
-    plugin_choice choice = {0};
-    clinear_error error = {.message = "OpenCL offers no GPU: CLINEAR_DEVICE picks another device"};
-    const char *names = plugin_setting("CLINEAR_DEVICE");
-    clinear_status status = clinear_devices_list(&choice.all, &error);
+    *choice = (plugin_choice){0};
+    clinear_status status = clinear_devices_list(&choice->all, error);
     if (status == CLINEAR_OK && names)
-        status = add_named(&choice, names, &error);
+        status = add_named(choice, names, error);
     else if (status == CLINEAR_OK)
-        add_gpus(&choice);
-    if (status == CLINEAR_OK && choice.count > 0)
-        return choice;
-
-    if (names)
-        PLUGIN_LOG(ERROR, "CLINEAR_DEVICE: %s", error.message);
-    else
-        PLUGIN_LOG(WARN, "standing aside, since %s", error.message);
-    clinear_devices_free(choice.all);
-    return (plugin_choice){0};
+        add_gpus(choice);
+    if (status == CLINEAR_OK && choice->count == 0) {
+        status = CLINEAR_NO_DEVICE;
+        *error =
+            (clinear_error){status, "OpenCL offers no GPU: install its driver, or pick another "
+                                    "of 'clinear devices' with CLINEAR_DEVICE"};
+    }
+    if (status != CLINEAR_OK) {
+        clinear_devices_free(choice->all);
+        *choice = (plugin_choice){0};
+    }
+    return status;
 }

@@ -1,4 +1,4 @@
-/* Which OpenCL devices the plug-in offers. */
+/* Which OpenCL devices the plug-in offers. `clinear run` compiles its own copy. */
 #ifndef PLUGIN_CHOICE_H
 #define PLUGIN_CHOICE_H
 
@@ -11,7 +11,11 @@ typedef struct {
     size_t count, indices[PLUGIN_MOST_DEVICES];
 } plugin_choice;
 
-/* Those that CLINEAR_DEVICE names, or else every GPU. With none, the log says why. */
-plugin_choice plugin_choose_devices(void);
+/* ggml knows a device by this and the index that `clinear devices` shows. */
+#define PLUGIN_DEVICE_NAME "CLINEAR%zu"
+
+/* Those in a list of `names`, or every GPU if that is NULL. Finding none is a failure. */
+clinear_status plugin_choose_devices(const char *names, plugin_choice *choice,
+                                     clinear_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "ggml/device.h"
 
+#include "ggml/choice.h"
 #include "ggml/settings.h"
 
 #include <stdio.h>
@@ -74,8 +75,8 @@ void plugin_device_describe(plugin_device *device, const clinear_device_info *in
         plugin_setting("CLINEAR_PROFILE") && strcmp(plugin_setting("CLINEAR_PROFILE"), "0") != 0;
     pthread_mutex_init(&device->lock, NULL);
     snprintf(device->selector, sizeof device->selector, "%zu", index);
-    snprintf(device->name, sizeof device->name, "CLINEAR%zu", index);
-    snprintf(device->pinned_name, sizeof device->pinned_name, "CLINEAR%zu_Host", index);
+    snprintf(device->name, sizeof device->name, PLUGIN_DEVICE_NAME, index);
+    snprintf(device->pinned_name, sizeof device->pinned_name, PLUGIN_DEVICE_NAME "_Host", index);
     find_bus_id(device);
     share_memory(device, cap);
     PLUGIN_LOG(INFO, "%s is %s, with room for %zu MiB", device->name, info->name,

@@ -26,7 +26,7 @@ graph_sources = $(decoder_sources) \
 	cl/graph/routing.cl \
 	cl/graph/softmax.cl \
 	cl/graph/tensors.cl
-EXTRA_DIST += $(graph_sources) src/ggml/plugin.map
+EXTRA_DIST += $(graph_sources) src/ggml/host/plugin.map src/ggml/host/releases.sh
 BUILT_SOURCES += src/ggml/sources.inc
 CLEANFILES += src/ggml/sources.inc
 src/ggml/sources.inc: src/embed.sh $(graph_sources)
@@ -40,7 +40,7 @@ plugin_sources = $(graph_program_sources) \
 	src/ggml/device.c src/ggml/device.h \
 	src/ggml/memory.c src/ggml/memory.h \
 	src/ggml/pinned.c src/ggml/pinned.h \
-	src/ggml/plugin.c \
+	src/ggml/registry.c src/ggml/registry.h \
 	src/ggml/report.h \
 	src/ggml/settings.c src/ggml/settings.h \
 	src/ggml/transfer.c src/ggml/transfer.h \
@@ -59,6 +59,7 @@ plugin_sources = $(graph_program_sources) \
 	src/ggml/ops/experts.c \
 	src/ggml/ops/heads.c \
 	src/ggml/ops/map.c \
+	src/ggml/ops/names.c src/ggml/ops/names.h \
 	src/ggml/ops/operand.c src/ggml/ops/operand.h \
 	src/ggml/ops/ops.h \
 	src/ggml/ops/product.c \
@@ -72,13 +73,18 @@ src_ggml_libplugin_la_CPPFLAGS = $(AM_CPPFLAGS) $(GGML_CFLAGS)
 src_ggml_libplugin_la_SOURCES = $(plugin_sources)
 
 # One file that holds the library too, and so loads from anywhere. Libtool links it as a program,
-# since it makes no module under --disable-shared. ggml's own symbols come from the program that loads
-# it. It is never unloaded, because a driver's threads may outlive it.
+# since it makes no module under --disable-shared. It is never unloaded, because a driver's threads
+# may outlive it.
 plugindir = $(libdir)/clinear
 plugin_PROGRAMS = libggml-clinear.so
-libggml_clinear_so_SOURCES =
+libggml_clinear_so_SOURCES = src/ggml/host/entry.c src/ggml/host/imports.c src/ggml/host/imports.h
+libggml_clinear_so_CPPFLAGS = $(src_ggml_libplugin_la_CPPFLAGS)
+libggml_clinear_so_CFLAGS = $(AM_CFLAGS) -fPIC
 libggml_clinear_so_LDADD = src/ggml/libplugin.la src/libcore.la
-libggml_clinear_so_LDFLAGS = -Wc,-shared -Wl,-z,nodelete -Wl,-u,ggml_backend_init \
-	-Wl,--version-script=$(srcdir)/src/ggml/plugin.map
-EXTRA_libggml_clinear_so_DEPENDENCIES = src/ggml/plugin.map
+libggml_clinear_so_LDFLAGS = -Wc,-shared -Wl,-z,nodelete \
+	-Wl,--version-script=$(srcdir)/src/ggml/host/plugin.map
+EXTRA_libggml_clinear_so_DEPENDENCIES = src/ggml/host/plugin.map
+
+# Configuring again may name other headers, which are no newer than the objects.
+$(src_ggml_libplugin_la_OBJECTS) $(libggml_clinear_so_OBJECTS): Makefile
 endif

@@ -181,3 +181,17 @@ clinear_status clinear_gguf_find(const clinear_gguf *gguf, const char *name,
         return CLN_INVALID(error, "%s is NULL", !gguf ? "gguf" : !name ? "name" : "tensor");
     return cln_table_find(&gguf->table, name, tensor, error);
 }
+
+const clinear_value *clinear_gguf_value_at(const clinear_gguf *gguf, size_t index)
+{
+    return gguf && index < gguf->table.values.count ? &gguf->table.values.at[index] : NULL;
+}
+
+const clinear_value *clinear_gguf_value_find(const clinear_gguf *gguf, const char *key)
+{
+    const clinear_value *value;
+    for (size_t i = 0; key && (value = clinear_gguf_value_at(gguf, i)); i++)
+        if (strcmp(value->key, key) == 0)
+            return value;
+    return NULL;
+}

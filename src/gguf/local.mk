@@ -7,4 +7,5 @@ src_libcore_la_SOURCES += \
 	src/gguf/metadata.c src/gguf/metadata.h \
 	src/gguf/nearest.c src/gguf/nearest.h \
 	src/gguf/parse.c src/gguf/parse.h \
-	src/gguf/table.c src/gguf/table.h
+	src/gguf/table.c src/gguf/table.h \
+	src/gguf/value.c src/gguf/value.h

@@ -1,80 +1,9 @@
 #include "gguf/metadata.h"
 
-#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { DEFAULT_ALIGNMENT = 32 };
-
-typedef enum value_type {
-    U8,
-    I8,
-    U16,
-    I16,
-    U32,
-    I32,
-    F32,
-    BOOL,
-    STRING,
-    ARRAY,
-    U64,
-    I64,
-    F64,
-    VALUE_TYPES
-} value_type;
-
-/* Zero for the types whose values vary in size. */
-static const uint8_t value_bytes[VALUE_TYPES] = {
-    [U8] = 1,  [I8] = 1,   [U16] = 2, [I16] = 2, [U32] = 4, [I32] = 4,
-    [F32] = 4, [BOOL] = 1, [U64] = 8, [I64] = 8, [F64] = 8,
-};
-
-static bool is_integer(value_type type)
-{
-    return type <= I32 || type == U64 || type == I64;
-}
-
-static clinear_status read_type(cln_cursor *cursor, value_type *type)
-{
-    uint64_t id;
-    CLN_TRY(cln_read_integer(cursor, sizeof(uint32_t), &id));
-    if (id >= VALUE_TYPES)
-        return CLN_BAD_FILE(cursor->error,
-                            "a metadata value has the unknown type %" PRIu64
-                            ", so the rest of the header cannot be found",
-                            id);
-    *type = (value_type)id;
-    return CLINEAR_OK;
-}
-
-static clinear_status skip_values(cln_cursor *cursor, value_type type, uint64_t count,
-                                  unsigned depth);
-
-static clinear_status skip_string(cln_cursor *cursor)
-{
-    cln_string string;
-    return cln_read_string(cursor, CLN_MAX_STRING_BYTES, "bytes in a string", &string);
-}
-
-static clinear_status skip_array(cln_cursor *cursor, unsigned depth)
-{
-    value_type type;
-    uint64_t count;
-    CLN_TRY(cln_check_limit(depth, CLN_MAX_NESTING, "levels of nested arrays", cursor->error));
-    CLN_TRY(read_type(cursor, &type));
-    CLN_TRY(cln_read_count(cursor, CLN_MAX_ARRAY_ITEMS, "items in an array", &count));
-    return skip_values(cursor, type, count, depth);
-}
-
-/* Every turn of the loop consumes bytes, so the time is linear whatever `count` claims. */
-static clinear_status skip_values(cln_cursor *cursor, value_type type, uint64_t count,
-                                  unsigned depth)
-{
-    if (value_bytes[type])
-        return cln_skip(cursor, count * value_bytes[type]);
-    for (uint64_t i = 0; i < count; i++)
-        CLN_TRY(type == STRING ? skip_string(cursor) : skip_array(cursor, depth + 1));
-    return CLINEAR_OK;
-}
 
 static bool is_key(cln_string key, const char *name)
 {
@@ -95,18 +24,23 @@ static uint64_t *field_for(cln_string key, cln_metadata *metadata)
     return NULL;
 }
 
-static clinear_status read_pair(cln_cursor *cursor, cln_metadata *metadata)
+static clinear_status read_pair(cln_cursor *cursor, cln_values *kept, cln_metadata *metadata)
 {
     cln_string key;
-    value_type type;
+    clinear_value value;
     CLN_TRY(cln_read_string(cursor, CLN_MAX_KEY_BYTES, "bytes in a key", &key));
-    CLN_TRY(read_type(cursor, &type));
+    CLN_TRY(cln_read_value(cursor, &value));
     uint64_t *field = field_for(key, metadata);
-    if (!field)
-        return skip_values(cursor, type, 1, 0);
-    if (!is_integer(type))
+    if (field && !cln_is_integer(&value))
         return CLN_DAMAGED(cursor->error, "%.*s is not an integer", (int)key.length, key.text);
-    return cln_read_integer(cursor, value_bytes[type], field);
+    if (field)
+        *field = (uint64_t)value.integer;
+    if (!kept)
+        return CLINEAR_OK;
+    if (!(value.key = strndup(key.text, key.length)))
+        return CLN_NO_MEMORY(cursor->error);
+    kept->at[kept->count++] = value;
+    return CLINEAR_OK;
 }
 
 static clinear_status check_metadata(const cln_metadata *metadata, clinear_error *error)
@@ -120,10 +54,21 @@ static clinear_status check_metadata(const cln_metadata *metadata, clinear_error
     return cln_check_limit(metadata->part_count, CLN_MAX_PARTS, "parts", error);
 }
 
-clinear_status cln_read_metadata(cln_cursor *cursor, uint64_t key_count, cln_metadata *metadata)
+clinear_status cln_read_metadata(cln_cursor *cursor, uint64_t key_count, cln_values *values,
+                                 cln_metadata *metadata)
 {
     *metadata = (cln_metadata){.alignment = DEFAULT_ALIGNMENT};
+    cln_values *kept = values->at ? NULL : values;
+    if (kept && !(kept->at = calloc((size_t)key_count + 1, sizeof *kept->at)))
+        return CLN_NO_MEMORY(cursor->error);
     for (uint64_t i = 0; i < key_count; i++)
-        CLN_TRY(read_pair(cursor, metadata));
+        CLN_TRY(read_pair(cursor, kept, metadata));
     return check_metadata(metadata, cursor->error);
+}
+
+void cln_values_free(cln_values *values)
+{
+    for (size_t i = 0; i < values->count; i++)
+        free((char *)values->at[i].key);
+    free(values->at);
 }

@@ -127,7 +127,7 @@ clinear_status cln_gguf_parse(const void *file, size_t size, cln_table *table,
     CLN_TRY(
         cln_check_limit(cln_add(table->count, tensor_count), CLN_MAX_TENSORS, "tensors", error));
     CLN_TRY(cln_read_count(&cursor, CLN_MAX_KEYS, "metadata keys", &key_count));
-    CLN_TRY(cln_read_metadata(&cursor, key_count, metadata));
+    CLN_TRY(cln_read_metadata(&cursor, key_count, &table->values, metadata));
 
     size_t first = table->count;
     for (uint64_t i = 0; i < tensor_count; i++)

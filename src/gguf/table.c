@@ -85,4 +85,5 @@ void cln_table_free(cln_table *table)
         free((char *)table->entries[i].tensor.name);
     free(table->entries);
     free(table->by_name);
+    cln_values_free(&table->values);
 }

@@ -1,10 +1,8 @@
-/* A model's tensors, in the file's order and by name. */
+/* A model's tensors, in the file's order and by name, and its metadata. */
 #ifndef CLN_TABLE_H
 #define CLN_TABLE_H
 
-#include "gguf/cursor.h"
-
-#include <clinear_gguf.h>
+#include "gguf/metadata.h"
 
 typedef struct cln_entry {
     clinear_tensor tensor;
@@ -17,6 +15,7 @@ typedef struct cln_table {
     size_t count;
     size_t capacity;
     const clinear_tensor **by_name;
+    cln_values values;
 } cln_table;
 
 /* Adds an entry that is blank but for a copy of the name. Earlier entries may move. */

@@ -142,7 +142,8 @@ static const char *panel_objection(const cln_kernel *kernel, const cln_job *job)
 {
     (void)job;
     const cln_parameters *is = &kernel->is;
-    if (is->depth % 32 != 0 || is->n_each % 16 != 0)
+    if (is->depth % 32 != 0 || (is->adjacent != 8 && is->adjacent != 16) ||
+        is->n_each % (2 * is->adjacent) != 0)
         return cln_unsound;
     return is->unroll > MAX_VECTOR_SUMS ? cln_too_large : NULL;
 }
@@ -153,10 +154,10 @@ static cln_needs panel_needs(const cln_kernel *kernel, const cln_job *job)
     uint64_t rows = cln_round_up(cln_min(job->m, is->m_each), is->unroll),
              columns = cln_min(job->n, is->n_each);
     return (cln_needs){
-        .private_bytes = sizeof(float) * is->depth * (is->n_each + is->unroll) +
+        .private_bytes = sizeof(float) * is->depth * (is->n_each + cln_round_up(is->unroll, 4)) +
                          sum_bytes(job) * cln_round_up(is->m_each, is->unroll) * is->n_each,
         .loop_turns = (job->k + 32) * ((rows / is->unroll + 1) * cln_div_up(columns, 16) + rows) +
-                      rows * columns,
+                      rows * cln_round_up(columns, 32),
     };
 }
 
@@ -172,7 +173,7 @@ static const cln_strategy strategies[] = {
      .wide_loads = true, .slowness = 1, .objection = tile_objection, .needs = tile_needs},
     {"stream", "each=1x16,depth=1024,unroll=1,rounds=0", .simd = true, .slowness = 1,
      .objection = stream_objection, .needs = stream_needs},
-    {"panel", "each=12x32,depth=64,unroll=6", .simd = true, .slowness = 1,
+    {"panel", "each=12x32,depth=64,adjacent=8,unroll=6", .simd = true, .slowness = 1,
      .objection = panel_objection, .needs = panel_needs},
     {"dots", "lanes=1x4x16,each=1x2,slice=16,depth=32,unroll=1,buffers=1,bytes=2",
      .wide_loads = true, .gates = true, .rounds = true, .primitive = CLN_DOT, .slowness = 1,

@@ -1,6 +1,7 @@
 #include "ggml/rig.h"
 
 #include "driver/double.h"
+#include "ggml/registry.h"
 #include "support/device.h"
 
 #include <math.h>
@@ -8,8 +9,6 @@
 #include <stdlib.h>
 
 enum { LOG_BYTES = 1 << 20, LAST_BYTES = 1000 };
-
-ggml_backend_reg_t ggml_backend_init(void);
 
 char rig_log[LOG_BYTES];
 size_t rig_complaints;
@@ -59,7 +58,7 @@ TCase *rig_case(Suite *suite, const char *name)
 
 ggml_backend_reg_t rig_try_load(void)
 {
-    return ggml_backend_init();
+    return plugin_registry();
 }
 
 ggml_backend_dev_t rig_load(void)

@@ -4,32 +4,13 @@
 #include "ggml/graphs.h"
 #include "ggml/rig.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 
 #define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
 enum { K = 256, MIB = 1 << 20, ROWS_PER_MIB = MIB / (K * sizeof(float)) };
 
-static const char *pretended_version;
-
-/* The plug-in finds this before ggml's own. */
-const char *ggml_version(void)
-{
-    return pretended_version ? pretended_version
-                             : ((const char *(*)(void))dlsym(RTLD_NEXT, "ggml_version"))();
-}
-
 /* ---- Loading --------------------------------------------------------------------------------- */
-
-START_TEST(another_ggml_is_declined)
-{
-    setenv("CLINEAR_DEVICE", "0", true);
-    pretended_version = "0.0.1";
-    ck_assert(!rig_try_load());
-    ASSERT_LOGGED("built for ggml " PLUGIN_GGML_VERSION ", but the program has ggml 0.0.1");
-}
-END_TEST
 
 static bool has_gpu(void)
 {
@@ -215,7 +196,6 @@ Suite *test_suite(void)
     Suite *suite = suite_create("plug-in");
     TCase *tests = rig_case(suite, "loading");
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
-    tcase_add_test(tests, another_ggml_is_declined);
     tcase_add_test(tests, only_a_gpu_is_taken_unasked);
     tcase_add_loop_test(tests, a_wrong_setting_is_named, 0, COUNT(wrong_settings));
     tcase_add_test(tests, every_gpu_is_a_device);

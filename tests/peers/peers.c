@@ -83,8 +83,8 @@ static void print_peers(const timings *least)
 }
 
 /* Other work on a CPU comes and goes, so there everyone has several turns and keeps the best. */
-static clinear_status print_result(const cli_limits *limits, cli_trial *trial, clinear_numerics numerics,
-                                   clinear_error *error)
+static clinear_status print_result(const cli_limits *limits, cli_trial *trial,
+                                   clinear_numerics numerics, clinear_error *error)
 {
     const cli_matrices *w = trial->matrices;
     double wrongness, least_reading_us = 0;
@@ -131,7 +131,11 @@ static clinear_status run_case(const cli_limits *limits, const char *text, cline
         status =
             cli_trial_open(&trial, limits->context, &matrices, strtoull(sides[0], NULL, 10), error);
     if (status == CLINEAR_OK)
-        status = print_result(limits, &trial, !text[end] ? CLINEAR_FAST : text[end + 1] == 'e' ? CLINEAR_EXACT : CLINEAR_ROUNDED, error);
+        status = print_result(limits, &trial,
+                              !text[end]             ? CLINEAR_FAST
+                              : text[end + 1] == 'e' ? CLINEAR_EXACT
+                                                     : CLINEAR_ROUNDED,
+                              error);
     cli_trial_close(&trial);
     cli_matrices_free(&matrices);
     return status;

@@ -54,12 +54,12 @@ static bool adopt_heads(follower *at, const struct ggml_tensor *node)
     return ggml_are_same_shape(from, node);
 }
 
-static const struct ggml_tensor *reader(const follower *at, enum ggml_op op,
+static const struct ggml_tensor *reader(const follower *at, plugin_op op,
                                         const struct ggml_tensor **other)
 {
     const struct ggml_tensor *node = plugin_sole_reader(at->window, at->result, op, other);
     return node && at->result->type == GGML_TYPE_F32 &&
-                   (op == GGML_OP_SET_ROWS || ggml_is_contiguous(node))
+                   (op == PLUGIN_SET_ROWS || ggml_is_contiguous(node))
                ? node
                : NULL;
 }
@@ -74,21 +74,21 @@ static const struct ggml_tensor *take(follower *at, const struct ggml_tensor *no
 
 static void follow_bias(follower *at)
 {
-    const struct ggml_tensor *bias, *node = reader(at, GGML_OP_ADD, &bias);
+    const struct ggml_tensor *bias, *node = reader(at, PLUGIN_ADD, &bias);
     if (node && bias == node->src[1] && is_vector_of(bias, token_length(at->chain)))
         at->chain->bias = bias, take(at, node);
 }
 
 static void follow_norm(follower *at)
 {
-    const struct ggml_tensor *node = reader(at, GGML_OP_RMS_NORM, NULL);
+    const struct ggml_tensor *node = reader(at, PLUGIN_RMS_NORM, NULL);
     if (node && adopt_heads(at, node))
         at->chain->norm = take(at, node);
 }
 
 static void follow_weight(follower *at)
 {
-    const struct ggml_tensor *weight, *node = reader(at, GGML_OP_MUL, &weight);
+    const struct ggml_tensor *weight, *node = reader(at, PLUGIN_MUL, &weight);
     if (node && at->has_heads && weight == node->src[1] &&
         is_vector_of(weight, at->chain->from.ne[0]))
         at->chain->weight = weight, take(at, node);
@@ -102,14 +102,14 @@ static bool rotate_alike(const struct ggml_tensor *a, const struct ggml_tensor *
 
 static void follow_rope(follower *at)
 {
-    const struct ggml_tensor *node = reader(at, GGML_OP_ROPE, NULL);
+    const struct ggml_tensor *node = reader(at, PLUGIN_ROPE, NULL);
     if (node && (!at->rope || rotate_alike(at->rope, node)) && adopt_heads(at, node))
         at->rope = at->chain->rope = take(at, node);
 }
 
 static void follow_scale(follower *at)
 {
-    const struct ggml_tensor *node = reader(at, GGML_OP_SCALE, NULL);
+    const struct ggml_tensor *node = reader(at, PLUGIN_SCALE, NULL);
     if (node && ggml_get_op_params_f32(node, 1) == 0)
         at->chain->scale = ggml_get_op_params_f32(take(at, node), 0);
 }
@@ -123,7 +123,7 @@ static bool can_stage(const follower *at, int64_t unit)
 /* llama.cpp mixes the heads of a quantized cache with a Hadamard matrix. */
 static void follow_mixer(follower *at)
 {
-    const struct ggml_tensor *mixer, *node = reader(at, GGML_OP_MUL_MAT, &mixer);
+    const struct ggml_tensor *mixer, *node = reader(at, PLUGIN_MUL_MAT, &mixer);
     if (node && mixer == node->src[0] && mixer->type == GGML_TYPE_F32 &&
         ggml_is_contiguous(mixer) && !mixer->view_src && ggml_is_matrix(mixer) &&
         mixer->ne[0] == mixer->ne[1] && mixer->ne[0] % 4 == 0 && can_stage(at, mixer->ne[0]) &&
@@ -134,7 +134,7 @@ static void follow_mixer(follower *at)
 
 static bool follow_store(follower *at)
 {
-    const struct ggml_tensor *cells, *node = reader(at, GGML_OP_SET_ROWS, &cells);
+    const struct ggml_tensor *cells, *node = reader(at, PLUGIN_SET_ROWS, &cells);
     const struct ggml_tensor *from = &at->chain->from;
     if (!node || cells != node->src[1] || !ggml_is_matrix(node) ||
         node->ne[0] != token_length(at->chain) || from->ne[3] != 1 ||
@@ -214,7 +214,7 @@ bool plugin_fuse_heads(plugin_builder *builder, plugin_window *window)
     const struct ggml_tensor *node = window->nodes[0];
     follower at = {.window = window, .limits = &builder->limits, .has_heads = true};
     begin_chain(&at, *node->src[0], node);
-    *(node->op == GGML_OP_ROPE ? &at.chain->rope : &at.chain->norm) = node;
+    *(plugin_op_of(node) == PLUGIN_ROPE ? &at.chain->rope : &at.chain->norm) = node;
     follow_to_end(&at);
     if (!(at.chain->rope || at.chain->cells) || node->ne[0] % 2 || plugin_taken_count(window) < 2 ||
         !is_safe(&at))
@@ -225,7 +225,7 @@ bool plugin_fuse_heads(plugin_builder *builder, plugin_window *window)
 
 static bool is_projection_of(const struct ggml_tensor *node, const struct ggml_tensor *x)
 {
-    return node->op == GGML_OP_MUL_MAT && node->src[1] == x && ggml_is_matrix(node) &&
+    return plugin_op_of(node) == PLUGIN_MUL_MAT && node->src[1] == x && ggml_is_matrix(node) &&
            ggml_is_contiguous(node->src[0]) && node->ne[0] % 2 == 0;
 }
 

@@ -8,6 +8,8 @@ static void emit_alone(plugin_builder *builder, const struct ggml_tensor *node)
 {
     size_t before = builder->plans.count;
     builder->origin = ggml_op_desc(node);
+    if (plugin_keeps_x_precise(node))
+        builder->numerics = CLINEAR_FAST;
     plugin_emit(builder, node);
     while (builder->error.status == CLINEAR_BUILD_FAILED && builder->limits.lanes > 1) {
         plugin_plans_cut(&builder->plans, before);
@@ -16,12 +18,14 @@ static void emit_alone(plugin_builder *builder, const struct ggml_tensor *node)
         plugin_emit(builder, node);
     }
     builder->limits = builder->device->limits;
+    builder->numerics = builder->device->numerics;
 }
 
 clinear_status plugin_compile(plugin_device *device, const struct ggml_cgraph *graph,
                               plugin_plans *plans)
 {
-    plugin_builder builder = {.device = device, .limits = device->limits};
+    plugin_builder builder = {
+        .device = device, .limits = device->limits, .numerics = device->numerics};
     size_t done_ahead = 0;
     for (int i = 0; i < graph->n_nodes && builder.error.status == CLINEAR_OK; i++) {
         const struct ggml_tensor *node = graph->nodes[i];

@@ -4,7 +4,7 @@
 /* The next node, if it is `op` on the result and on rows of f32 as long, which it gives as `other`.
  */
 static const struct ggml_tensor *take_rowwise(plugin_window *window,
-                                              const struct ggml_tensor *result, enum ggml_op op,
+                                              const struct ggml_tensor *result, plugin_op op,
                                               const struct ggml_tensor **other)
 {
     const struct ggml_tensor *operand, *node = plugin_sole_reader(window, result, op, &operand);
@@ -21,10 +21,10 @@ static const struct ggml_tensor *take_rowwise(plugin_window *window,
 bool plugin_fuse_norm(plugin_builder *builder, plugin_window *window)
 {
     const struct ggml_tensor *norm = window->nodes[0], *weight, *addend = NULL;
-    const struct ggml_tensor *weighted = take_rowwise(window, norm, GGML_OP_MUL, &weight);
+    const struct ggml_tensor *weighted = take_rowwise(window, norm, PLUGIN_MUL, &weight);
     if (!weighted)
         return false;
-    const struct ggml_tensor *sum = take_rowwise(window, weighted, GGML_OP_ADD, &addend),
+    const struct ggml_tensor *sum = take_rowwise(window, weighted, PLUGIN_ADD, &addend),
                              *out = sum ? sum : weighted;
     if (!plugin_may_write(out, norm->src[0]) || !plugin_may_write(out, weight) ||
         !plugin_may_write(out, addend))
@@ -37,7 +37,7 @@ bool plugin_fuse_norm(plugin_builder *builder, plugin_window *window)
 bool plugin_fuse_gating(plugin_builder *builder, plugin_window *window)
 {
     const struct ggml_tensor *node = window->nodes[0], *factor;
-    const struct ggml_tensor *out = plugin_sole_reader(window, node, GGML_OP_MUL, &factor);
+    const struct ggml_tensor *out = plugin_sole_reader(window, node, PLUGIN_MUL, &factor);
     if (!out || out != plugin_next_node(window) || !ggml_are_same_shape(out, node) ||
         !ggml_are_same_shape(out->src[factor == out->src[0]], node) ||
         !plugin_may_write(out, node->src[0]) || !plugin_may_write(out, factor))
@@ -53,10 +53,10 @@ bool plugin_fuse_additions(plugin_builder *builder, plugin_window *window)
     const struct ggml_tensor *node = window->nodes[0], *first, *second;
     plugin_product product = {.w = node->src[0], .x = node->src[1]};
     if (!ggml_is_matrix(node) || !plugin_fuses_products(builder, node->ne[1]) ||
-        !(product.y = take_rowwise(window, node, GGML_OP_ADD, &first)))
+        !(product.y = take_rowwise(window, node, PLUGIN_ADD, &first)))
         return false;
     const struct ggml_tensor *sum =
-        ggml_is_vector(first) ? take_rowwise(window, product.y, GGML_OP_ADD, &second) : NULL;
+        ggml_is_vector(first) ? take_rowwise(window, product.y, PLUGIN_ADD, &second) : NULL;
     if (sum)
         product.y = sum, product.bias = first, product.residual = second;
     else if (ggml_are_same_shape(first, node))
@@ -105,13 +105,13 @@ static bool are_twins(const struct ggml_tensor *a, const struct ggml_tensor *b)
 bool plugin_fuse_gate(plugin_builder *builder, plugin_window *window)
 {
     const struct ggml_tensor *node = window->nodes[0], *twin,
-                             *glu = plugin_sole_reader(window, node, GGML_OP_GLU, &twin);
+                             *glu = plugin_sole_reader(window, node, PLUGIN_GLU, &twin);
     int64_t tokens = node->src[2] ? node->ne[2] : ggml_nrows(node);
     if (!glu || activation_of(glu) == CLINEAR_IDENTITY || !plugin_fuses_products(builder, tokens) ||
         !ggml_are_same_shape(glu->src[0], node))
         return false;
     if (twin && (twin != window->nodes[1] || !are_twins(node, twin) ||
-                 plugin_sole_reader(window, twin, GGML_OP_GLU, NULL) != glu))
+                 plugin_sole_reader(window, twin, PLUGIN_GLU, NULL) != glu))
         return false;
     plugin_take(window, twin);
     plugin_take(window, glu);

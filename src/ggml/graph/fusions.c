@@ -8,23 +8,23 @@ static const char all_fusions[] = "fusion";
 
 static const struct {
     const char *name;
-    enum ggml_op first;
+    plugin_op first;
     plugin_fuse_fn *fuse;
 } fusions[] = {
-    {"projections", GGML_OP_MUL_MAT, plugin_fuse_projections},
-    {"gate", GGML_OP_MUL_MAT, plugin_fuse_gate},
-    {"gate", GGML_OP_MUL_MAT_ID, plugin_fuse_gate},
-    {"additions", GGML_OP_MUL_MAT, plugin_fuse_additions},
-    {"heads", GGML_OP_RMS_NORM, plugin_fuse_heads},
-    {"heads", GGML_OP_ROPE, plugin_fuse_heads},
-    {"weighted_norm", GGML_OP_RMS_NORM, plugin_fuse_norm},
-    {"weighted_norm", GGML_OP_NORM, plugin_fuse_norm},
-    {"gating", GGML_OP_UNARY, plugin_fuse_gating},
-    {"convolution", GGML_OP_SSM_CONV, plugin_fuse_convolution},
-    {"recurrence", GGML_OP_GET_ROWS, plugin_fuse_picked_delta_net},
-    {"recurrence", GGML_OP_L2_NORM, plugin_fuse_delta_net},
-    {"recurrence", GGML_OP_GATED_DELTA_NET, plugin_fuse_keeping},
-    {"recurrence", GGML_OP_SSM_SCAN, plugin_fuse_keeping},
+    {"projections", PLUGIN_MUL_MAT, plugin_fuse_projections},
+    {"gate", PLUGIN_MUL_MAT, plugin_fuse_gate},
+    {"gate", PLUGIN_MUL_MAT_ID, plugin_fuse_gate},
+    {"additions", PLUGIN_MUL_MAT, plugin_fuse_additions},
+    {"heads", PLUGIN_RMS_NORM, plugin_fuse_heads},
+    {"heads", PLUGIN_ROPE, plugin_fuse_heads},
+    {"weighted_norm", PLUGIN_RMS_NORM, plugin_fuse_norm},
+    {"weighted_norm", PLUGIN_NORM, plugin_fuse_norm},
+    {"gating", PLUGIN_UNARY, plugin_fuse_gating},
+    {"convolution", PLUGIN_SSM_CONV, plugin_fuse_convolution},
+    {"recurrence", PLUGIN_GET_ROWS, plugin_fuse_picked_delta_net},
+    {"recurrence", PLUGIN_L2_NORM, plugin_fuse_delta_net},
+    {"recurrence", PLUGIN_GATED_DELTA_NET, plugin_fuse_keeping},
+    {"recurrence", PLUGIN_SSM_SCAN, plugin_fuse_keeping},
 };
 
 enum { FUSION_COUNT = sizeof fusions / sizeof *fusions };
@@ -47,7 +47,8 @@ size_t plugin_fuse(plugin_builder *builder, const plugin_window *window)
     if (window->count < 2 || plugin_is_disabled(all_fusions))
         return 0;
     for (size_t i = 0, before = builder->plans.count; i < FUSION_COUNT; i++) {
-        if (fusions[i].first != window->nodes[0]->op || plugin_is_disabled(fusions[i].name))
+        if (fusions[i].first != plugin_op_of(window->nodes[0]) ||
+            plugin_is_disabled(fusions[i].name))
             continue;
         plugin_window own = *window;
         plugin_take(&own, own.nodes[0]);

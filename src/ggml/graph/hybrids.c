@@ -5,12 +5,12 @@
 
 static bool is_unary(const struct ggml_tensor *node, enum ggml_unary_op op)
 {
-    return node && node->op == GGML_OP_UNARY && ggml_get_unary_op(node) == op;
+    return node && plugin_op_of(node) == PLUGIN_UNARY && ggml_get_unary_op(node) == op;
 }
 
 /* Takes the next node if it alone reads the result, with `op`. */
 static const struct ggml_tensor *take_reader(plugin_window *window,
-                                             const struct ggml_tensor *result, enum ggml_op op,
+                                             const struct ggml_tensor *result, plugin_op op,
                                              const struct ggml_tensor **other)
 {
     const struct ggml_tensor *node = result ? plugin_sole_reader(window, result, op, other) : NULL;
@@ -32,9 +32,9 @@ typedef struct {
 /* Takes what follows a convolution, which is itself taken. `out` is NULL if that does not fit. */
 static convolution take_convolution(plugin_window *window, const struct ggml_tensor *node)
 {
-    const struct ggml_tensor *bias, *sum = take_reader(window, node, GGML_OP_ADD, &bias);
+    const struct ggml_tensor *bias, *sum = take_reader(window, node, PLUGIN_ADD, &bias);
     convolution is = {node, sum ? bias : NULL,
-                      take_reader(window, sum ? sum : node, GGML_OP_UNARY, NULL)};
+                      take_reader(window, sum ? sum : node, PLUGIN_UNARY, NULL)};
     if (!is_unary(is.out, GGML_UNARY_OP_SILU) || !ggml_are_same_shape(is.out, node) ||
         !plugin_has_float_rows(is.out) || (sum && !is_float_vector(bias, node->ne[0])) ||
         plugin_overlap(is.out, node->src[0]) || plugin_overlap(is.out, node->src[1]) ||
@@ -56,7 +56,7 @@ bool plugin_fuse_convolution(plugin_builder *builder, plugin_window *window)
 static void take_keeping(plugin_window *window, plugin_recurrence *of)
 {
     const struct ggml_tensor *copy = plugin_next_node(window), states = plugin_last_states_of(of);
-    if (!copy || copy->op != GGML_OP_CPY || copy->type != GGML_TYPE_F32 ||
+    if (!copy || plugin_op_of(copy) != PLUGIN_CPY || copy->type != GGML_TYPE_F32 ||
         !ggml_is_contiguous(copy) || !ggml_is_contiguous(copy->src[0]) ||
         copy->src[0]->view_src != of->node || copy->src[0]->data != states.data ||
         !plugin_has_quads(copy) || ggml_nbytes(copy) != ggml_nbytes(&states) ||
@@ -74,10 +74,10 @@ bool plugin_fuse_keeping(plugin_builder *builder, plugin_window *window)
     return is.kept != NULL;
 }
 
-static const struct ggml_tensor *take_next(plugin_window *window, enum ggml_op op)
+static const struct ggml_tensor *take_next(plugin_window *window, plugin_op op)
 {
     const struct ggml_tensor *node = plugin_next_node(window);
-    if (!node || node->op != op)
+    if (!node || plugin_op_of(node) != op)
         return NULL;
     plugin_take(window, node);
     return node;
@@ -93,14 +93,14 @@ typedef struct {
 static bool take_delta_net(const plugin_builder *builder, plugin_window *window,
                            const struct ggml_tensor *queries, delta_net *net)
 {
-    const struct ggml_tensor *bias = NULL, *rate = NULL, *keys = take_next(window, GGML_OP_L2_NORM);
-    const struct ggml_tensor *first = take_next(window, GGML_OP_MUL_MAT);
-    const struct ggml_tensor *sum = take_reader(window, first, GGML_OP_ADD, &bias);
-    const struct ggml_tensor *time = take_reader(window, sum, GGML_OP_UNARY, NULL);
-    const struct ggml_tensor *decay = take_reader(window, time, GGML_OP_MUL, &rate);
-    const struct ggml_tensor *second = take_next(window, GGML_OP_MUL_MAT);
-    const struct ggml_tensor *strength = take_reader(window, second, GGML_OP_UNARY, NULL);
-    const struct ggml_tensor *node = take_next(window, GGML_OP_GATED_DELTA_NET);
+    const struct ggml_tensor *bias = NULL, *rate = NULL, *keys = take_next(window, PLUGIN_L2_NORM);
+    const struct ggml_tensor *first = take_next(window, PLUGIN_MUL_MAT);
+    const struct ggml_tensor *sum = take_reader(window, first, PLUGIN_ADD, &bias);
+    const struct ggml_tensor *time = take_reader(window, sum, PLUGIN_UNARY, NULL);
+    const struct ggml_tensor *decay = take_reader(window, time, PLUGIN_MUL, &rate);
+    const struct ggml_tensor *second = take_next(window, PLUGIN_MUL_MAT);
+    const struct ggml_tensor *strength = take_reader(window, second, PLUGIN_UNARY, NULL);
+    const struct ggml_tensor *node = take_next(window, PLUGIN_GATED_DELTA_NET);
     if (!queries || !keys || !decay || !node || !is_unary(time, GGML_UNARY_OP_SOFTPLUS) ||
         !is_unary(strength, GGML_UNARY_OP_SIGMOID))
         return false;
@@ -164,10 +164,10 @@ bool plugin_fuse_picked_delta_net(plugin_builder *builder, plugin_window *window
 {
     const struct ggml_tensor *states = window->nodes[0], *cache = states->src[0],
                              *cells = states->src[1];
-    const struct ggml_tensor *node = take_next(window, GGML_OP_SSM_CONV);
+    const struct ggml_tensor *node = take_next(window, PLUGIN_SSM_CONV);
     convolution before = node ? take_convolution(window, node) : (convolution){0};
     delta_net net;
-    if (!before.out || !take_delta_net(builder, window, take_next(window, GGML_OP_L2_NORM), &net) ||
+    if (!before.out || !take_delta_net(builder, window, take_next(window, PLUGIN_L2_NORM), &net) ||
         !plugin_is_only_for(window, states, net.is.state) || cache->type != GGML_TYPE_F32 ||
         !ggml_is_contiguous(cache) || !plugin_has_quads(cache) || !ggml_is_matrix(cache) ||
         cache->buffer == states->buffer || cells->ne[0] != 1 || plugin_overlap(cells, before.out) ||

@@ -10,7 +10,7 @@ enum { TELLING_BYTES = offsetof(struct ggml_tensor, name) };
 
 static uint64_t number_of(const struct ggml_cgraph *graph)
 {
-#ifdef PLUGIN_GGML_NUMBERS_GRAPHS
+#if PLUGIN_GGML_NUMBERS_GRAPHS
     return graph->uid;
 #else
     (void)graph;

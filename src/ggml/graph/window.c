@@ -14,7 +14,8 @@ plugin_window plugin_window_at(const plugin_device *device, const struct ggml_cg
     for (int i = first; i < graph->n_nodes && window.count < PLUGIN_WINDOW_NODES; i++) {
         if (!plugin_has_work(graph->nodes[i]))
             continue;
-        if (!plugin_all_lie_whole(device, graph->nodes[i]))
+        if (!plugin_all_lie_whole(device, graph->nodes[i]) ||
+            plugin_keeps_x_precise(graph->nodes[i]))
             break;
         window.nodes[window.count++] = graph->nodes[i];
     }
@@ -58,12 +59,12 @@ const struct ggml_tensor *plugin_next_node(const plugin_window *window)
 }
 
 const struct ggml_tensor *plugin_sole_reader(const plugin_window *window,
-                                             const struct ggml_tensor *result, enum ggml_op op,
+                                             const struct ggml_tensor *result, plugin_op op,
                                              const struct ggml_tensor **other)
 {
     for (size_t i = 0; i < window->count; i++) {
         const struct ggml_tensor *node = window->nodes[i];
-        for (size_t side = 0; side < 2 && node->op == op; side++) {
+        for (size_t side = 0; side < 2 && plugin_op_of(node) == op; side++) {
             if (plugin_is_only_for(window, result, node->src[side])) {
                 if (other)
                     *other = node->src[1 - side];

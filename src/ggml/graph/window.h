@@ -18,14 +18,15 @@ bool plugin_has_work(const struct ggml_tensor *node);
 /* And is no output. Readers are counted in the whole graph, of which ours may be a part. */
 bool plugin_has_one_reader(const struct ggml_cgraph *graph, const struct ggml_tensor *tensor);
 
-/* From the graph's node `first` on. It ends before a node that does not lie whole. */
+/* From the graph's node `first` on. It ends before a node that does not lie whole, or that has
+ * numerics of its own. */
 plugin_window plugin_window_at(const plugin_device *device, const struct ggml_cgraph *graph,
                                int first);
 
 /* The node with this operation that alone reads the result, as it is or reshaped, so that the
  * result need not be stored. `other`, if given, gets the operand that is not the result. */
 const struct ggml_tensor *plugin_sole_reader(const plugin_window *window,
-                                             const struct ggml_tensor *result, enum ggml_op op,
+                                             const struct ggml_tensor *result, plugin_op op,
                                              const struct ggml_tensor **other);
 
 /* Whether the operand is the result, as it is or reshaped. */

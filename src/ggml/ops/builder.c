@@ -39,7 +39,7 @@ void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc)
     const plugin_plans *plans = &builder->plans;
     const struct ggml_tensor scratch = plugin_scratch_rows(device, GGML_TYPE_F32, 1, 1);
     clinear_plan_desc own = *desc;
-    own.numerics = device->numerics;
+    own.numerics = builder->numerics;
     own.scratch = (clinear_chunk){plugin_chunk_at(&scratch, 0).buffer, device->scratch_bytes,
                                   device->packing_bytes};
     own.follows = plans->count ? plans->at[plans->count - 1].plan : NULL;

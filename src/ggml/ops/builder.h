@@ -3,6 +3,7 @@
 #define PLUGIN_BUILDER_H
 
 #include "ggml/memory.h"
+#include "ggml/ops/names.h"
 #include "ggml/ops/programs.h"
 
 typedef struct {
@@ -17,7 +18,8 @@ typedef struct {
 
 typedef struct {
     plugin_device *device;
-    plugin_limits limits; /* the device's, or less */
+    plugin_limits limits;      /* the device's, or less */
+    clinear_numerics numerics; /* of products */
     const char *origin;
     plugin_plans plans;
     clinear_error error; /* CLINEAR_OK so far */

@@ -92,6 +92,12 @@ static void add_grouped(plugin_builder *builder, const plugin_product *product)
     plugin_add_product(builder, &desc);
 }
 
+/* Since ggml 1.0.0 an id of -1 asks for zeros, where a plan writes nothing. No sort gives one. */
+static bool may_skip(const struct ggml_tensor *ids)
+{
+    return plugin_op_of(plugin_owner_of(ids)) != PLUGIN_ARGSORT;
+}
+
 void plugin_emit_routed_product(plugin_builder *builder, const plugin_product *product)
 {
     int64_t tokens = product->ids->ne[1], x_rows = product->x->ne[1];
@@ -100,6 +106,8 @@ void plugin_emit_routed_product(plugin_builder *builder, const plugin_product *p
     else
         for (size_t token = 0; token < (size_t)tokens; token++)
             add_token(builder, product, token);
+    if (may_skip(product->ids))
+        plugin_emit_blanking(builder, product->y, product->ids);
 }
 
 void plugin_emit_experts(plugin_builder *builder, const struct ggml_tensor *node)

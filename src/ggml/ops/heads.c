@@ -7,14 +7,16 @@
 enum {
     WIDTH = 1,
     MODE,
-    TRAINED_CONTEXT = 4,
+    UNTRUNCATED, /* this and OFFSET are 0 in the releases that lack them */
+    TRAINED_CONTEXT,
     BASE,
     FREQUENCY_SCALE,
     EXTRAPOLATION,
     MAGNITUDE,
     BETA_FAST,
     BETA_SLOW,
-    SECTIONS
+    SECTIONS,
+    OFFSET = SECTIONS + 4
 };
 
 /* -1 for one that we lack. */
@@ -41,13 +43,22 @@ bool plugin_supports_rope(const plugin_device *device, const struct ggml_tensor 
            plugin_has_packed_rows(node->src[1]) && plugin_has_float_rows(node->src[2]);
 }
 
+/* The pair that makes so many turns over the context that the model was trained on. */
+static float pair_turning(const struct ggml_tensor *node, float turns)
+{
+    float context = (float)ggml_get_op_params_i32(node, TRAINED_CONTEXT);
+    return (float)ggml_get_op_params_i32(node, WIDTH) / 2 *
+           logf(context / (2 * (float)M_PI * turns)) / logf(ggml_get_op_params_f32(node, BASE));
+}
+
 static cln_rope describe_rope(const struct ggml_tensor *node)
 {
     int width = ggml_get_op_params_i32(node, WIDTH);
-    float base = ggml_get_op_params_f32(node, BASE), ramp[2];
+    float base = ggml_get_op_params_f32(node, BASE);
     cln_rope rope = {
         .pairing = (unsigned)pairing_of(node),
         .width = (unsigned)width,
+        .first_pair = (unsigned)ggml_get_op_params_i32(node, OFFSET) / 2,
         .has_factors = node->src[2] != NULL,
         .positions = plugin_describe(node->src[1]).offset,
         .factors = plugin_describe(node->src[2]).offset,
@@ -61,11 +72,12 @@ static cln_rope describe_rope(const struct ggml_tensor *node)
     if (rope.extrapolation == 0)
         return rope;
 
-    ggml_rope_yarn_corr_dims(width, ggml_get_op_params_i32(node, TRAINED_CONTEXT), base,
-                             ggml_get_op_params_f32(node, BETA_FAST),
-                             ggml_get_op_params_f32(node, BETA_SLOW), ramp);
-    rope.ramp_start = ramp[0];
-    rope.ramp_slope = 1 / fmaxf(ramp[1] - ramp[0], 0.001F);
+    float start = pair_turning(node, ggml_get_op_params_f32(node, BETA_FAST)),
+          end = pair_turning(node, ggml_get_op_params_f32(node, BETA_SLOW));
+    if (!ggml_get_op_params_i32(node, UNTRUNCATED))
+        start = floorf(start), end = ceilf(end);
+    rope.ramp_start = fmaxf(start, 0);
+    rope.ramp_slope = 1 / fmaxf(fminf(end, (float)width - 1) - rope.ramp_start, 0.001F);
     rope.magnitude *= 1 - 0.1F * logf(rope.frequency_scale);
     return rope;
 }

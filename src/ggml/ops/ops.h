@@ -17,11 +17,18 @@ plugin_emit_fn plugin_emit_map, plugin_emit_copy, plugin_emit_get_rows, plugin_e
     plugin_emit_rope, plugin_emit_attention, plugin_emit_mul_mat, plugin_emit_experts,
     plugin_emit_pad, plugin_emit_convolution, plugin_emit_recurrence;
 
+/* A product whose model asks for more than 8 bits of x. */
+bool plugin_keeps_x_precise(const struct ggml_tensor *node);
+
 /* ---- What fusions build on. Tensors that are optional may be NULL. --------------------------- */
 
 /* out = node * factor, for a node that has one operand. */
 void plugin_emit_scaled_map(plugin_builder *builder, const struct ggml_tensor *node,
                             const struct ggml_tensor *factor, const struct ggml_tensor *out);
+
+/* Zeros each of these rows whose id is negative. */
+void plugin_emit_blanking(plugin_builder *builder, const struct ggml_tensor *rows,
+                          const struct ggml_tensor *ids);
 
 /* out = norm(node's operand) * weight + addend. */
 void plugin_emit_scaled_norm(plugin_builder *builder, const struct ggml_tensor *node,

@@ -9,6 +9,15 @@ bool plugin_supports_mul_mat(const plugin_device *device, const struct ggml_tens
            plugin_suits_as_operand(device, node);
 }
 
+/* Since ggml 1.0.0. Its ranks rise as precision falls, and 0 is no demand. */
+bool plugin_keeps_x_precise(const struct ggml_tensor *node)
+{
+    enum { X_PRECISION = 3, RANK_OF_8_BITS = 30 };
+    int rank = ggml_get_op_params_i32(node, X_PRECISION);
+    return (plugin_op_of(node) == PLUGIN_MUL_MAT || plugin_op_of(node) == PLUGIN_MUL_MAT_ID) &&
+           rank != 0 && rank < RANK_OF_8_BITS;
+}
+
 static bool has_evenly_spaced_rows(const struct ggml_tensor *tensor)
 {
     return (tensor->ne[2] == 1 || tensor->nb[2] == (size_t)tensor->ne[1] * tensor->nb[1]) &&

@@ -60,7 +60,7 @@ static struct ggml_tensor packed_in(const struct ggml_tensor *tensor, size_t off
 plugin_recurrence plugin_recurrence_of(const struct ggml_tensor *node)
 {
     struct ggml_tensor *const *from = node->src;
-    if (node->op == GGML_OP_GATED_DELTA_NET)
+    if (plugin_op_of(node) == PLUGIN_GATED_DELTA_NET)
         return (plugin_recurrence){node,
                                    from[0],
                                    from[1],
@@ -134,7 +134,7 @@ void plugin_emit_recurred(plugin_builder *builder, const plugin_recurrence *of)
         struct ggml_tensor kept = packed_in(of->kept, 0, states.ne);
         is.kept = plugin_describe(&kept);
     }
-    bool corrects = of->node->op == GGML_OP_GATED_DELTA_NET, raw = corrects && of->rate;
+    bool corrects = plugin_op_of(of->node) == PLUGIN_GATED_DELTA_NET, raw = corrects && of->rate;
     if (raw) /* a vector, where a scan's rates are a matrix */
         is.rate.stride[1] = is.rate.stride[0];
     const plugin_recurrence_kind kind = {is.key.size[0], corrects, raw,

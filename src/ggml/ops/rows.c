@@ -14,10 +14,10 @@ void plugin_emit_scaled_norm(plugin_builder *builder, const struct ggml_tensor *
                              const struct ggml_tensor *out)
 {
     const struct ggml_tensor *x = node->src[0];
-    uint32_t kind = node->op == GGML_OP_RMS_NORM  ? CLN_RMS_NORM
-                    : node->op == GGML_OP_NORM    ? CLN_CENTRED_NORM
-                    : node->op == GGML_OP_L2_NORM ? CLN_L2_NORM
-                                                  : CLN_ROW_SUM;
+    uint32_t kind = plugin_op_of(node) == PLUGIN_RMS_NORM  ? CLN_RMS_NORM
+                    : plugin_op_of(node) == PLUGIN_NORM    ? CLN_CENTRED_NORM
+                    : plugin_op_of(node) == PLUGIN_L2_NORM ? CLN_L2_NORM
+                                                           : CLN_ROW_SUM;
     cln_norm is = {.x = plugin_describe(x),
                    .weight = plugin_describe(weight),
                    .addend = plugin_describe(addend),

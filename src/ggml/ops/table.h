@@ -15,7 +15,4 @@ bool plugin_supports(const plugin_device *device, const struct ggml_tensor *node
 /* For a node that is supported, and is no view. */
 void plugin_emit(plugin_builder *builder, const struct ggml_tensor *node);
 
-/* As ggml prints them: "MUL_MAT", "SILU". */
-bool plugin_is_operation_name(const char *name);
-
 #endif

@@ -1,4 +1,5 @@
-/* What ggml sees when it loads the plug-in: a registry of GPUs. */
+#include "ggml/registry.h"
+
 #include "ggml/backend.h"
 #include "ggml/buffer.h"
 #include "ggml/choice.h"
@@ -60,10 +61,10 @@ static void get_props(ggml_backend_dev_t device, struct ggml_backend_dev_props *
         .device_id = *own->bus_id ? own->bus_id : NULL,
         .caps.async = true,
         .caps.host_buffer = get_host_buffer_type(device) != NULL,
-#ifdef PLUGIN_GGML_ASKS_MMAP
-        .caps.mmap_support = true,
-#endif
     };
+    /* Whether the model may be mapped. Earlier releases have padding there. */
+    enum { MMAP_SUPPORT = offsetof(struct ggml_backend_dev_props, caps.events) + sizeof(bool) };
+    ((bool *)props)[MMAP_SUPPORT] = true;
     get_memory(device, &props->memory_free, &props->memory_total);
 }
 
@@ -88,7 +89,7 @@ static bool supports_buft(ggml_backend_dev_t device, ggml_backend_buffer_type_t 
 static void warn_of_type(const struct ggml_tensor *node)
 {
     static atomic_bool has_warned;
-    if ((node->op == GGML_OP_MUL_MAT || node->op == GGML_OP_MUL_MAT_ID) &&
+    if ((plugin_op_of(node) == PLUGIN_MUL_MAT || plugin_op_of(node) == PLUGIN_MUL_MAT_ID) &&
         !plugin_can_decode(node->src[0]->type) && !atomic_exchange(&has_warned, true))
         PLUGIN_LOG(WARN, "weights of type %s stay on the CPU, since this release cannot read them",
                    ggml_type_name(node->src[0]->type));
@@ -106,10 +107,10 @@ static bool offload_op(ggml_backend_dev_t device, const struct ggml_tensor *node
 {
     enum { LEAST_TOKENS = 32 };
     (void)device;
-    int64_t tokens = node->op == GGML_OP_MUL_MAT      ? node->ne[1]
-                     : node->op == GGML_OP_MUL_MAT_ID ? node->ne[2]
-                                                      : ggml_nrows(node);
-    return node->op != GGML_OP_GET_ROWS && tokens >= LEAST_TOKENS;
+    int64_t tokens = plugin_op_of(node) == PLUGIN_MUL_MAT      ? node->ne[1]
+                     : plugin_op_of(node) == PLUGIN_MUL_MAT_ID ? node->ne[2]
+                                                               : ggml_nrows(node);
+    return plugin_op_of(node) != PLUGIN_GET_ROWS && tokens >= LEAST_TOKENS;
 }
 
 static const struct ggml_backend_device_i device_interface = {
@@ -155,15 +156,6 @@ static struct ggml_backend_reg the_registry = {
 
 /* ---- Loading --------------------------------------------------------------------------------- */
 
-/* ggml's structs have changed under one API version, so only the release itself can be trusted. */
-static bool is_our_ggml(void)
-{
-    return strcmp(ggml_version(), PLUGIN_GGML_VERSION) == 0 ||
-           PLUGIN_FAIL("this plug-in was built for ggml %s, but the program has ggml %s: "
-                       "configure clinear again, with --with-ggml-source set to that release",
-                       PLUGIN_GGML_VERSION, ggml_version());
-}
-
 static bool can_be_disabled(const char *name)
 {
     return plugin_is_operation_name(name) || plugin_is_fusion_name(name);
@@ -173,10 +165,15 @@ static void start(void)
 {
     uint64_t cap;
     clinear_numerics numerics;
-    if (!is_our_ggml() || !plugin_read_memory_cap(&cap) || !plugin_read_numerics(&numerics) ||
+    clinear_error error;
+    const char *names = plugin_setting("CLINEAR_DEVICE");
+    plugin_learn_ops();
+    if (!plugin_read_memory_cap(&cap) || !plugin_read_numerics(&numerics) ||
         !plugin_read_disabled(can_be_disabled))
         return;
-    choice = plugin_choose_devices();
+    if (plugin_choose_devices(names, &choice, &error) != CLINEAR_OK)
+        PLUGIN_LOG(ERROR, "%s %s", names ? "CLINEAR_DEVICE:" : "standing aside, since",
+                   error.message);
     for (size_t i = 0; i < choice.count; i++) {
         plugin_device *own = &devices[i];
         plugin_device_describe(own, clinear_devices_at(choice.all, choice.indices[i]),
@@ -190,15 +187,9 @@ static void start(void)
     }
 }
 
-CLINEAR_API ggml_backend_reg_t ggml_backend_init(void)
+ggml_backend_reg_t plugin_registry(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
     return choice.count ? &the_registry : NULL;
-}
-
-/* ggml asks this first, and on 0 carries on without us. */
-CLINEAR_API int ggml_backend_score(void)
-{
-    return ggml_backend_init() != NULL;
 }

@@ -1,0 +1,146 @@
+/* clinear run */
+#include "base/sizes.h"
+#include "cli/cli.h"
+#include "ggml/choice.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PLUGIN_FILE "libggml-clinear.so"
+
+/* NULL if the variable is unset or empty. */
+static const char *setting(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static clinear_status set(const char *name, const char *value, clinear_error *error)
+{
+    return setenv(name, value, true) == 0 ? CLINEAR_OK : CLI_NO_MEMORY(error);
+}
+
+/* ---- The plug-in ----------------------------------------------------------------------------- */
+
+static bool holds_plugin(const char *folder, const char *below, char path[PATH_MAX])
+{
+    char joined[2 * PATH_MAX];
+    snprintf(joined, sizeof joined, "%s%s/" PLUGIN_FILE, folder, below);
+    return realpath(joined, path) != NULL;
+}
+
+/* In a build folder, libtool may keep the command in .libs. An installed tree may have moved. */
+static bool find_plugin(char path[PATH_MAX])
+{
+    char folder[PATH_MAX];
+    if (realpath("/proc/self/exe", folder)) {
+        *strrchr(folder, '/') = '\0';
+        const char *name = strrchr(folder, '/');
+        if (name && strcmp(name, "/.libs") == 0)
+            return holds_plugin(folder, "/..", path);
+        if (holds_plugin(folder, "", path) || holds_plugin(folder, "/../lib/clinear", path))
+            return true;
+    }
+    return holds_plugin(PLUGIN_FOLDER, "", path);
+}
+
+static clinear_status set_plugin(clinear_error *error)
+{
+    char path[PATH_MAX];
+    const char *own = setting("GGML_BACKEND_PATH");
+    if (own && !strstr(own, PLUGIN_FILE))
+        cli_report("warning: ggml loads one plug-in, and GGML_BACKEND_PATH names %s: unset it to "
+                   "use clinear's",
+                   own);
+    else if (own && strchr(own, '/') && access(own, R_OK) != 0)
+        return CLI_FAIL(error, "GGML_BACKEND_PATH names %s: %s; unset it", own, strerror(errno));
+    if (own)
+        return CLINEAR_OK;
+    if (!find_plugin(path))
+        return CLI_FAIL(error, "this clinear was built without the plug-in: in its source folder, "
+                               "run './quickstart llama'");
+    return set("GGML_BACKEND_PATH", path, error);
+}
+
+/* ---- llama.cpp's settings -------------------------------------------------------------------- */
+
+static bool has_word(char *const *words, const char *wanted)
+{
+    while (*words && strcmp(*words, wanted) != 0)
+        words++;
+    return *words != NULL;
+}
+
+static clinear_device_kind kind_of(const plugin_choice *choice, size_t i)
+{
+    return clinear_devices_at(choice->all, choice->indices[i])->kind;
+}
+
+/* Most builds of llama.cpp load a plug-in only when a device is named, and they stop if that is
+ * missing. Left to itself, it would use no integrated GPU beside a discrete one. */
+static clinear_status set_devices(const plugin_choice *choice, char *const *program,
+                                  clinear_error *error)
+{
+    if (setting("LLAMA_ARG_DEVICE") || has_word(program, "-dev") || has_word(program, "--device") ||
+        setting("LLAMA_ARG_RPC") || has_word(program, "--rpc"))
+        return CLINEAR_OK;
+    bool only_discrete = false;
+    for (size_t i = 0; i < choice->count && !setting("CLINEAR_DEVICE"); i++)
+        only_discrete |= kind_of(choice, i) == CLINEAR_DEVICE_DISCRETE_GPU;
+    char names[PLUGIN_MOST_DEVICES * 32] = "";
+    for (size_t i = 0, used = 0; i < choice->count; i++)
+        if (!only_discrete || kind_of(choice, i) == CLINEAR_DEVICE_DISCRETE_GPU)
+            used += (size_t)sprintf(names + used, "," PLUGIN_DEVICE_NAME, choice->indices[i]);
+    return set("LLAMA_ARG_DEVICE", names + 1, error);
+}
+
+/* llama.cpp's own margin would leave a card of 1 GiB without a layer. */
+static clinear_status set_margin(const plugin_choice *choice, char *const *program,
+                                 clinear_error *error)
+{
+    enum { SHARE = 16, LEAST_MIB = 64, USUAL_MIB = 1024 };
+    if (setting("LLAMA_ARG_FIT_TARGET") || has_word(program, "-fitt") ||
+        has_word(program, "--fit-target"))
+        return CLINEAR_OK;
+    uint64_t mib = USUAL_MIB;
+    for (size_t i = 0; i < choice->count; i++)
+        mib = cln_min(
+            mib, (clinear_devices_at(choice->all, choice->indices[i])->memory_bytes >> 20) / SHARE);
+    if (setting("CLINEAR_MEMORY_MIB")) /* the user has then left a margin already */
+        mib = LEAST_MIB;
+    char text[16];
+    snprintf(text, sizeof text, "%u", (unsigned)cln_max(mib, LEAST_MIB));
+    return set("LLAMA_ARG_FIT_TARGET", text, error);
+}
+
+/* ---- The command ----------------------------------------------------------------------------- */
+
+static void report_settings(void)
+{
+    static const char *const names[] = {"GGML_BACKEND_PATH", "CLINEAR_DEVICE", "LLAMA_ARG_DEVICE",
+                                        "LLAMA_ARG_FIT_TARGET"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (setting(names[i]))
+            cli_report("%s=%s", names[i], setting(names[i]));
+}
+
+clinear_status cli_run(const cli_arguments *arguments, clinear_error *error)
+{
+    plugin_choice choice;
+    CLI_TRY(set_plugin(error));
+    if (arguments->device)
+        CLI_TRY(set("CLINEAR_DEVICE", arguments->device, error));
+    CLI_TRY(plugin_choose_devices(setting("CLINEAR_DEVICE"), &choice, error));
+    clinear_status status = set_devices(&choice, arguments->program, error);
+    if (status == CLINEAR_OK)
+        status = set_margin(&choice, arguments->program, error);
+    clinear_devices_free(choice.all);
+    CLI_TRY(status);
+    if (arguments->verbose)
+        report_settings();
+    execvp(*arguments->program, arguments->program);
+    return CLI_FAIL(error, "cannot run %s: %s", *arguments->program, strerror(errno));
+}

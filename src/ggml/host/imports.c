@@ -1,0 +1,83 @@
+#include "ggml/host/imports.h"
+
+#include <ggml-backend-impl.h>
+#include <ggml-impl.h>
+
+#include <dlfcn.h>
+#include <stdarg.h>
+
+typedef const struct ggml_tensor *tensor;
+
+/* Result, name, parameters and arguments. The last two functions return nothing. */
+#define WITH_RESULTS(X)                                                                            \
+    X(bool, ggml_are_same_shape, (tensor a, tensor b), (a, b))                                     \
+    X(bool, ggml_are_same_stride, (tensor a, tensor b), (a, b))                                    \
+    X(void *, ggml_backend_buffer_get_base, (ggml_backend_buffer_t a), (a))                        \
+    X(ggml_backend_buffer_t, ggml_backend_buffer_init,                                             \
+      (ggml_backend_buffer_type_t a, struct ggml_backend_buffer_i b, void *c, size_t d),           \
+      (a, b, c, d))                                                                                \
+    X(ggml_backend_buffer_t, ggml_backend_buft_alloc_buffer,                                       \
+      (ggml_backend_buffer_type_t a, size_t b), (a, b))                                            \
+    X(size_t, ggml_backend_buft_get_alignment, (ggml_backend_buffer_type_t a), (a))                \
+    X(ggml_backend_buffer_t, ggml_backend_cpu_buffer_from_ptr, (void *a, size_t b), (a, b))        \
+    X(ggml_backend_buffer_type_t, ggml_backend_cpu_buffer_type, (void), ())                        \
+    X(int64_t, ggml_blck_size, (enum ggml_type a), (a))                                            \
+    X(enum ggml_glu_op, ggml_get_glu_op, (tensor a), (a))                                          \
+    X(enum ggml_unary_op, ggml_get_unary_op, (tensor a), (a))                                      \
+    X(const char *, ggml_glu_op_name, (enum ggml_glu_op a), (a))                                   \
+    X(bool, ggml_is_contiguous, (tensor a), (a))                                                   \
+    X(bool, ggml_is_empty, (tensor a), (a))                                                        \
+    X(bool, ggml_is_matrix, (tensor a), (a))                                                       \
+    X(bool, ggml_is_quantized, (enum ggml_type a), (a))                                            \
+    X(bool, ggml_is_vector, (tensor a), (a))                                                       \
+    X(size_t, ggml_nbytes, (tensor a), (a))                                                        \
+    X(int64_t, ggml_nelements, (tensor a), (a))                                                    \
+    X(int64_t, ggml_nrows, (tensor a), (a))                                                        \
+    X(const char *, ggml_op_desc, (tensor a), (a))                                                 \
+    X(const char *, ggml_op_name, (enum ggml_op a), (a))                                           \
+    X(size_t, ggml_row_size, (enum ggml_type a, int64_t b), (a, b))                                \
+    X(const char *, ggml_type_name, (enum ggml_type a), (a))                                       \
+    X(size_t, ggml_type_size, (enum ggml_type a), (a))                                             \
+    X(const char *, ggml_unary_op_name, (enum ggml_unary_op a), (a))                               \
+    X(const char *, ggml_version, (void), ())
+#define IMPORTS(X)                                                                                 \
+    WITH_RESULTS(X) X(void, ggml_backend_buffer_free, , ) X(void, ggml_log_internal, , )
+
+#define POINTER(result, name, parameters, arguments) static __typeof__(name) *their_##name;
+IMPORTS(POINTER)
+
+const char *plugin_import(void *ggml)
+{
+#define ROW(result, name, parameters, arguments) {#name, (void **)&their_##name},
+    static const struct {
+        const char *name;
+        void **pointer;
+    } imports[] = {IMPORTS(ROW)};
+    const char *missing = NULL;
+    for (size_t i = 0; i < sizeof imports / sizeof *imports; i++)
+        if (!(*imports[i].pointer = dlsym(ggml, imports[i].name)))
+            missing = imports[i].name;
+    return missing;
+}
+
+#define PASS_ON(result, name, parameters, arguments)                                               \
+    result name parameters                                                                         \
+    {                                                                                              \
+        return their_##name arguments;                                                             \
+    }
+WITH_RESULTS(PASS_ON)
+
+void ggml_backend_buffer_free(ggml_backend_buffer_t buffer)
+{
+    their_ggml_backend_buffer_free(buffer);
+}
+
+void ggml_log_internal(enum ggml_log_level level, const char *format, ...)
+{
+    char line[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    their_ggml_log_internal(level, "%s", line);
+}

@@ -1,0 +1,24 @@
+#!/bin/sh
+# Usage: releases.sh RELEASE
+# Prints the first and the last release of ggml that one build of the plug-in serves along with
+# RELEASE, and the llama-cpp-python whose source package has headers for them. A release that is not
+# listed stands alone, with no package. One before the first is a failure.
+awk -v release="$1" '
+function number(text, parts) {
+    split(text, parts, ".")
+    return (parts[1] * 1000 + parts[2]) * 1000 + parts[3]
+}
+NR == 1 && number(release) < number($1) {
+    print "ggml " release " is too old: the oldest that the plug-in takes is " $1 | "cat >&2"
+    too_old = 1
+}
+number(release) >= number($1) && number(release) <= number($2) { found = $0 }
+END {
+    if (too_old)
+        exit 1
+    print (found ? found : release " " release)
+}' <<'END'
+0.9.11 0.9.11 0.3.20
+0.10.0 0.21.0 0.3.23
+1.0.0 1.0.0 0.3.38
+END

@@ -1,0 +1,10 @@
+/* What ggml gets when it loads the plug-in: a registry of GPUs. */
+#ifndef PLUGIN_REGISTRY_H
+#define PLUGIN_REGISTRY_H
+
+#include <ggml-backend.h>
+
+/* NULL, with the reason in the log, if there is nothing to offer. The answer never changes. */
+ggml_backend_reg_t plugin_registry(void);
+
+#endif
