@@ -33,8 +33,12 @@ INLINE float8 add_slice(float8 sums, Slice slice, const Arranged *x)
 {
     int8 dots = dot_words(dot_operand(slice), x->bytes, HAS_MINIMUM || !DOT_ZERO ? 0 : x->sums,
                           QUANT_ZERO < 128);
-    sums += convert_float8(dots) * x->scale * for_each_word(slice.scale);
-    return HAS_MINIMUM ? sums - for_each_word(dot_minimum(slice)) * as_float8(x->sums) : sums;
+    float8 scaled = convert_float8(dots) * x->scale;
+    if (!HAS_MINIMUM)
+        return sums + scaled * for_each_word(slice.scale);
+    /* The next slice then waits for one addition, not for two. */
+    float8 minimums = for_each_word(dot_minimum(slice)) * as_float8(x->sums);
+    return sums + (scaled * for_each_word(slice.scale) - minimums);
 }
 
 #else

@@ -10,15 +10,16 @@ enum { CLN_KERNEL_NAME_SIZE = 128 };
 
 /* Devices of one class share their rules. */
 typedef enum cln_device_class {
-    CLN_WIDE_CPU = 1 << 0, /* eight floats or more in a register */
+    CLN_WIDE_CPU = 1 << 0, /* eight floats in a register */
     CLN_NARROW_CPU = 1 << 1,
     CLN_R600_GPU = 1 << 2,
     CLN_AMD_GPU = 1 << 3, /* GCN and later */
     CLN_INTEL_GPU = 1 << 4,
     CLN_LARGE_NVIDIA_GPU = 1 << 5,
     CLN_OTHER_GPU = 1 << 6,
+    CLN_WIDEST_CPU = 1 << 7, /* sixteen, and twice the registers */
 
-    CLN_ANY_CPU = CLN_WIDE_CPU | CLN_NARROW_CPU
+    CLN_ANY_CPU = CLN_WIDEST_CPU | CLN_WIDE_CPU | CLN_NARROW_CPU
 } cln_device_class;
 
 typedef struct cln_limits {

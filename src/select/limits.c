@@ -39,7 +39,9 @@ static bool is_large(const cln_properties *device)
 static cln_device_class class_of(const cln_properties *device)
 {
     if (device->info.kind == CLINEAR_DEVICE_CPU && !device->quirks.like_a_gpu)
-        return device->vector_width >= 8 ? CLN_WIDE_CPU : CLN_NARROW_CPU;
+        return device->vector_width >= 16  ? CLN_WIDEST_CPU
+               : device->vector_width >= 8 ? CLN_WIDE_CPU
+                                           : CLN_NARROW_CPU;
     switch (device->quirks.family) {
     case CLN_R600:
         return CLN_R600_GPU;

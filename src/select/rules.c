@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #define ANY_CPU CLN_ANY_CPU
+#define WIDE_CPU (CLN_WIDEST_CPU | CLN_WIDE_CPU)
 #define R600 CLN_R600_GPU
 #define AMD CLN_AMD_GPU
 #define INTEL CLN_INTEL_GPU
@@ -23,9 +24,12 @@
 /* clang-format off */
 static const cln_rule rules[] = {
     /* Kernels that round. */
+    {"stream:each=1x64,depth=16384,unroll=4,rounds=1",
+     CLN_WIDEST_CPU, TYPE(Q8_0) | TYPE(Q4_K) | TYPE(Q5_K) | TYPE(Q6_K), .max_m = 1},
+    {"stream:each=1x64,depth=16384,unroll=2,rounds=1", CLN_WIDEST_CPU, QUANTIZED, .max_m = 1},
     {"stream:each=1x64,depth=16384,unroll=1,rounds=1", ANY_CPU, QUANTIZED, .max_m = 1},
     {"stream:each=2x64,depth=4096,unroll=2,rounds=1", ANY_CPU, QUANTIZED, .max_m = 2},
-    {"stream:each=4x64,depth=4096,unroll=2,rounds=1", CLN_WIDE_CPU, QUANTIZED, .max_m = 16},
+    {"stream:each=4x64,depth=4096,unroll=2,rounds=1", WIDE_CPU, QUANTIZED, .max_m = 16},
     {"dots:lanes=1x1x256,each=1x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1",
      NVIDIA, QUANTIZED, .max_m = 1, .max_n = 64},
 #include "select/fitted.inc"
@@ -33,15 +37,18 @@ static const cln_rule rules[] = {
     {"dots:lanes=1x4x16,each=2x2,slice=16,depth=16,unroll=1,buffers=1,bytes=1", SMALL_GPU, QUANTIZED, .max_m = 4},
 
     /* CPUs: stream w while memory is the limit, and pack it once arithmetic is. */
-    {"panel:each=1x64,depth=256,unroll=1", ANY_CPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
+    {"panel:each=1x64,depth=256,adjacent=8,unroll=1", ANY_CPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
+    {"stream:each=1x64,depth=16384,unroll=2,rounds=0", CLN_WIDEST_CPU, QUANTIZED, .max_m = 1},
     {"stream:each=1x64,depth=16384,unroll=1,rounds=0", ANY_CPU, QUANTIZED, .max_m = 1},
     {"stream:each=1x64,depth=16384,unroll=4,rounds=0", ANY_CPU, .max_m = 1},
     {"stream:each=2x64,depth=4096,unroll=2,rounds=0", ANY_CPU, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
-    {"stream:each=4x64,depth=4096,unroll=2,rounds=0", CLN_WIDE_CPU, .max_m = 8, .layouts = CLN_UNTRANSPOSED},
-    {"panel:each=1x32,depth=256,unroll=1", ANY_CPU, .max_m = 1},
-    {"panel:each=258x128,depth=512,unroll=6", CLN_WIDE_CPU, .min_fill = 800},
-    {"panel:each=258x32,depth=512,unroll=6", .devices = CLN_WIDE_CPU},
-    {"panel:each=258x64,depth=256,unroll=3", .devices = CLN_NARROW_CPU},
+    {"stream:each=4x64,depth=4096,unroll=2,rounds=0", WIDE_CPU, .max_m = 8, .layouts = CLN_UNTRANSPOSED},
+    {"panel:each=1x32,depth=256,adjacent=8,unroll=1", ANY_CPU, .max_m = 1},
+    {"panel:each=288x192,depth=384,adjacent=16,unroll=12", CLN_WIDEST_CPU, .min_fill = 800},
+    {"panel:each=288x64,depth=384,adjacent=16,unroll=12", .devices = CLN_WIDEST_CPU},
+    {"panel:each=258x128,depth=512,adjacent=8,unroll=6", WIDE_CPU, .min_fill = 800},
+    {"panel:each=258x32,depth=512,adjacent=8,unroll=6", .devices = WIDE_CPU},
+    {"panel:each=258x64,depth=256,adjacent=8,unroll=3", .devices = CLN_NARROW_CPU},
 
     /* Any GPU, one row of x and a transposed w. */
     {"team:lanes=1x32x8,each=1x1,slice=4,adjacent=1,unroll=2,fixed=0",

@@ -60,6 +60,8 @@ static const struct {
     {EMBEDDED, FAST(Q4_0, 512, 4096, 4096), "simple:lanes=1x1x1"},
     {LLVMPIPE, FAST(Q8_0, 1, 4096, 4096), "team:lanes=1x2x32"},
     {LLVMPIPE, EXACT(Q8_0, 1, 64, 131072), "simple:lanes=1x32x1"},
+    {AVX512_CPU, FAST(F32, 1152, 1152, 1152), "panel:each=288x192"},
+    {AVX512_CPU, FAST(F32, 512, 1000, 2000), "panel:each=288x64"},
     {AVX2_CPU, FAST(Q4_K, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=1"},
     {AVX2_CPU, FAST(F32, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=4"},
     {AVX2_CPU, FAST(Q8_0, 8, 4096, 4096), "stream:each=4x64"},

@@ -32,6 +32,8 @@ static const cln_properties devices[KNOWN_DEVICES] = {
     [MALI_G52] = DEVICE("Mali-G52 r1p0", "ARM", "ARM Platform", INTEGRATED_GPU, 2, 32, 384, 4),
     [EMBEDDED] = DEVICE("the least that OpenCL allows", "", "", INTEGRATED_GPU, 1, 1, 1, 1),
     [LLVMPIPE] = DEVICE("llvmpipe (LLVM 15.0.6, 256 bits)", "Mesa/X.org", "rusticl", CPU, 1, 32, 1024, 1),
+    [AVX512_CPU] = DEVICE("pthread-Intel(R) Xeon(R)", "GenuineIntel", "Portable Computing Language",
+                          CPU, 2, 256, 4096, 16),
     [AVX2_CPU] = DEVICE("pthread-Intel(R) Core(TM) i7", "GenuineIntel", "Portable Computing Language",
                         CPU, 8, 256, 4096, 8),
     [ARM_CPU] = DEVICE("pthread-cortex-a53", "ARM", "Portable Computing Language", CPU, 4, 512, 4096, 4),
@@ -52,11 +54,9 @@ cln_limits known_limits(known_device device)
 
 cln_branches known_branches(known_device device)
 {
-    static const char *const names[KNOWN_DEVICES] = {[H100] = "nvidia",
-                                                     [RADEON_VII] = "amd",
-                                                     [ARC_A770] = "khronos",
-                                                     [MALI_G52] = "arm",
-                                                     [AVX2_CPU] = "x86"};
+    static const char *const names[KNOWN_DEVICES] = {
+        [H100] = "nvidia",  [RADEON_VII] = "amd", [ARC_A770] = "khronos",
+        [MALI_G52] = "arm", [AVX512_CPU] = "x86", [AVX2_CPU] = "x86"};
     cln_branches branches = {{NULL}};
     const cln_branch *branch;
     for (size_t i = 0; names[device] && (branch = cln_branch_at(i)); i++)

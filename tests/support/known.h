@@ -15,6 +15,7 @@ typedef enum known_device {
     MALI_G52,
     EMBEDDED,
     LLVMPIPE,
+    AVX512_CPU,
     AVX2_CPU,
     ARM_CPU,
     KNOWN_DEVICES
