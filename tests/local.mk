@@ -1,7 +1,7 @@
 # Caches go under the build folder: PoCL shows no device when its own is unwritable.
 AM_TESTS_ENVIRONMENT = \
 	export srcdir='$(abs_srcdir)' CLINEAR='$(abs_builddir)/clinear' \
-	SCRATCH='$(abs_builddir)/tests/scratch'; \
+	plugindir='$(libdir)/clinear' SCRATCH='$(abs_builddir)/tests/scratch'; \
 	export POCL_CACHE_DIR="$${POCL_CACHE_DIR:-$$SCRATCH/pocl}" CLINEAR_CACHE_DIR="$$SCRATCH/clinear"; \
 	$(ggml_environment) $(MKDIR_P) "$$SCRATCH";
 TEST_EXTENSIONS = .sh
@@ -55,7 +55,7 @@ include tests/files/local.mk
 include tests/ggml/local.mk
 
 installcheck-local: tests/files/make_model$(EXEEXT)
-	CC='$(CC)' $(SHELL) $(srcdir)/tests/installed.sh $(srcdir) '$(libdir)' tests/files/make_model
+	CC='$(CC)' $(SHELL) $(srcdir)/tests/installed.sh $(srcdir) '$(libdir)' tests/files/make_model '$(docdir)'
 else
 check-local:
 	@echo 'The tests need Check: install it and run ./configure --enable-tests.' >&2; exit 1
@@ -78,3 +78,9 @@ tests_offline_write_programs_LDADD = src/libcore.la
 check-compilers: all
 	$(MAKE) $(AM_MAKEFLAGS) tests/offline/write_programs
 	$(SHELL) $(srcdir)/tests/offline/compile.sh tests/offline/write_programs tests/scratch/offline
+
+# make check-aarch64: optional, since it needs Debian's apt, gcc-aarch64-linux-gnu and qemu-user.
+EXTRA_DIST += tests/arm/cross.sh
+.PHONY: build-aarch64 check-aarch64
+build-aarch64 check-aarch64: distdir
+	$(SHELL) $(srcdir)/tests/arm/cross.sh $(@:-aarch64=) $(distdir) tests/scratch/aarch64

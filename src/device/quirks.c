@@ -20,6 +20,7 @@ static const struct {
     {.name = "-i686-", .quirks.excess_precision = true},
 
     {"Portable Computing Language", .quirks.family = CLN_POCL},
+    {"NVIDIA CUDA", .quirks.family = CLN_NVIDIA},
 
     /* Radeon HD 5000 and 6000, whose compiler ends the process when it runs out of registers. */
     R600("ARUBA"),
@@ -39,7 +40,6 @@ static const struct {
     {.name = "Intel", .quirks = {.family = CLN_INTEL, .units_in_one = 16}},
     {.vendor = "Advanced Micro Devices", .quirks.family = CLN_AMD},
     {.vendor = "AMD", .quirks.family = CLN_AMD},
-    {"NVIDIA CUDA", .quirks.family = CLN_NVIDIA},
 };
 
 static bool matches(const char *text, const char *part)

@@ -26,7 +26,8 @@ graph_sources = $(decoder_sources) \
 	cl/graph/routing.cl \
 	cl/graph/softmax.cl \
 	cl/graph/tensors.cl
-EXTRA_DIST += $(graph_sources) src/ggml/host/plugin.map src/ggml/host/releases.sh
+EXTRA_DIST += $(graph_sources) src/ggml/host/plugin.map \
+	src/ggml/host/find.sh src/ggml/host/releases.sh
 BUILT_SOURCES += src/ggml/sources.inc
 CLEANFILES += src/ggml/sources.inc
 src/ggml/sources.inc: src/embed.sh $(graph_sources)

@@ -1,9 +1,11 @@
 #include "gguf/metadata.h"
 
+#include "base/sizes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_ALIGNMENT = 32 };
+enum { DEFAULT_ALIGNMENT = 32, LEAST_PAIR_BYTES = 13 };
 
 static bool is_key(cln_string key, const char *name)
 {
@@ -59,7 +61,8 @@ clinear_status cln_read_metadata(cln_cursor *cursor, uint64_t key_count, cln_val
 {
     *metadata = (cln_metadata){.alignment = DEFAULT_ALIGNMENT};
     cln_values *kept = values->at ? NULL : values;
-    if (kept && !(kept->at = calloc((size_t)key_count + 1, sizeof *kept->at)))
+    size_t most = (size_t)cln_min(key_count, cursor->size / LEAST_PAIR_BYTES);
+    if (kept && !(kept->at = calloc(most + 1, sizeof *kept->at)))
         return CLN_NO_MEMORY(cursor->error);
     for (uint64_t i = 0; i < key_count; i++)
         CLN_TRY(read_pair(cursor, kept, metadata));

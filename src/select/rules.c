@@ -23,7 +23,7 @@
  * and streams to the tiles and panels below them. */
 /* clang-format off */
 static const cln_rule rules[] = {
-    /* Kernels that round. */
+    /* Kernels that round, and on NVIDIA's large GPUs all quantized matvec. */
     {"stream:each=1x64,depth=16384,unroll=4,rounds=1",
      CLN_WIDEST_CPU, TYPE(Q8_0) | TYPE(Q4_K) | TYPE(Q5_K) | TYPE(Q6_K), .max_m = 1},
     {"stream:each=1x64,depth=16384,unroll=2,rounds=1", CLN_WIDEST_CPU, QUANTIZED, .max_m = 1},
@@ -32,6 +32,8 @@ static const cln_rule rules[] = {
     {"stream:each=4x64,depth=4096,unroll=2,rounds=1", WIDE_CPU, QUANTIZED, .max_m = 16},
     {"dots:lanes=1x1x256,each=1x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1",
      NVIDIA, QUANTIZED, .max_m = 1, .max_n = 64},
+    {"team:lanes=1x1x256,each=1x1,slice=16,adjacent=32,unroll=4,fixed=0",
+     NVIDIA, QUANTIZED, .max_m = 1, .max_n = 256, .least_k = 2048},
 #include "select/fitted.inc"
     {"dots:lanes=1x4x32,each=1x4,slice=16,depth=16,unroll=1,buffers=1,bytes=1", SMALL_GPU, QUANTIZED, .max_m = 1},
     {"dots:lanes=1x4x16,each=2x2,slice=16,depth=16,unroll=1,buffers=1,bytes=1", SMALL_GPU, QUANTIZED, .max_m = 4},

@@ -128,6 +128,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info question, size_t size
         size_t size;
     } fakes[] = {
         {CL_DEVICE_TYPE, driver.type, &driver.type, sizeof driver.type},
+        {CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, driver.type, &(cl_uint){8}, sizeof(cl_uint)},
         {CL_DEVICE_MAX_WORK_GROUP_SIZE, driver.group_size, &driver.group_size, sizeof(size_t)},
         {CL_DEVICE_LOCAL_MEM_SIZE, driver.local_bytes, &driver.local_bytes, sizeof(cl_ulong)},
         {CL_DEVICE_MAX_MEM_ALLOC_SIZE, driver.allocation_bytes, &driver.allocation_bytes,

@@ -10,7 +10,7 @@
 /* What is left at zero is the real driver's. */
 typedef struct driver_double {
     /* The device, as it is reported and enforced. */
-    cl_device_type type;
+    cl_device_type type; /* with vectors of eight floats, whatever this machine has */
     size_t group_size;
     cl_ulong local_bytes, allocation_bytes, memory_bytes;
     const char *name, *platform, *driver_version;

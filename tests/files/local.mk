@@ -9,6 +9,7 @@ files_tests = \
 	tests/files/test_decode \
 	tests/files/test_gguf \
 	tests/files/test_gguf_refusals \
+	tests/files/test_metadata \
 	tests/files/test_npy \
 	tests/files/test_output
 files_scripts = \
@@ -16,6 +17,8 @@ files_scripts = \
 	tests/files/test_bench.sh \
 	tests/files/test_devices.sh \
 	tests/files/test_inspect.sh \
+	tests/files/test_manual.sh \
+	tests/files/test_run.sh \
 	tests/files/test_usage.sh
 
 TESTS += $(files_tests) $(files_scripts)
@@ -24,6 +27,7 @@ tests_files_make_model_LDADD = $(files_ldadd)
 tests_files_test_apply_LDADD = $(files_ldadd)
 tests_files_test_gguf_LDADD = $(files_ldadd)
 tests_files_test_gguf_refusals_LDADD = $(files_ldadd)
+tests_files_test_metadata_LDADD = $(files_ldadd)
 tests_files_test_npy_LDADD = $(files_ldadd)
 tests_files_test_output_LDADD = $(files_ldadd)
 

@@ -15,6 +15,7 @@ succeeds bench model.gguf --type q8_0
 holds out '1x96x256'
 holds out '128x7x96'
 holds out 'tokens/s decoding'
+holds out "% of the weights' bytes"
 holds out 'one expert from each stack'
 holds out 'Left out for their type: 7 more'
 ! grep -q 'x100x256' out || fail 'the token embedding was taken for a layer'

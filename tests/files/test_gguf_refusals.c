@@ -206,6 +206,7 @@ START_TEST(refuses_senseless_metadata)
 
     FILE *file = begin(0, 1);
     put_key(file, "general.alignment", GGUF_F32);
+    put_integer(file, 0, sizeof(float));
     assert_refused(file, "general.alignment is not an integer");
 }
 END_TEST

@@ -10,11 +10,14 @@ tr -s ' ' <out >table
 holds table 'blk.0.attn_q.weight Q8_0 [96, 256] 25.5 KiB'
 holds table 'blk.0.ffn_gate.weight Q8_K [33, 256] 9.4 KiB not supported'
 holds table 'Q6_K 2 tensors 27.1 KiB'
+holds table 'tokenizer.ggml.tokens 100 of string: "t0", "t1", "t2", "t3", ...'
 holds table 'total 11 tensors'
 
 succeeds inspect m.gguf --json
 holds out '{"file": "m.gguf", "tensors": ['
 holds out '{"name": "blk.0.ffn_down_exps.weight", "type": "Q8_0", "type_id": 8, "shape": [4, 7, 96], "count": 4, "n": 7, "k": 96, "bytes": 2856, "supported": true},'
+holds out '], "metadata": ['
+holds out '"t98", "t99"]}'
 holds out '"bytes": 9636, "supported": false}'
 
 # Names may hold anything: a terminal's controls, C1 controls, a direction override, broken UTF-8.

@@ -17,10 +17,22 @@ static void check_extent(const clinear_tensor *tensor, const uint8_t *file, size
             tensor->k * tensor->n * tensor->count);
 }
 
+static void check_value(const clinear_value *value, const uint8_t *file, size_t size)
+{
+    size_t start = value->text ? (size_t)((const uint8_t *)value->text - file) : 0;
+    REQUIRE(!value->text || (start <= size && value->length <= size - start));
+    uint64_t items = 0;
+    for (clinear_value item = {0}; clinear_value_next(value, &item); items++)
+        check_value(&item, file, size);
+    REQUIRE(items == (value->type == CLINEAR_VALUE_ARRAY ? value->length : 0));
+}
+
 static void check_table(const cln_table *table, const uint8_t *file, size_t size)
 {
     const clinear_tensor *found;
     clinear_error error;
+    for (size_t i = 0; i < table->values.count; i++)
+        check_value(&table->values.at[i], file, size);
     for (size_t i = 0; i < table->count; i++) {
         const clinear_tensor *tensor = &table->entries[i].tensor;
         check_extent(tensor, file, size);

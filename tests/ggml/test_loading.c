@@ -93,6 +93,39 @@ START_TEST(other_formats_stay_on_the_cpu)
 }
 END_TEST
 
+START_TEST(what_a_later_release_may_add_stays_on_the_cpu)
+{
+    ggml_backend_dev_t device = rig_load();
+    struct ggml_context *nodes =
+        ggml_init((struct ggml_init_params){.mem_size = MIB, .no_alloc = true});
+    struct ggml_tensor *x = ggml_new_tensor_1d(nodes, GGML_TYPE_F32, K),
+                       *norm = ggml_rms_norm(nodes, x, 1);
+    ck_assert(ggml_backend_dev_supports_op(device, norm));
+    norm->op_params[1] = 1;
+    ck_assert(!ggml_backend_dev_supports_op(device, norm));
+    norm->op_params[1] = 0, norm->src[1] = x;
+    ck_assert(!ggml_backend_dev_supports_op(device, norm));
+    ggml_free(nodes);
+}
+END_TEST
+
+START_TEST(a_cache_that_cannot_be_written_stays_on_the_host)
+{
+    ggml_backend_buffer_type_t type = ggml_backend_dev_buffer_type(rig_load());
+    for (int writable = 0; writable < 2; writable++) {
+        struct ggml_context *nodes =
+            ggml_init((struct ggml_init_params){.mem_size = MIB, .no_alloc = true});
+        ggml_set_name(ggml_new_tensor_1d(nodes, writable ? GGML_TYPE_Q8_0 : GGML_TYPE_Q4_K, K),
+                      "cache_k_l0");
+        ggml_backend_buffer_t buffer = ggml_backend_alloc_ctx_tensors_from_buft(nodes, type);
+        ck_assert_int_eq(ggml_backend_buffer_is_host(buffer), !writable);
+        ggml_backend_buffer_free(buffer);
+        ggml_free(nodes);
+    }
+    ASSERT_LOGGED("cannot write its type");
+}
+END_TEST
+
 /* Of 32 MiB, weights leave 4. */
 START_TEST(weights_past_the_cap_stay_on_the_cpu)
 {
@@ -200,6 +233,8 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_wrong_setting_is_named, 0, COUNT(wrong_settings));
     tcase_add_test(tests, every_gpu_is_a_device);
     tcase_add_test(tests, other_formats_stay_on_the_cpu);
+    tcase_add_test(tests, what_a_later_release_may_add_stays_on_the_cpu);
+    tcase_add_test(tests, a_cache_that_cannot_be_written_stays_on_the_host);
     tcase_add_test(tests, weights_past_the_cap_stay_on_the_cpu);
     tcase_add_test(tests, a_second_model_gets_what_the_first_leaves);
     tcase_add_test(tests, the_profile_names_each_kernel);

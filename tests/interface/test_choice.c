@@ -8,6 +8,8 @@ static cln_kernel choose(known_device device, cln_job job)
 {
     cln_limits limits = known_limits(device);
     cln_kernel kernel;
+    if (job.numerics->may_round)
+        job.branches = known_branches(device);
     if (!cln_choice_next(&(cln_choice){.job = &job, .limits = &limits}, &kernel) ||
         cln_lanes(&kernel) > limits.group_size)
         ck_abort_msg("no sound kernel for %s on device %d", job.format->info.name, device);
@@ -15,6 +17,7 @@ static cln_kernel choose(known_device device, cln_job job)
 }
 
 #define FAST(type, m, n, k) CLINEAR_##type, m, n, k, CLINEAR_FAST
+#define ROUNDED(type, m, n, k) CLINEAR_##type, m, n, k, CLINEAR_ROUNDED
 #define EXACT(type, m, n, k) CLINEAR_##type, m, n, k, CLINEAR_EXACT
 
 /* Whoever changes a row here has timed the change, or compiled it where it cannot be timed. */
@@ -25,14 +28,14 @@ static const struct {
     clinear_numerics numerics;
     const char *kernel; /* how its name begins */
 } choices[] = {
-    {H100, FAST(Q8_0, 1, 4096, 4096), "team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=1"},
+    {H100, FAST(Q8_0, 1, 4096, 4096), "team:lanes=1x1x128,each=1x4,slice=16"},
     {H100, FAST(Q8_0, 1, 4096, 14336), "team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=2"},
     {H100, FAST(Q8_0, 1, 576, 576), "team:lanes=1x1x64,each=1x4"},
     {H100, FAST(Q8_0, 1, 128, 4096), "team:lanes=1x1x256,each=1x1"},
     {H100, FAST(Q4_0, 1, 14336, 4096), "team:lanes=1x1x128,each=1x8,slice=32"},
     {H100, FAST(Q4_0, 1, 4096, 4096), "team:lanes=1x1x128,each=1x8,slice=16"},
-    {H100, FAST(Q4_K, 1, 128256, 4096), "team:lanes=1x1x64,each=1x8"},
-    {H100, FAST(Q4_K, 1, 14336, 4096), "team:lanes=1x1x128,each=1x8"},
+    {H100, FAST(Q4_K, 1, 128256, 4096), "team:lanes=1x1x128,each=1x8"},
+    {H100, FAST(Q4_K, 1, 14336, 4096), "team:lanes=1x1x128,each=1x4"},
     {H100, FAST(Q4_K, 1, 1024, 4096), "team:lanes=1x1x128,each=1x4"},
     {H100, FAST(F32, 1, 4096, 4096), "team:lanes=1x1x256,each=1x1"},
     {H100, FAST(Q8_0, 4, 4096, 4096), "team:lanes=1x1x128,each=4x8"},
@@ -41,6 +44,13 @@ static const struct {
     {H100, FAST(F32, 512, 4096, 4096), "tile:lanes=16x16x1,each=8x8"},
     {H100, EXACT(Q8_0, 1, 14336, 4096), "tile:lanes=1x32x1"},
     {H100, EXACT(Q8_0, 1, 4096, 4096), "tile:lanes=4x32x1"},
+    {H100, ROUNDED(Q4_K, 1, 14336, 4096), "dots:"},
+    {H100, ROUNDED(Q8_0, 512, 4096, 4096), "crew:"},
+    {H100, ROUNDED(F16, 512, 4096, 4096), "crew:"},
+    {H100, ROUNDED(F32, 512, 4096, 4096), "tile:"},
+    {RADEON_5870, ROUNDED(Q8_0, 1, 4096, 4096), "team:"},
+    {AVX2_CPU, ROUNDED(Q4_K, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=1,rounds=1"},
+    {ARM_CPU, ROUNDED(Q4_K, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=1,rounds=0"},
     {GTX_750, FAST(Q4_K, 1, 4096, 4096), "team:lanes=1x2x32,each=1x4"},
     {GTX_750, FAST(Q4_K, 512, 4096, 4096), "tile:lanes=16x16x1,each=4x4"},
     {RADEON_VII, FAST(Q8_0, 1, 4096, 4096), "team:lanes=1x1x64,each=1x4,slice=8"},

@@ -1,101 +1,134 @@
-"""Rewrites the tables of docs/performance.md and the chart from the JSON that `peers` printed."""
+"""Writes the figures of the README and of docs/performance.md, and the chart, from docs/results."""
 
 import json
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
-DOCS = Path(__file__).resolve().parents[2] / "docs"
-RUNS = ("h100", "pocl")
+from fit import judge, read_times
+
+ROOT = Path(__file__).resolve().parents[2]
+RESULTS = ROOT / "docs/results"
+RECORDED = json.loads((RESULTS / "recorded.json").read_text())
+
+# ---- llama.cpp ----
+
+MIXES = ("Q8_0", "Q4_K_M")
+TESTS = {
+    ("0", "0"): "Generating",
+    ("0", "4096"): "At depth 4096",
+    ("512", "0"): "Prompt of 512",
+    ("512", "4096"): "At depth 4096",
+}
+GENERATING, PROMPT = 0, 2
+OURS = {
+    ("rounded", "llama"): "clinear",
+    ("fast", "llama"): "clinear, fast numerics",
+    ("rounded", "qwen35"): "clinear, the hybrid",
+}
+
+Rates = dict[str, dict[str, list[float]]]  # by backend, mix and test; 0 where unknown
+
+
+def read_rates() -> Rates:
+    rates: Rates = {name: defaultdict(lambda: [0.0] * len(TESTS)) for name in OURS.values()}
+    for line in (RESULTS / "llama.txt").read_text().splitlines():
+        numerics, architecture, mix, prompt, depth, rate = line.split()
+        rates[OURS[numerics, architecture]][mix][[*TESTS].index((prompt, depth))] = float(rate)
+    return rates | RECORDED["tokens_per_s"]
+
+
+def rates_table(rates: Rates) -> Iterator[str]:
+    yield f"| | {' | '.join(TESTS.values())} |\n|---{'|--:' * len(TESTS)}|"
+    for name, mixes in rates.items():
+        cells = (" / ".join(f"{x:,.0f}" for x in test if x) for test in zip(*mixes.values()))
+        yield f"| {name} | {' | '.join(cells)} |"
+
+
+def headline(rates: Rates) -> Iterator[str]:
+    ours, cuda = rates["clinear"], rates["ggml's CUDA backend †"]
+    generating, prompt = (
+        " and ".join(f"{ours[mix][test] / cuda[mix][test]:.2f}" for mix in MIXES)
+        for test in (GENERATING, PROMPT)
+    )
+    yield f"On an H100, an 8B model in {' and '.join(MIXES)} generates at {generating} times the speed of"
+    yield f"ggml's CUDA backend, and reads a prompt at {prompt} times."
+
+
+def chart(rates: Rates) -> Iterator[str]:
+    left, width, pitch, longest = 180, 300, 20, 230
+    backends = ["clinear", *RECORDED["tokens_per_s"]]
+    height = 56 + len(MIXES) * (len(backends) * pitch + 32)
+    yield (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + 2 * width}" height="{height}"'
+        ' font-family="sans-serif" font-size="13">\n<rect width="100%" height="100%" fill="#fff"/>'
+    )
+    yield '<text x="12" y="22" font-size="15">llama.cpp on an H100, Llama-3-8B: tokens a second</text>'
+    y = 48
+    for mix in MIXES:
+        yield f'<text x="12" y="{y}" font-weight="bold">{mix}</text>'
+        yield from (f'<text x="12" y="{y + pitch * (i + 1)}">{name}</text>' for i, name in enumerate(backends))
+        for x, test in (left, GENERATING), (left + width, PROMPT):
+            most = max(rates[name][each][test] for name in backends for each in MIXES)
+            yield f'<text x="{x}" y="{y}" font-weight="bold">{[*TESTS.values()][test]}</text>'
+            for i, name in enumerate(backends):
+                rate, line = rates[name][mix][test], y + pitch * (i + 1)
+                length, ink = rate / most * longest, "#9aa5b1" if i else "#2a7f62"
+                yield f'<path d="M{x} {line - 5}h{length:.0f}" stroke="{ink}" stroke-width="14"/>'
+                yield f'<text x="{x + length + 6:.0f}" y="{line}">{rate:,.0f}</text>'
+        y += len(backends) * pitch + 32
+    yield f'<text x="12" y="{y - 4}" fill="#666">† recorded apart, on the same model of card</text>\n</svg>'
+
+
+# ---- Products ----
+
 VENDORS = ("cuBLAS", "OpenBLAS", "ggml")
 TRANSPOSED = "clinear, "
-FONT = 'font-family="sans-serif" font-size="13"'
 
 
-def load(name):
-    """A run's results. Peers that were timed apart come from NAME-recorded.json, with a dagger."""
-    run = json.loads((DOCS / "results" / f"{name}.json").read_text())
-    apart = DOCS / "results" / f"{name}-recorded.json"
-    recorded = json.loads(apart.read_text())["us"] if apart.exists() else {}
-    for result in run["results"]:
-        result["shape"] = "{m}x{n}x{k}".format(**result)
-        peers = [(name, result["peers"][name]) for name in VENDORS if name in result["peers"]]
-        if not result["exact"] and (us := recorded.get("{type}:{shape}".format(**result))):
-            peers.append(("ggml CUDA †", us))
-        result["vendor"] = peers[0] if peers else None
-    return run
+def products_table(run: str, recorded: dict[str, float]) -> Iterator[str]:
+    yield "| Weights | m x n x k | clinear | Error | Peer | Speed against it | Limit |"
+    yield "|---|---|--:|--:|--:|--:|--:|"
+    for result in json.loads((RESULTS / f"{run}.json").read_text())["results"]:
+        shape, peers = "{m}x{n}x{k}".format(**result), result["peers"]
+        vendors = [(name, peers[name]) for name in VENDORS if name in peers]
+        if not result["exact"] and (us := recorded.get(f"{result['type']}:{shape}")):
+            vendors.append(("ggml CUDA †", us))
+        forms = {", exact" * result["exact"] + ", rounded" * result["rounded"]: result["us"]}
+        forms |= {name.removeprefix("clinear"): peers[name] for name in peers if TRANSPOSED in name}
+        for form, us in forms.items():
+            beside = [f"{theirs:.1f} {name} | **{theirs / us:.2f}**" for name, theirs in vendors]
+            error = "" if "transposed" in form else f"{result['error']:.0e}"
+            yield (
+                f"| {result['type']}{form} | {shape} | {us:.1f} | {error} | {[*beside, '|'][0]} "
+                f"| {result['limit_us']:.1f} |"
+            )
 
 
-def row(label, result, us):
-    peer, ratio = "", ""
-    if result["vendor"]:
-        name, peer_us = result["vendor"]
-        peer, ratio = f"{peer_us:.1f} {name}", f"**{peer_us / us:.2f}**"
-    clblast = result["peers"].get("CLBlast") if label == result["type"] else None
-    limit = result["limit_us"]
-    cells = (label, result["shape"], f"{us:.1f}", peer, ratio, f"{limit:.1f}", f"{limit / us:.2f}")
-    return "| " + " | ".join((*cells, f"{clblast:.0f}" if clblast else "")) + " |"
-
-
-def table(run):
-    lines = [
-        "| Weights | m x n x k | clinear | Peer | Speed against it | Limit | Share of it | CLBlast |",
-        "|---|---|--:|--:|--:|--:|--:|--:|",
-    ]
-    for result in run["results"]:
-        lines.append(row(result["type"] + ", exact" * result["exact"], result, result["us"]))
-        for name, us in result["peers"].items():
-            if name.startswith(TRANSPOSED):
-                lines.append(row(f"{result['type']}, {name.removeprefix(TRANSPOSED)}", result, us))
-    return "\n".join(lines)
-
-
-def is_charted(result):
-    """One shape for each format's matvec, and every f32 matmul."""
-    layer = (result["m"], result["n"], result["k"]) == (1, 14336, 4096)
-    plain_matmul = result["type"] == "F32" and result["m"] > 1 and result["k"] % 32 == 0
-    return result["vendor"] and (layer or plain_matmul)
-
-
-def chart(runs):
-    left, unit, pitch = 290, 220, 20
-    parts, y = [], 52
-    for run in runs:
-        parts.append(f'<text x="12" y="{y}" font-weight="bold">{run["device"]}</text>')
-        for result in filter(is_charted, run["results"]):
-            y += pitch
-            name, us = result["vendor"]
-            ratio = us / result["us"]
-            ink = "#2a7f62" if ratio >= 1 else "#4a7ba6"
-            parts += [
-                f'<text x="12" y="{y}">{result["type"]} {result["shape"]}</text>',
-                f'<text x="{left - 8}" y="{y}" text-anchor="end" fill="#666">{name}</text>',
-                f'<path d="M{left} {y - 5}h{ratio * unit:.0f}" stroke="{ink}" stroke-width="14"/>',
-                f'<text x="{left + 6}" y="{y}" fill="#fff">{ratio:.2f}</text>',
-            ]
-        y += 2 * pitch - 8
-    parts.append(f'<text x="12" y="{y - 8}" fill="#666">† timed in a separate run</text>')
-    title = "Speed against the native library (longer is faster; the line is level)"
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{y + 4}" {FONT}>',
-            '<rect width="100%" height="100%" fill="#fff"/>',
-            f'<text x="12" y="22" font-size="15">{title}</text>',
-            *parts,
-            f'<path d="M{left + unit} 40V{y - 24}" stroke="#333" stroke-dasharray="4 3"/>',
-            "</svg>\n",
-        ]
-    )
-
-
-def main():
-    runs = [load(name) for name in RUNS]
-    page = DOCS / "performance.md"
+def fill(page: Path, parts: dict[str, Iterator[str]]) -> None:
     text = page.read_text()
-    for name, run in zip(RUNS, runs, strict=True):
+    for name, lines in parts.items():
         marked = rf"(<!-- {name} -->\n).*?(<!-- end -->)"
-        text = re.sub(marked, rf"\g<1>{table(run)}\n\g<2>", text, flags=re.DOTALL)
+        text = re.sub(marked, r"\g<1>" + "\n".join(lines) + r"\n\g<2>", text, flags=re.DOTALL)
     page.write_text(text)
-    (DOCS / "speed.svg").write_text(chart(runs))
+
+
+def main() -> None:
+    rates = read_rates()
+    latency = (RESULTS / "latency.txt").read_text().splitlines()[1:]
+    fill(ROOT / "README.md", {"headline": headline(rates)})
+    fill(
+        ROOT / "docs/performance.md",
+        {
+            "llama": rates_table(rates),
+            "h100": products_table("h100", RECORDED["us"]),
+            "shapes": judge(read_times(str(RESULTS / "shapes.txt"))),
+            "latency": iter(["```", *latency, "```"]),
+            "pocl": products_table("pocl", {}),
+        },
+    )
+    (ROOT / "docs/speed.svg").write_text("\n".join(chart(rates)) + "\n")
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ static void make_blocks(const clinear_type_info *type, uint64_t count, uint8_t *
     uint64_t run = cln_div_up(pool, POOL_RUNS);
     for (uint64_t i = pool; i < count; i += run)
         memcpy(blocks + i * size, blocks + (random_bits(&state) * (pool - run) >> 32) * size,
-               cln_min(run, count - i) * size);
+               (size_t)cln_min(run, count - i) * size);
 }
 
 uint64_t cli_row_bytes(const cli_matrices *matrices)
