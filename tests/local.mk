@@ -54,7 +54,8 @@ include tests/driver/local.mk
 include tests/files/local.mk
 include tests/ggml/local.mk
 
-installcheck-local: tests/files/make_model$(EXEEXT)
+installcheck-local: $(BUILT_SOURCES)
+	$(MAKE) $(AM_MAKEFLAGS) tests/files/make_model$(EXEEXT)
 	CC='$(CC)' $(SHELL) $(srcdir)/tests/installed.sh $(srcdir) '$(libdir)' tests/files/make_model '$(docdir)'
 else
 check-local:

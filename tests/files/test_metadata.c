@@ -139,7 +139,8 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("metadata");
-    TCase *tests = slow_case(suite, "values");
+    TCase *tests = tcase_create("values");
+    suite_add_tcase(suite, tests);
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
     tcase_add_test(tests, values_come_by_key_and_in_order);
     tcase_add_test(tests, a_split_model_has_its_first_part_s);
