@@ -18,10 +18,10 @@ INLINE Packed fetch(Row row, uint block, uint first)
     return packed;
 }
 
-/* ggml takes the byte for NaN as zero. */
+/* ggml takes the byte for NaN as zero. A choice between floats here would crash r600's compiler. */
 INLINE float halved_scale(uint byte)
 {
-    return (byte & 255) == 127 ? 0.0f : widen_half((byte & 127) << 7) * 128.0f;
+    return widen_half(((byte & 255) == 127 ? 0 : byte & 127) << 7) * 128.0f;
 }
 
 INLINE Slice decode(Packed packed, uint first)

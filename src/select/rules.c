@@ -18,6 +18,7 @@
 #define QUANTIZED (~PLAIN)
 #define LIKE_8_ROWS (TYPE(Q4_0) | TYPE(Q4_1) | TYPE(Q2_K) | TYPE(Q3_K) | TYPE(Q4_K) | TYPE(Q5_K))
 #define TWO_PART (TYPE(Q3_K) | TYPE(Q5_K) | TYPE(Q6_K)) /* twice the registers for a slice */
+#define SIGNED_BOOKS (TYPE(IQ2_XXS) | TYPE(IQ2_XS) | TYPE(IQ2_S) | TYPE(IQ3_XXS) | TYPE(IQ3_S))
 
 /* A rule whose kernel cannot do a job is passed over: exact numerics, say, fall through the teams
  * and streams to the tiles and panels below them. */
@@ -108,7 +109,7 @@ static const cln_rule rules[] = {
     {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", INTEL | OTHER, PLAIN, .max_m = 1},
     {"team:lanes=1x2x32,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", INTEL | OTHER, .max_m = 1},
     {"team:lanes=1x2x32,each=4x2,slice=8,adjacent=32,unroll=1,fixed=0",
-     INTEL | OTHER, TWO_PART, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
+     INTEL | OTHER, TWO_PART | SIGNED_BOOKS, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x2x32,each=4x4,slice=8,adjacent=32,unroll=1,fixed=0",
      INTEL | OTHER, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
 
@@ -148,7 +149,7 @@ static const cln_rule rules[] = {
 
     /* Other GPUs, any batch; and what is left when a device's limits or its compiler rule out the rest. */
     {"tile:lanes=16x16x1,each=8x4,slice=4,depth=16,adjacent=8,unroll=4,buffers=1",
-     AMD | INTEL, ~(TWO_PART | TYPE(Q5_0)), .min_fill = 400},
+     AMD | INTEL, ~(TWO_PART | SIGNED_BOOKS | TYPE(Q5_0)), .min_fill = 400},
     {"tile:lanes=16x16x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=8,buffers=1",
      ANY_GPU, .min_fill = 200},
     {"tile:lanes=8x8x1,each=4x4,slice=4,depth=8,adjacent=8,unroll=8,buffers=1", .devices = AMD},

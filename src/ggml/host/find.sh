@@ -32,7 +32,7 @@ find_program() {
                 'Then run this again, or name it: ./quickstart llama /path/to/llama-cli'
             path=$(command -v "$program") || continue
             library=$(library_of "$path")
-            [ -z "$library" ] && [ "$program" = python3 ] || break
+            [ "$program:$library" = python3: ] || break
         done
     fi
     [ -n "$library" ] || give_up "$program has no shared libggml-base, and so cannot load a plug-in." \
