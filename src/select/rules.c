@@ -10,7 +10,6 @@
 #define NVIDIA CLN_LARGE_NVIDIA_GPU
 #define OTHER CLN_OTHER_GPU
 #define WITH_TILES (NVIDIA | OTHER) /* NVIDIA's smaller GPUs may have them too */
-#define SMALL_GPU (AMD | INTEL | OTHER)
 #define ANY_GPU (R600 | AMD | INTEL | NVIDIA | OTHER)
 
 #define TYPE(name) CLN_TYPE_BIT(CLINEAR_##name)
@@ -36,8 +35,10 @@ static const cln_rule rules[] = {
     {"team:lanes=1x1x256,each=1x1,slice=16,adjacent=32,unroll=4,fixed=0",
      NVIDIA, QUANTIZED, .max_m = 1, .max_n = 256, .least_k = 2048},
 #include "select/fitted.inc"
-    {"dots:lanes=1x4x32,each=1x4,slice=16,depth=16,unroll=1,buffers=1,bytes=1", SMALL_GPU, QUANTIZED, .max_m = 1},
-    {"dots:lanes=1x4x16,each=2x2,slice=16,depth=16,unroll=1,buffers=1,bytes=1", SMALL_GPU, QUANTIZED, .max_m = 4},
+    {"dots:lanes=1x16x16,each=1x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1", AMD, QUANTIZED, .max_m = 1},
+    {"dots:lanes=1x16x16,each=2x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1", AMD, QUANTIZED, .max_m = 4},
+    {"dots:lanes=1x4x32,each=1x4,slice=16,depth=16,unroll=1,buffers=1,bytes=1", INTEL | OTHER, QUANTIZED, .max_m = 1},
+    {"dots:lanes=1x4x16,each=2x2,slice=16,depth=16,unroll=1,buffers=1,bytes=1", INTEL | OTHER, QUANTIZED, .max_m = 4},
 
     /* CPUs: stream w while memory is the limit, and pack it once arithmetic is. */
     {"panel:each=1x64,depth=256,adjacent=8,unroll=1", ANY_CPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
