@@ -247,10 +247,11 @@ END_TEST
 
 /* ---- Costs ----------------------------------------------------------------------------------- */
 
-/* The context grows past 256 cells between two single tokens. */
+/* The context grows past 256 cells between two single tokens. The last layer picks its rows, which
+ * costs it a fusion, and ggml may then lay its gate on x, which costs another. */
 START_TEST(a_llama_takes_few_launches_and_programs)
 {
-    enum { LAYERS = 12, MOST_PER_LAYER = 9, MOST_OUTSIDE_LAYERS = 6, MOST_PROGRAMS = 20 };
+    enum { LAYERS = 12, MOST_PER_LAYER = 9, MOST_OUTSIDE_LAYERS = 8, MOST_PROGRAMS = 20 };
     driver.type = CL_DEVICE_TYPE_GPU;
     transcript got = assert_agrees(
         &(trial){{"llama", "block_count=12", GGML_TYPE_Q8_0}, .script = {.prompt_tokens = 254}});
