@@ -24,7 +24,7 @@ src_libcore_la_SOURCES = \
 	src/format/twins.c src/format/twins.h \
 	src/op/apply.c \
 	src/op/blas.c \
-	src/op/codebooks.c src/op/codebooks.h \
+	src/op/books.c src/op/books.h \
 	src/op/context.c src/op/context.h \
 	src/op/custom.c \
 	src/op/launch.c src/op/launch.h \

@@ -3,7 +3,7 @@
 #include "../cl/base/facts.h"
 #include "../cl/product/launch.h"
 #include "base/sizes.h"
-#include "op/codebooks.h"
+#include "op/books.h"
 #include "op/operand.h"
 #include "op/source.h"
 

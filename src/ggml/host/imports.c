@@ -5,6 +5,8 @@
 
 #include <dlfcn.h>
 #include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 typedef const struct ggml_tensor *tensor;
 
@@ -80,4 +82,12 @@ void ggml_log_internal(enum ggml_log_level level, const char *format, ...)
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     their_ggml_log_internal(level, "%s", line);
+}
+
+/* For the assertions in ggml's headers. */
+void ggml_abort(const char *file, int line, const char *format, ...)
+{
+    (void)format;
+    fprintf(stderr, "clinear: an assertion failed at %s:%d\n", file, line);
+    abort();
 }

@@ -1,4 +1,4 @@
-#include "op/codebooks.h"
+#include "op/books.h"
 
 #include "device/driver.h"
 

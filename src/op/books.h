@@ -1,7 +1,7 @@
 /* Codebooks on the device. They are buffers, since the largest is eight times the constant memory
  * that OpenCL promises, and GPUs read scattered constants one lane at a time. */
-#ifndef CLN_OP_CODEBOOKS_H
-#define CLN_OP_CODEBOOKS_H
+#ifndef CLN_BOOKS_H
+#define CLN_BOOKS_H
 
 #include "op/context.h"
 
