@@ -129,6 +129,7 @@ static void report_settings(void)
 
 clinear_status cli_run(const cli_arguments *arguments, clinear_error *error)
 {
+    const char *name = *arguments->program;
     plugin_choice choice;
     CLI_TRY(set_plugin(error));
     if (arguments->device)
@@ -141,6 +142,6 @@ clinear_status cli_run(const cli_arguments *arguments, clinear_error *error)
     CLI_TRY(status);
     if (arguments->verbose)
         report_settings();
-    execvp(*arguments->program, arguments->program);
-    return CLI_FAIL(error, "cannot run %s: %s", *arguments->program, strerror(errno));
+    execvp(name, arguments->program);
+    return CLI_FAIL(error, "cannot run %s: %s", name, strerror(errno));
 }

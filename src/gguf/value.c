@@ -50,7 +50,7 @@ static clinear_status read_number(cln_cursor *cursor, clinear_value *value)
     } field;
     CLN_TRY(cln_read_integer(cursor, types[value->type].bytes, &field.bits));
     if (types[value->type].is_signed) {
-        uint64_t sign = (uint64_t)1 << (8 * types[value->type].bytes - 1);
+        uint64_t sign = (uint64_t)1 << ((8U * types[value->type].bytes - 1) % 64);
         value->integer = (int64_t)((field.bits ^ sign) - sign);
         value->number = (double)value->integer;
     } else if (cln_is_integer(value)) {

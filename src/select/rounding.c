@@ -41,8 +41,8 @@ cln_needs cln_dots_needs(const cln_kernel *kernel, const cln_job *job)
     uint64_t depth = cln_min(is->depth, job->format->info.block_values);
     return (cln_needs){
         .local_bytes = cln_max(rounded, cln_round_up(cln_partials_bytes(kernel, job), 16)),
-        .private_bytes =
-            sizeof(float) * (is->m_each * (is->n_each + 2 * RUN) + depth * is->n_each * is->unroll),
+        .private_bytes = sizeof(float) * ((uint64_t)is->m_each * (is->n_each + 2 * RUN) +
+                                          depth * is->n_each * is->unroll),
         .loop_turns = 2 * job->k / is->k_lanes / RUN,
         .step = is->k_lanes * depth,
     };

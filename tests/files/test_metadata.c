@@ -109,8 +109,8 @@ START_TEST(inspect_shows_values_safely)
         "\"type\": \"f64\", \"value\": null}",
         "\"value\": true}",
         "\"item_type\": \"array\", \"value\": [[\"one\", \"\"], [], [5, 6]]}",
-        "{\"key\": \"te\\u000axt\", \"type\": \"string\", \"value\": "
-        "\"a\\u0000\\u001b\\\"\\ufffd\\ufffd\"}",
+        "{\"key\": \"te\\u000axt\", \"type\": \"string\"",
+        "\"value\": \"a\\u0000\\u001b\\\"\\ufffd\\ufffd\"}",
         "  3 of array: 2 of string, 0 of f32, 2 of u16\n",
         "\nte\\x0axt ",
     };

@@ -76,7 +76,7 @@ static void fill(struct ggml_tensor *tensor)
         random.seed = random_bits(&random) + (unsigned char)*letter;
     bool is_factor = is_named(tensor->name, "*@(norm|_ln|rope_|scale)*weight"),
          is_decay = is_named(tensor->name, "*ssm_a");
-    float centre = is_decay ? -0.5F : is_factor,
+    float centre = is_decay ? -0.5F : (float)is_factor,
           spread = centre != 0 || ggml_is_vector(tensor) ? 0.2F : sqrtf(3 / (float)tensor->ne[0]);
     for (int64_t i = 0; i < ggml_nelements(tensor); i++)
         ((float *)tensor->data)[i] = centre + spread * random_float(&random);

@@ -198,7 +198,7 @@ START_TEST(bytes_are_set_copied_and_read_across_allocations)
     enum {
         ROW = 1001,
         ROWS = 200,
-        BYTES = ROW * ROWS * sizeof(float),
+        BYTES = sizeof(float) * ROW * ROWS,
         FIRST = 13,
         CLEARED = BYTES / 2
     };

@@ -19,7 +19,7 @@ static void draw(random_state *random, cl_mem buffer, size_t batch, size_t rows,
     size_t batch_stride = random_below(random, 2) ? 4 * pitch + 1 : 1 + random_below(random, 40);
     size_t total = (batch - 1) * batch_stride + (rows - 1) * row_stride + columns;
     size_t count = 1 + random_below(random, MAX_CHUNKS), offset = random_below(random, 2 * pitch);
-    size_t address[FLOATS], done = 0;
+    size_t address[FLOATS] = {0}, done = 0;
     *made = (drawn){.operand = {.chunks = made->chunks,
                                 .chunk_count = count,
                                 .row_stride = 4 * row_stride,

@@ -46,7 +46,7 @@ static inline bool cli_trial_accepts(const cli_trial *trial, double wrongness)
 }
 
 /* The two halves of a cli_timed whose data is a trial. */
-clinear_status cli_trial_start(void *trial, uint64_t turn, clinear_error *error);
+clinear_status cli_trial_start(void *data, uint64_t turn, clinear_error *error);
 clinear_status cli_trial_wait(void *trial, clinear_error *error);
 clinear_status cli_trial_time(cli_trial *trial, double *microseconds, clinear_error *error);
 

@@ -62,7 +62,7 @@ static cln_rope describe_rope(const struct ggml_tensor *node)
         .has_factors = node->src[2] != NULL,
         .positions = plugin_describe(node->src[1]).offset,
         .factors = plugin_describe(node->src[2]).offset,
-        .log2_ratio = (float)(-2 * log2(base) / width),
+        .log2_ratio = (float)(-2 * log2((double)base) / width),
         .frequency_scale = ggml_get_op_params_f32(node, FREQUENCY_SCALE),
         .magnitude = ggml_get_op_params_f32(node, MAGNITUDE),
         .extrapolation = ggml_get_op_params_f32(node, EXTRAPOLATION),

@@ -209,7 +209,7 @@ void plugin_write_attend_merge(plugin_source *source, const plugin_limits *limit
 uint32_t plugin_write_recur(plugin_source *source, const plugin_limits *limits,
                             const plugin_recurrence_kind *kind)
 {
-    enum { LANE_BYTES = 2 * 5 * sizeof(float), ROOMY_EACH = 16, USUAL_EACH = 4 };
+    enum { LANE_BYTES = sizeof(float) * 2 * 5, ROOMY_EACH = 16, USUAL_EACH = 4 };
     uint32_t lanes = plugin_lanes_for(limits->lanes, limits->local_bytes / LANE_BYTES);
     uint32_t parts = plugin_lanes_for(
         plugin_div_up(kind->width, limits->roomy ? ROOMY_EACH : USUAL_EACH), lanes);
