@@ -14,10 +14,12 @@ static const struct {
 #include "src/op/sources.inc"
 };
 
+/* Every plan looks some twenty up, so the first letter, in lower case, rules most files out. */
 static const char *text_of(const char *folder, const char *name)
 {
     for (size_t i = 0; i < CLN_COUNT(files); i++)
-        if (strcmp(files[i].folder, folder) == 0 && cln_same_name(files[i].name, name))
+        if (*files[i].name == (*name | ' ') && cln_same_name(files[i].name, name) &&
+            strcmp(files[i].folder, folder) == 0)
             return files[i].text;
     return "#error a file is missing from kernel_sources\n";
 }
@@ -32,10 +34,17 @@ typedef struct {
     unsigned value;
 } constant;
 
+/* Nearly all are one digit, and fprintf would take a third of a plan's time. */
 static void print_constants(FILE *out, const constant *constants, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        fprintf(out, "#define %s %u\n", constants[i].name, constants[i].value);
+    for (const constant *each = constants; each < constants + count; each++) {
+        char line[64], *end = stpcpy(stpcpy(line, "#define "), each->name);
+        if (each->value < 10)
+            end = stpcpy(end, (char[]){' ', (char)('0' + each->value), '\n', '\0'});
+        else
+            end += sprintf(end, " %u\n", each->value);
+        fwrite(line, 1, (size_t)(end - line), out);
+    }
 }
 
 /* `out` has written the title, its NUL and the program's opening. `files_after` follow those that

@@ -47,10 +47,8 @@ static uint64_t predicted_time(const cln_cost *cost, const cln_kernel *kernel,
                    cln_mul(cln_round_up(choice->job->k, step) + cost->ramp, for_each_k));
 }
 
-static bool accept(cln_choice *choice, const char *name, cln_kernel *kernel)
+static bool accept(cln_choice *choice, const cln_kernel *kernel)
 {
-    if (!name || cln_kernel_parse(name, kernel, NULL) != CLINEAR_OK)
-        return false;
     if (choice->forced && !strchr(choice->forced, ':') &&
         strcmp(kernel->strategy->name, choice->forced) != 0)
         return false;
@@ -58,6 +56,11 @@ static bool accept(cln_choice *choice, const char *name, cln_kernel *kernel)
     if (objection)
         choice->objection = objection;
     return !objection;
+}
+
+static bool accept_named(cln_choice *choice, const char *name, cln_kernel *kernel)
+{
+    return name && cln_kernel_parse(name, kernel, NULL) == CLINEAR_OK && accept(choice, kernel);
 }
 
 /* Rounding pays only with an instruction of the device's own. */
@@ -68,8 +71,10 @@ static bool pays(const cln_kernel *kernel, const cln_job *job)
 
 static bool applies(cln_choice *choice, const cln_rule *rule, cln_kernel *kernel)
 {
-    return is_meant_for(rule, choice->job, choice->limits) &&
-           accept(choice, rule->kernel, kernel) && pays(kernel, choice->job) &&
+    if (!is_meant_for(rule, choice->job, choice->limits))
+        return false;
+    *kernel = cln_kernel_of(rule);
+    return accept(choice, kernel) && pays(kernel, choice->job) &&
            cln_mul(group_count(kernel, choice->job), 100) / choice->limits->compute_units >=
                rule->min_fill;
 }
@@ -115,7 +120,7 @@ bool cln_choice_next(cln_choice *choice, cln_kernel *kernel)
     bool by_rules = !choice->forced || !strchr(choice->forced, ':');
     if (by_rules && !choice->begun) {
         choice->begun = true;
-        if (accept(choice, choice->tuned, kernel))
+        if (accept_named(choice, choice->tuned, kernel))
             return true;
     }
     if (by_rules && next_rule(choice, kernel))
@@ -124,5 +129,5 @@ bool cln_choice_next(cln_choice *choice, cln_kernel *kernel)
     /* A strategy that is forced where no rule would use it runs with its defaults. */
     const char *last = choice->ended ? NULL : choice->forced;
     choice->ended = true;
-    return accept(choice, last, kernel);
+    return accept_named(choice, last, kernel);
 }

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 
+#include <pthread.h>
+
 #define ANY_CPU CLN_ANY_CPU
 #define WIDE_CPU (CLN_WIDEST_CPU | CLN_WIDE_CPU)
 #define R600 CLN_R600_GPU
@@ -165,6 +167,21 @@ static const cln_rule rules[] = {
 const cln_rule *cln_rule_at(size_t index)
 {
     return index < CLN_COUNT(rules) ? &rules[index] : NULL;
+}
+
+static cln_kernel kernels[CLN_COUNT(rules)];
+
+static void parse_kernels(void)
+{
+    for (size_t i = 0; i < CLN_COUNT(rules); i++)
+        cln_kernel_parse(rules[i].kernel, &kernels[i], NULL);
+}
+
+cln_kernel cln_kernel_of(const cln_rule *rule)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, parse_kernels);
+    return kernels[rule - rules];
 }
 
 const char *clinear_kernel_at(size_t index)

@@ -33,4 +33,7 @@ typedef struct cln_rule {
 /* Best first; NULL past the last. */
 const cln_rule *cln_rule_at(size_t index);
 
+/* Parsed once, since a choice weighs many rules. */
+cln_kernel cln_kernel_of(const cln_rule *rule);
+
 #endif

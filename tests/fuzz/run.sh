@@ -17,7 +17,8 @@ sources_of() {
     case $1 in
     gguf) echo src/gguf/*.c "$writers" ;;
     npy) echo src/cli/npy*.c src/cli/arguments.c src/cli/failure.c src/cli/print.c src/cli/syntax.c "$writers" ;;
-    tuning) echo src/select/names.c src/select/numerics.c src/select/strategies.c src/select/tuning.c ;;
+    tuning) echo src/select/names.c src/select/numerics.c src/select/rounding.c \
+        src/select/strategies.c src/select/tuning.c ;;
     *) echo "run.sh: there is no target '$1'" >&2 && exit 2 ;;
     esac
 }
