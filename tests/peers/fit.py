@@ -213,7 +213,9 @@ def trials() -> Iterator[tuple[Case, str]]:
                     )
 
 
-def judge(times: Times) -> Iterator[str]:
+def judge(times: Times, overhead: float = 0) -> Iterator[str]:
+    """`overhead` is taken off each of the peer's times."""
+
     def ratio(kind: str, numerics: str, m: int, shapes: list[tuple[int, int]]) -> str:
         pairs = [
             (
@@ -222,7 +224,7 @@ def judge(times: Times) -> Iterator[str]:
             )
             for s in shapes
         ]
-        return f"{geometric_mean([peer / own for peer, own in pairs if peer and own]):.2f}"
+        return f"{geometric_mean([(peer - overhead) / own for peer, own in pairs if peer and own]):.2f}"
 
     def row(title: str, kinds: list[str], numerics: str, m: int) -> str:
         cells = [

@@ -2,11 +2,12 @@
 
 import json
 import re
+import statistics
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from fit import judge, read_times
+from fit import Case, judge, read_times
 
 ROOT = Path(__file__).resolve().parents[2]
 RESULTS = ROOT / "docs/results"
@@ -68,7 +69,10 @@ def chart(rates: Rates) -> Iterator[str]:
     y = 48
     for mix in MIXES:
         yield f'<text x="12" y="{y}" font-weight="bold">{mix}</text>'
-        yield from (f'<text x="12" y="{y + pitch * (i + 1)}">{name}</text>' for i, name in enumerate(backends))
+        yield from (
+            f'<text x="12" y="{y + pitch * (i + 1)}">{name}</text>'
+            for i, name in enumerate(backends)
+        )
         for x, test in (left, GENERATING), (left + width, PROMPT):
             most = max(rates[name][each][test] for name in backends for each in MIXES)
             yield f'<text x="{x}" y="{y}" font-weight="bold">{[*TESTS.values()][test]}</text>'
@@ -106,6 +110,24 @@ def products_table(run: str, recorded: dict[str, float]) -> Iterator[str]:
             )
 
 
+def shapes_table() -> Iterator[str]:
+    """Twice, since a fixed cost in our way of timing ggml would count against it."""
+    times = read_times(str(RESULTS / "shapes.txt"))
+    excesses = []
+    for name, us in RECORDED["us"].items():
+        kind, *shape = re.split("[:x]", name, maxsplit=3)
+        case = Case(kind.lower(), "rounded", *map(int, shape))
+        if case.m == 1 and case in times:
+            excesses.append(times[case]["ggml"] - us)
+    overhead = statistics.median(excesses)
+    yield from judge(times)
+    yield (
+        f"\nggml was timed in the same run, where a call took it {overhead:.1f} us longer than in the"
+        " figures marked †,\nfor a reason that is not known. With that taken off each of its times:\n"
+    )
+    yield from judge(times, overhead)
+
+
 def fill(page: Path, parts: dict[str, Iterator[str]]) -> None:
     text = page.read_text()
     for name, lines in parts.items():
@@ -123,7 +145,7 @@ def main() -> None:
         {
             "llama": rates_table(rates),
             "h100": products_table("h100", RECORDED["us"]),
-            "shapes": judge(read_times(str(RESULTS / "shapes.txt"))),
+            "shapes": shapes_table(),
             "latency": iter(["```", *latency, "```"]),
             "pocl": products_table("pocl", {}),
         },
