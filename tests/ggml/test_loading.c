@@ -126,6 +126,23 @@ START_TEST(a_cache_that_cannot_be_written_stays_on_the_host)
 }
 END_TEST
 
+START_TEST(a_rehearsal_may_write_any_cache)
+{
+    ggml_backend_dev_t device = rig_load();
+    struct ggml_context *nodes =
+        ggml_init((struct ggml_init_params){.mem_size = MIB, .no_alloc = true});
+    struct ggml_tensor *cache = ggml_new_tensor_2d(nodes, GGML_TYPE_Q4_K, K, 8);
+    struct ggml_tensor *write =
+        ggml_set_rows(nodes, cache, ggml_new_tensor_1d(nodes, GGML_TYPE_F32, K),
+                      ggml_new_tensor_1d(nodes, GGML_TYPE_I64, 1));
+    ck_assert(!ggml_backend_dev_supports_op(device, write));
+    cache->buffer = ggml_backend_buft_alloc_buffer(ggml_backend_dev_buffer_type(device), 0);
+    ck_assert(ggml_backend_dev_supports_op(device, write));
+    ggml_backend_buffer_free(cache->buffer);
+    ggml_free(nodes);
+}
+END_TEST
+
 /* Of 32 MiB, weights leave 4. */
 START_TEST(weights_past_the_cap_stay_on_the_cpu)
 {
@@ -235,6 +252,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, other_formats_stay_on_the_cpu);
     tcase_add_test(tests, what_a_later_release_may_add_stays_on_the_cpu);
     tcase_add_test(tests, a_cache_that_cannot_be_written_stays_on_the_host);
+    tcase_add_test(tests, a_rehearsal_may_write_any_cache);
     tcase_add_test(tests, weights_past_the_cap_stay_on_the_cpu);
     tcase_add_test(tests, a_second_model_gets_what_the_first_leaves);
     tcase_add_test(tests, the_profile_names_each_kernel);

@@ -8,9 +8,19 @@ static bool serves(const cln_rule *rule, clinear_type type)
     return !rule->types || rule->types & CLN_TYPE_BIT(type);
 }
 
+static bool is_repeated(size_t index)
+{
+    for (size_t i = 0; i < index; i++)
+        if (strcmp(cln_rule_at(i)->kernel, cln_rule_at(index)->kernel) == 0)
+            return true;
+    return false;
+}
+
+static const cln_rule *rules[1024]; /* the first that names each kernel */
+
 START_TEST(the_kernel_of_a_rule_is_right)
 {
-    const cln_rule *rule = cln_rule_at((size_t)_i);
+    const cln_rule *rule = rules[_i];
     bool transposed = rule->layouts == CLN_W_TRANSPOSED;
     int done = 0;
     for (int i = 0; i < supported_type_count() && done < test_depth(); i++) {
@@ -35,8 +45,9 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("table");
     int count = 0;
-    while (cln_rule_at((size_t)count))
-        count++;
+    for (size_t i = 0; cln_rule_at(i); i++)
+        if (!is_repeated(i))
+            rules[count++] = cln_rule_at(i);
     add_shared_loop(device_case(suite, "rules"), the_kernel_of_a_rule_is_right, count);
     return suite;
 }

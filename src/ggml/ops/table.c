@@ -58,22 +58,29 @@ bool plugin_all_lie_whole(const plugin_device *device, const struct ggml_tensor 
     return plugin_lies_whole(device, node);
 }
 
-/* ggml would abort if we refused to write to a cache that is ours. */
-static bool is_disabled(const plugin_device *device, const struct ggml_tensor *node)
+/* The buffer of ours that the node writes in place, as it does a cache; or NULL. */
+static ggml_backend_buffer_t target_of(const plugin_device *device, const struct ggml_tensor *node)
 {
     ggml_backend_buffer_t target = plugin_owner_of(node)->buffer;
-    if (node->view_src && target && target->buft == &device->buffer_type)
-        return false;
+    return node->view_src && target && target->buft == &device->buffer_type ? target : NULL;
+}
+
+static bool is_disabled(const struct ggml_tensor *node)
+{
     return plugin_is_disabled(ggml_op_name(node->op)) || plugin_is_disabled(ggml_op_desc(node));
 }
 
+/* ggml would abort if we refused to write to a cache that is ours. --fit rehearses with an empty
+ * one, even where the real one will stay on the host. */
 bool plugin_supports(const plugin_device *device, const struct ggml_tensor *node)
 {
-    if (plugin_is_view(node))
+    ggml_backend_buffer_t target = target_of(device, node);
+    if (plugin_is_view(node) || (target && target->size == 0))
         return true;
     const operation *row = operation_of(node);
     return plugin_understands(node) && row->supports(device, node) &&
-           (row->takes_parts || plugin_all_lie_whole(device, node)) && !is_disabled(device, node);
+           (row->takes_parts || plugin_all_lie_whole(device, node)) &&
+           (target || !is_disabled(node));
 }
 
 void plugin_emit(plugin_builder *builder, const struct ggml_tensor *node)
