@@ -1,7 +1,10 @@
 /* Every kernel that a rule names, at its own edges. PoCL takes minutes to build them all, so
- * `make check` builds this program and .ci/run runs it. */
+ * `make check` builds this program and .ci/run runs it. $TEST_KERNELS may narrow it to the
+ * "heavy" or the "light" ones. */
 #include "select/rules.h"
 #include "support/edges.h"
+
+#include <stdlib.h>
 
 static bool serves(const cln_rule *rule, clinear_type type)
 {
@@ -16,7 +19,18 @@ static bool is_repeated(size_t index)
     return false;
 }
 
-static const cln_rule *rules[1024]; /* the first that names each kernel */
+/* A simulator would take minutes over it, or lacks the private memory. */
+static bool is_heavy(const cln_rule *rule)
+{
+    enum { MOST_SIMULATED = 1 << 19 };
+    cln_kernel kernel = cln_kernel_of(rule);
+    return kernel.strategy->simd ||
+           (kernel.strategy->staged &&
+            cln_tile_m(&kernel) * cln_tile_n(&kernel) * kernel.is.depth > MOST_SIMULATED);
+}
+
+/* The first that names each kernel, of the kind that this run is for. */
+static const cln_rule *rules[1024];
 
 START_TEST(the_kernel_of_a_rule_is_right)
 {
@@ -44,9 +58,11 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("table");
+    const char *weight = getenv("TEST_KERNELS");
     int count = 0;
     for (size_t i = 0; cln_rule_at(i); i++)
-        if (!is_repeated(i))
+        if (!is_repeated(i) &&
+            (!weight || is_heavy(cln_rule_at(i)) == (strcmp(weight, "heavy") == 0)))
             rules[count++] = cln_rule_at(i);
     add_shared_loop(device_case(suite, "rules"), the_kernel_of_a_rule_is_right, count);
     return suite;
