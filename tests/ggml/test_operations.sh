@@ -7,14 +7,14 @@ set -eu
 # Operations, and the fewest of all their cases; then the fewest in the sample, and its pattern.
 operations() {
     cat <<'END'
-FLASH_ATTN_EXT 132 132 hsk=(64|72),hsv=...?,nh=4,.*kv=(113|512),nb=(1|35|75),.*softcap=0.*prec=f32,type_K[V]?=f16
-MUL_MAT 80 80 type_a=(f16|q8_0),type_b=f32,m=16,n=(1|16),
-MUL_MAT_ID 37 37 type_a=q8_0,.*n=(1|17|129),
-CPY 46 46 type_src=(f32|f16|q8_0),type_dst=(f32|f16|q8_0)
-SET_ROWS 37 37 ne=.256,5,
-GET_ROWS 23 23 type=(f32|bf16|i32|q4_0),
+FLASH_ATTN_EXT 5092 132 hsk=(64|72),hsv=...?,nh=4,.*kv=(113|512),nb=(1|35|75),.*softcap=0.*prec=f32,type_K[V]?=f16
+MUL_MAT 1094 80 type_a=(f16|q8_0),type_b=f32,m=16,n=(1|16),
+MUL_MAT_ID 764 37 type_a=q8_0,.*n=(1|17|129),
+CPY 131 46 type_src=(f32|f16|q8_0),type_dst=(f32|f16|q8_0)
+SET_ROWS 135 37 ne=.256,5,
+GET_ROWS 83 23 type=(f32|bf16|i32|q4_0),
 ROPE 272 272 .
-SOFT_MAX 127 127 ne=.(15|16|32),
+SOFT_MAX 212 127 ne=.(15|16|32),
 ARGSORT 46 46 .
 RMS_NORM 21 21 .
 NORM 20 20 .
@@ -27,11 +27,11 @@ PAD 8 8 .
 SSM_CONV 45 45 .
 SSM_SCAN 4 4 .
 GATED_DELTA_NET 28 28 .
-ADD 48 48 ne=.10,
-ADD_ID 18 18 n_embd=32,
-SUB 44 44 ne=.10,
-MUL 44 44 ne=.10,
-DIV 44 44 ne=.10,
+ADD 99 48 ne=.10,
+ADD_ID 36 18 n_embd=32,
+SUB 91 44 ne=.10,
+MUL 91 44 ne=.10,
+DIV 91 44 ne=.10,
 SQR 6 6 .
 SQRT 6 6 .
 SCALE 4 4 .
@@ -56,11 +56,11 @@ SWIGLU_OAI 8 8 .
 RMS_NORM_MUL_ADD 30 30 .
 NORM_MUL_ADD 20 20 .
 ADD_RMS_NORM 25 25 .
-RMS_NORM_MUL_ROPE 32 32 ne=.128,
+RMS_NORM_MUL_ROPE 72 32 ne=.128,
 ROPE_SET_ROWS 36 36 .
-MUL_MAT_VEC_FUSION 18 18 type=q4_0,glu_op=2,
-MUL_MAT_ID_FUSION 1 1 type_a=f16,.*m=768,n=1,
-TOPK_MOE 24 24 ne=.8,
+MUL_MAT_VEC_FUSION 300 18 type=q4_0,glu_op=2,
+MUL_MAT_ID_FUSION 13 1 type_a=f16,.*m=768,n=1,
+TOPK_MOE 192 24 ne=.8,
 END
 }
 
