@@ -85,8 +85,9 @@ CLINEAR_API const clinear_value *clinear_gguf_value_at(const clinear_gguf *gguf,
 /* NULL if there is no such key. Where a key is repeated, the first. */
 CLINEAR_API const clinear_value *clinear_gguf_value_find(const clinear_gguf *gguf, const char *key);
 
-/* Steps through an array: from an `item` that is all zeros to the first, and from one to the next.
- * Returns 0, and zeros the item, after the last, or if `array` is NULL or no array.
+/* Steps through an array: from an `item` that is all zeros, or is of another array, to the first,
+ * and from one to the next. Returns 0, and zeros the item, after the last, or if `array` is NULL or
+ * no array.
  *
  *     for (clinear_value token = {0}; clinear_value_next(tokens, &token);) ...
  */

@@ -12,7 +12,7 @@ AS_IF([test "${with_ggml_source:=no}" != no], [
   AC_MSG_CHECKING([for ggml's source])
   clinear_ggml=
   for clinear_dir in "$with_ggml_source" "$with_ggml_source/ggml"; do
-    AS_IF([test -f "$clinear_dir/src/ggml-backend-impl.h"], [clinear_ggml=`cd "$clinear_dir" && pwd`])
+    AS_IF([test -f "$clinear_dir/src/ggml-backend-impl.h"], [clinear_ggml=$clinear_dir])
   done
   AS_IF([test -z "$clinear_ggml"],
     [AC_MSG_ERROR([no ggml-backend-impl.h: give --with-ggml-source a llama.cpp or ggml checkout])])

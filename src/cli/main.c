@@ -31,7 +31,7 @@ static const command *find_command(const char *name)
 static void print_program_help(void)
 {
     puts("Usage: clinear COMMAND [ARGUMENT]...\n\n"
-         "Runs a model's linear layers on any OpenCL device, straight from GGUF bytes.\n\n"
+         "Runs llama.cpp, or a model's linear layers, on any OpenCL device.\n\n"
          "Commands:");
     for (size_t i = 0; i < COMMAND_COUNT; i++)
         printf("  %-9s%s\n", commands[i].syntax->name, commands[i].syntax->summary);

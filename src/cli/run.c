@@ -47,11 +47,16 @@ static bool find_plugin(char path[PATH_MAX])
     return holds_plugin(PLUGIN_FOLDER, "", path);
 }
 
+static bool has_other_plugin(void)
+{
+    return setting("GGML_BACKEND_PATH") && !strstr(setting("GGML_BACKEND_PATH"), PLUGIN_FILE);
+}
+
 static clinear_status set_plugin(clinear_error *error)
 {
     char path[PATH_MAX];
     const char *own = setting("GGML_BACKEND_PATH");
-    if (own && !strstr(own, PLUGIN_FILE))
+    if (has_other_plugin())
         cli_report("warning: ggml loads one plug-in, and GGML_BACKEND_PATH names %s: unset it to "
                    "use clinear's",
                    own);
@@ -84,8 +89,8 @@ static clinear_device_kind kind_of(const plugin_choice *choice, size_t i)
 static clinear_status set_devices(const plugin_choice *choice, char *const *program,
                                   clinear_error *error)
 {
-    if (setting("LLAMA_ARG_DEVICE") || has_word(program, "-dev") || has_word(program, "--device") ||
-        setting("LLAMA_ARG_RPC") || has_word(program, "--rpc"))
+    if (has_other_plugin() || setting("LLAMA_ARG_DEVICE") || has_word(program, "-dev") ||
+        has_word(program, "--device") || setting("LLAMA_ARG_RPC") || has_word(program, "--rpc"))
         return CLINEAR_OK;
     bool only_discrete = false;
     for (size_t i = 0; i < choice->count && !setting("CLINEAR_DEVICE"); i++)

@@ -2,8 +2,9 @@
 
 #include <math.h>
 
-/* A value's `internal` fields: addresses in the file, and for an item how many came before. */
-enum { FIRST_ITEM, END, ITEMS_READ };
+/* A value's `internal` fields: addresses in the file, and for an item how many came before it
+ * in which array. */
+enum { FIRST_ITEM, END, ITEMS_READ, ARRAY_START };
 
 /* No bytes for the types whose values vary in size. */
 static const struct {
@@ -114,7 +115,9 @@ int clinear_value_next(const clinear_value *array, clinear_value *item)
 {
     if (!item)
         return false;
-    uint64_t read = item->internal[ITEMS_READ];
+    uint64_t read = array && item->internal[ARRAY_START] == array->internal[FIRST_ITEM]
+                        ? item->internal[ITEMS_READ]
+                        : 0;
     if (array && array->type == CLINEAR_VALUE_ARRAY && read < array->length) {
         uint64_t start = read ? item->internal[END] : array->internal[FIRST_ITEM];
         /* NOLINTNEXTLINE(performance-no-int-to-ptr): the struct is the same size everywhere. */
@@ -123,6 +126,7 @@ int clinear_value_next(const clinear_value *array, clinear_value *item)
         if (read_as(&cursor, array->item_type, 0, item) == CLINEAR_OK) {
             item->key = array->key;
             item->internal[ITEMS_READ] = read + 1;
+            item->internal[ARRAY_START] = array->internal[FIRST_ITEM];
             return true;
         }
     }

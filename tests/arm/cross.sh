@@ -30,7 +30,7 @@ fi
 mkdir -p opencl
 cp -RL "$root/usr/include/CL" "$root/usr/lib/$triplet/libOpenCL.so" opencl
 cd build
-"$source/configure" --quiet --host=$triplet --disable-shared --disable-tests CFLAGS='-O1 -Werror' \
+PKG_CONFIG=false "$source/configure" --quiet --host=$triplet --disable-shared --disable-tests CFLAGS='-O1 -Werror' \
     --with-opencl-include="$PWD/../opencl" --with-opencl-lib="$PWD/../opencl"
 make -s V=1 LIBTOOLFLAGS=--silent -j "$(nproc)"
 
@@ -38,11 +38,12 @@ export QEMU_LD_PREFIX="$root"
 qemu-aarch64 ./clinear inspect "$source/tests/files/decode_fixture.gguf" | grep '^total'
 [ "$1" = check ] || exit 0
 
-# PoCL links each kernel with the `ld` that it finds first, which must know where libgcc is.
+# PoCL links each kernel with the `ld` that it finds first, which must know where libgcc is. It finds
+# its own files from the path that it was loaded by.
 mkdir -p linker
 printf '#!/bin/sh\nexec %s-ld "$@" -L%s -L/usr/%s/lib\n' $triplet \
     "$(dirname "$($triplet-gcc -print-libgcc-file-name)")" $triplet >linker/ld
 chmod +x linker/ld
 COMPILER_PATH=$PWD/linker OCL_ICD_VENDORS=$root/etc/OpenCL/vendors/pocl.icd POCL_LLVM_CPU_NAME=cortex-a53 \
     POCL_CACHE_DIR=$PWD/cache CLINEAR_CACHE_DIR=$PWD/cache \
-    qemu-aarch64 ./clinear check --type q8_0 --type q4_k
+    qemu-aarch64 -E LD_LIBRARY_PATH="$root/usr/lib/$triplet" ./clinear check --type q8_0 --type q4_k

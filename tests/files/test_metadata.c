@@ -76,6 +76,20 @@ START_TEST(values_come_by_key_and_in_order)
 }
 END_TEST
 
+START_TEST(an_item_of_another_array_starts_again)
+{
+    clinear_gguf *gguf = open_example();
+    const clinear_value *nested = clinear_gguf_value_find(gguf, "nested");
+    clinear_value inner = {0}, item = {0};
+    ck_assert(clinear_value_next(nested, &inner) && clinear_value_next(&inner, &item));
+    ck_assert(clinear_value_next(nested, &inner) && clinear_value_next(nested, &inner));
+    ck_assert(clinear_value_next(&inner, &item) && item.integer == 5);
+    ck_assert(clinear_value_next(&inner, &item) && item.integer == 6);
+    ck_assert(!clinear_value_next(&inner, &item) && item.integer == 0);
+    clinear_gguf_close(gguf);
+}
+END_TEST
+
 START_TEST(a_split_model_has_its_first_part_s)
 {
     const char *const names[] = {"m-00001-of-00002.gguf", "m-00002-of-00002.gguf"};
@@ -143,6 +157,7 @@ Suite *test_suite(void)
     suite_add_tcase(suite, tests);
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
     tcase_add_test(tests, values_come_by_key_and_in_order);
+    tcase_add_test(tests, an_item_of_another_array_starts_again);
     tcase_add_test(tests, a_split_model_has_its_first_part_s);
     tcase_add_test(tests, inspect_shows_values_safely);
     tcase_add_test(tests, the_header_has_the_library_s_version);

@@ -28,9 +28,9 @@ declines 99.0.0 'but the program has 99.0.0'
 declines 0.9.11 'between the releases 0.9.11 and 0.10.0' -DLATE
 
 # Both ends of its own range pass that test, and fail the next.
-range=$(declines 0.0.1 'is for ggml' && sed -n 's/.*is for ggml \(.*\) to \([^,]*\),.*/\1 \2/p' err)
-declines "${range% *}" 'lacks ggml_'
-declines "${range#* }-dirty" 'lacks ggml_'
+range=$(declines 0.0.1 'is for ggml' && sed -n 's/.*is for ggml \([^,]*\),.*/\1/p' err)
+declines "${range%% *}" 'lacks ggml_'
+declines "${range##* }-dirty" 'lacks ggml_'
 
 releases() {
     sh "$srcdir/src/ggml/host/releases.sh" "$1" >out 2>err

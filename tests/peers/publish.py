@@ -122,8 +122,8 @@ def shapes_table() -> Iterator[str]:
     overhead = statistics.median(excesses)
     yield from judge(times)
     yield (
-        f"\nggml was timed in the same run, where a call took it {overhead:.1f} us longer than in the"
-        " figures marked †,\nfor a reason that is not known. With that taken off each of its times:\n"
+        f"\nTimed this way, a call of ggml takes {overhead:.1f} us longer than in the figures marked †."
+        " With that taken\noff each of its times, which favours it most on the smallest layers:\n"
     )
     yield from judge(times, overhead)
 

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* "0.12.0-dirty" gives 12000. */
 static unsigned long number_of(const char *release)
@@ -47,8 +48,11 @@ static bool suits(void *ggml)
     else if (number_of(release) < number_of(PLUGIN_FIRST_GGML) ||
              number_of(release) > number_of(PLUGIN_LAST_GGML))
         fprintf(stderr,
-                "clinear: this plug-in is for ggml " PLUGIN_FIRST_GGML " to " PLUGIN_LAST_GGML
-                ", but the program has %s: build it again, with './quickstart llama PROGRAM'\n",
+                "clinear: this plug-in is for ggml %s, but the program has %s: build it again, "
+                "with './quickstart llama PROGRAM'\n",
+                strcmp(PLUGIN_FIRST_GGML, PLUGIN_LAST_GGML) != 0 ? PLUGIN_FIRST_GGML
+                    " to " PLUGIN_LAST_GGML
+                                                                 : PLUGIN_LAST_GGML,
                 release);
     else if (missing)
         fprintf(stderr, "clinear: this program's ggml %s lacks %s: update clinear\n", release,

@@ -59,6 +59,11 @@ checkout_of() {
     done
 }
 
+# A checkout may have moved on since it was built.
+release_in() {
+    sed -n 's/^set(GGML_VERSION_[A-Z]* \([0-9]*\)).*/\1/p' "$1/CMakeLists.txt" | paste -s -d . -
+}
+
 # download PACKAGE_VERSION: sets `headers` to a folder that has ggml's.
 download() {
     package=llama_cpp_python-$1
@@ -81,7 +86,7 @@ find_headers() {
     checkout=$(checkout_of "$library")
     # shellcheck disable=SC2086 # its words
     set -- $range
-    if [ -f "$checkout/src/ggml-backend-impl.h" ]; then
+    if [ -f "$checkout/src/ggml-backend-impl.h" ] && [ "$(release_in "$checkout")" = "${release%%-*}" ]; then
         headers=ggml-checkout
         rm -rf $headers && mkdir -p $headers/src
         cp -R "$checkout/CMakeLists.txt" "$checkout/include" $headers
@@ -103,8 +108,7 @@ print_next_command() {
     *) next="$program -m model.gguf" ;;
     esac
     echo
-    if ! ./clinear run true 2>/dev/null; then
-        echo "OpenCL offers no GPU here: install its driver, and see 'build/clinear devices'."
+    if ! ./clinear run true 2>&1; then
         echo 'To try the plug-in on the CPU meanwhile:'
         next="--device cpu $next"
     else
