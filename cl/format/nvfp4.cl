@@ -18,15 +18,21 @@ INLINE Packed fetch(Row row, uint block, uint first)
     return packed;
 }
 
-/* ggml takes the byte for NaN as zero. A choice between floats here would crash r600's compiler. */
+/* ggml takes the byte for NaN as zero. */
 INLINE float halved_scale(uint byte)
 {
     return widen_half(((byte & 255) == 127 ? 0 : byte & 127) << 7) * 128.0f;
 }
 
+/* r600's compiler would make a choice an index, and crash on that. */
+INLINE uint one_of(uint2 words, uint index)
+{
+    return bitselect(words.x, words.y, 0 - index % 2);
+}
+
 INLINE Slice decode(Packed packed, uint first)
 {
-#define STORED(i) PICK_2(words_in(packed.quants[i / 4]), first / 4 + i)
+#define STORED(i) one_of(words_in(packed.quants[i / 4]), WORDS == 1 ? first / 4 : i)
     Words codes = FOR_WORDS(STORED) >> (word_in_group(first) / 2 % 2 * 4);
     Slice slice;
     slice.bits = e2m1_levels(codes & EACH_BYTE(15));

@@ -22,7 +22,7 @@ static bool is_repeated(size_t index)
 /* A simulator would take minutes over it, or lacks the private memory. */
 static bool is_heavy(const cln_rule *rule)
 {
-    enum { MOST_SIMULATED = 1 << 19 };
+    enum { MOST_SIMULATED = 1 << 17 };
     cln_kernel kernel = cln_kernel_of(rule);
     return kernel.strategy->simd ||
            (kernel.strategy->staged &&
