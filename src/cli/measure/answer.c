@@ -48,8 +48,8 @@ clinear_status cli_answer_compute(const cli_matrices *shape, const uint8_t *w, c
     for (uint64_t column = 0; column < columns && status == CLINEAR_OK; column++) {
         uint64_t j = spread(column, columns, n);
         status = clinear_decode(shape->type->type, w + j * cli_row_bytes(shape), k, decoded, error);
-        for (uint64_t row = 0; row < rows && row < m && status == CLINEAR_OK; row++) {
-            uint64_t i = (spread(row, rows, m) + column) % m;
+        for (uint64_t row = 0; row < rows && status == CLINEAR_OK; row++) {
+            uint64_t i = (spread(row, rows, m) + column) % cln_max(m, 1);
             cli_sample *sample = &answer->samples[answer->count++];
             sample->index = i * n + j;
             status = take_sample(decoded, x + i * k, k, sample, error);
