@@ -61,8 +61,9 @@ typedef enum clinear_value_type {
     CLINEAR_VALUE_F64 = 12
 } clinear_value_type;
 
-/* A value of the metadata, or an item of an array. The caller owns the struct, so its size will not
- * change. What it points to lasts until the file is closed. Fields of other types are zero. */
+/* A value of the metadata, or an item of an array. Items are the caller's own structs, so this one
+ * will not grow. Values, and what either points to, last until the file is closed. Fields of other
+ * types are zero. */
 typedef struct clinear_value {
     const char *key; /* of an item, its array's */
     clinear_value_type type;
@@ -76,7 +77,7 @@ typedef struct clinear_value {
     const char *text; /* a string's bytes, as in the file: any may occur, and no NUL ends them */
     uint64_t length;  /* bytes of a string, or items of an array */
 
-    uint64_t internal[4];
+    uint64_t internal[4]; /* for clinear_value_next */
 } clinear_value;
 
 /* The values in the file's order, then NULL. Of a split model, those of the first part. */

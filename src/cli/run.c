@@ -2,6 +2,7 @@
 #include "base/sizes.h"
 #include "cli/cli.h"
 #include "ggml/choice.h"
+#include "ggml/settings.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -10,13 +11,6 @@
 #include <unistd.h>
 
 #define PLUGIN_FILE "libggml-clinear.so"
-
-/* NULL if the variable is unset or empty. */
-static const char *setting(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
 
 static clinear_status set(const char *name, const char *value, clinear_error *error)
 {
@@ -47,16 +41,16 @@ static bool find_plugin(char path[PATH_MAX])
     return holds_plugin(PLUGIN_FOLDER, "", path);
 }
 
-static bool has_other_plugin(void)
+static bool is_other_plugin(const char *path)
 {
-    return setting("GGML_BACKEND_PATH") && !strstr(setting("GGML_BACKEND_PATH"), PLUGIN_FILE);
+    return path && !strstr(path, PLUGIN_FILE);
 }
 
 static clinear_status set_plugin(clinear_error *error)
 {
     char path[PATH_MAX];
-    const char *own = setting("GGML_BACKEND_PATH");
-    if (has_other_plugin())
+    const char *own = plugin_setting("GGML_BACKEND_PATH");
+    if (is_other_plugin(own))
         cli_report("warning: ggml loads one plug-in, and GGML_BACKEND_PATH names %s: unset it to "
                    "use clinear's",
                    own);
@@ -79,9 +73,9 @@ static bool has_word(char *const *words, const char *wanted)
     return *words != NULL;
 }
 
-static clinear_device_kind kind_of(const plugin_choice *choice, size_t i)
+static const clinear_device_info *chosen(const plugin_choice *choice, size_t i)
 {
-    return clinear_devices_at(choice->all, choice->indices[i])->kind;
+    return clinear_devices_at(choice->all, choice->indices[i]);
 }
 
 /* Most builds of llama.cpp load a plug-in only when a device is named, and they stop if that is
@@ -89,15 +83,17 @@ static clinear_device_kind kind_of(const plugin_choice *choice, size_t i)
 static clinear_status set_devices(const plugin_choice *choice, char *const *program,
                                   clinear_error *error)
 {
-    if (has_other_plugin() || setting("LLAMA_ARG_DEVICE") || has_word(program, "-dev") ||
-        has_word(program, "--device") || setting("LLAMA_ARG_RPC") || has_word(program, "--rpc"))
+    if (is_other_plugin(plugin_setting("GGML_BACKEND_PATH")) ||
+        plugin_setting("LLAMA_ARG_DEVICE") || has_word(program, "-dev") ||
+        has_word(program, "--device") || plugin_setting("LLAMA_ARG_RPC") ||
+        has_word(program, "--rpc"))
         return CLINEAR_OK;
     bool only_discrete = false;
-    for (size_t i = 0; i < choice->count && !setting("CLINEAR_DEVICE"); i++)
-        only_discrete |= kind_of(choice, i) == CLINEAR_DEVICE_DISCRETE_GPU;
+    for (size_t i = 0; i < choice->count && !plugin_setting("CLINEAR_DEVICE"); i++)
+        only_discrete |= chosen(choice, i)->kind == CLINEAR_DEVICE_DISCRETE_GPU;
     char names[PLUGIN_MOST_DEVICES * 32] = "";
     for (size_t i = 0, used = 0; i < choice->count; i++)
-        if (!only_discrete || kind_of(choice, i) == CLINEAR_DEVICE_DISCRETE_GPU)
+        if (!only_discrete || chosen(choice, i)->kind == CLINEAR_DEVICE_DISCRETE_GPU)
             used += (size_t)sprintf(names + used, "," PLUGIN_DEVICE_NAME, choice->indices[i]);
     return set("LLAMA_ARG_DEVICE", names + 1, error);
 }
@@ -107,14 +103,13 @@ static clinear_status set_margin(const plugin_choice *choice, char *const *progr
                                  clinear_error *error)
 {
     enum { SHARE = 16, LEAST_MIB = 64, USUAL_MIB = 1024 };
-    if (setting("LLAMA_ARG_FIT_TARGET") || has_word(program, "-fitt") ||
+    if (plugin_setting("LLAMA_ARG_FIT_TARGET") || has_word(program, "-fitt") ||
         has_word(program, "--fit-target"))
         return CLINEAR_OK;
     uint64_t mib = USUAL_MIB;
     for (size_t i = 0; i < choice->count; i++)
-        mib = cln_min(
-            mib, (clinear_devices_at(choice->all, choice->indices[i])->memory_bytes >> 20) / SHARE);
-    if (setting("CLINEAR_MEMORY_MIB")) /* the user has then left a margin already */
+        mib = cln_min(mib, (chosen(choice, i)->memory_bytes >> 20) / SHARE);
+    if (plugin_setting("CLINEAR_MEMORY_MIB")) /* the user has then left a margin already */
         mib = LEAST_MIB;
     char text[16];
     snprintf(text, sizeof text, "%u", (unsigned)cln_max(mib, LEAST_MIB));
@@ -128,8 +123,8 @@ static void report_settings(void)
     static const char *const names[] = {"GGML_BACKEND_PATH", "CLINEAR_DEVICE", "LLAMA_ARG_DEVICE",
                                         "LLAMA_ARG_FIT_TARGET"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (setting(names[i]))
-            cli_report("%s=%s", names[i], setting(names[i]));
+        if (plugin_setting(names[i]))
+            cli_report("%s=%s", names[i], plugin_setting(names[i]));
 }
 
 clinear_status cli_run(const cli_arguments *arguments, clinear_error *error)
@@ -139,7 +134,7 @@ clinear_status cli_run(const cli_arguments *arguments, clinear_error *error)
     CLI_TRY(set_plugin(error));
     if (arguments->device)
         CLI_TRY(set("CLINEAR_DEVICE", arguments->device, error));
-    CLI_TRY(plugin_choose_devices(setting("CLINEAR_DEVICE"), &choice, error));
+    CLI_TRY(plugin_choose_devices(plugin_setting("CLINEAR_DEVICE"), &choice, error));
     clinear_status status = set_devices(&choice, arguments->program, error);
     if (status == CLINEAR_OK)
         status = set_margin(&choice, arguments->program, error);

@@ -8,12 +8,6 @@
 
 static char *disabled; /* names, each with its NUL, and then an empty one */
 
-const char *plugin_setting(const char *name)
-{
-    const char *value = getenv(name);
-    return value && *value ? value : NULL;
-}
-
 bool plugin_read_memory_cap(uint64_t *bytes)
 {
     const char *text = plugin_setting("CLINEAR_MEMORY_MIB");

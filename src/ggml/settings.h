@@ -6,9 +6,14 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 /* NULL if the variable is unset or empty. */
-const char *plugin_setting(const char *name);
+static inline const char *plugin_setting(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
 
 /* The bytes that CLINEAR_MEMORY_MIB allows, or 0 if it is not set. */
 bool plugin_read_memory_cap(uint64_t *bytes);

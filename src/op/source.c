@@ -34,7 +34,7 @@ typedef struct {
     unsigned value;
 } constant;
 
-/* Nearly all are one digit, and fprintf would take a third of a plan's time. */
+/* Nearly all are one digit, and every plan prints them, so fprintf is avoided. */
 static void print_constants(FILE *out, const constant *constants, size_t count)
 {
     for (const constant *each = constants; each < constants + count; each++) {

@@ -63,11 +63,16 @@ END_TEST
 
 /* ---- Placing weights ------------------------------------------------------------------------- */
 
+/* For tensors that have no data. */
+static struct ggml_context *new_nodes(void)
+{
+    return ggml_init((struct ggml_init_params){.mem_size = MIB, .no_alloc = true});
+}
+
 /* Asks, as llama.cpp does before it loads a model, whether such a weight may go to the device. */
 static bool propose(ggml_backend_dev_t device, enum ggml_type type, int64_t n)
 {
-    struct ggml_context *nodes =
-        ggml_init((struct ggml_init_params){.mem_size = MIB, .no_alloc = true});
+    struct ggml_context *nodes = new_nodes();
     struct ggml_tensor *w = ggml_new_tensor_2d(nodes, type, K, n);
     w->buffer = ggml_backend_buft_alloc_buffer(ggml_backend_dev_buffer_type(device), 0);
     bool accepted = ggml_backend_dev_supports_op(
@@ -96,8 +101,7 @@ END_TEST
 START_TEST(what_a_later_release_may_add_stays_on_the_cpu)
 {
     ggml_backend_dev_t device = rig_load();
-    struct ggml_context *nodes =
-        ggml_init((struct ggml_init_params){.mem_size = MIB, .no_alloc = true});
+    struct ggml_context *nodes = new_nodes();
     struct ggml_tensor *x = ggml_new_tensor_1d(nodes, GGML_TYPE_F32, K),
                        *norm = ggml_rms_norm(nodes, x, 1);
     ck_assert(ggml_backend_dev_supports_op(device, norm));
@@ -113,8 +117,7 @@ START_TEST(a_cache_that_cannot_be_written_stays_on_the_host)
 {
     ggml_backend_buffer_type_t type = ggml_backend_dev_buffer_type(rig_load());
     for (int writable = 0; writable < 2; writable++) {
-        struct ggml_context *nodes =
-            ggml_init((struct ggml_init_params){.mem_size = MIB, .no_alloc = true});
+        struct ggml_context *nodes = new_nodes();
         ggml_set_name(ggml_new_tensor_1d(nodes, writable ? GGML_TYPE_Q8_0 : GGML_TYPE_Q4_K, K),
                       "cache_k_l0");
         ggml_backend_buffer_t buffer = ggml_backend_alloc_ctx_tensors_from_buft(nodes, type);
@@ -129,8 +132,7 @@ END_TEST
 START_TEST(a_rehearsal_may_write_any_cache)
 {
     ggml_backend_dev_t device = rig_load();
-    struct ggml_context *nodes =
-        ggml_init((struct ggml_init_params){.mem_size = MIB, .no_alloc = true});
+    struct ggml_context *nodes = new_nodes();
     struct ggml_tensor *cache = ggml_new_tensor_2d(nodes, GGML_TYPE_Q4_K, K, 8);
     struct ggml_tensor *write =
         ggml_set_rows(nodes, cache, ggml_new_tensor_1d(nodes, GGML_TYPE_F32, K),
