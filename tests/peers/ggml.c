@@ -1,9 +1,11 @@
-/* A packaged ggml, on its backend for the same kind of device. It rounds activations to 8 bits. */
+/* A packaged ggml, on its backend for the same kind of device. It rounds activations to 8 bits.
+ * All copies of the weights are in one graph, as a model's layers are, since starting a graph costs
+ * microseconds. */
 #include "peers/peer.h"
 
 #include <stdlib.h>
 
-enum { CPU_DEVICE = 0, GPU_DEVICE = 1, BYTES_FOR_EACH_GRAPH = 4096, GRAPH_NODES = 4 };
+enum { CPU_DEVICE = 0, GPU_DEVICE = 1, BYTES_FOR_EACH_PRODUCT = 4096 };
 
 typedef struct {
     size_t bytes;
@@ -30,9 +32,9 @@ static void (*ggml_backend_tensor_copy)(void *, void *);
 static int (*ggml_backend_graph_compute_async)(void *, void *);
 static void (*ggml_backend_synchronize)(void *);
 
-static void *backend, *arena, *buffer;
+static void *backend, *arena, *buffer, *graph;
 static struct {
-    void *w, *y, *graph;
+    void *w, *y;
 } * products;
 
 static bool import(const clinear_device_info *device)
@@ -68,13 +70,13 @@ static bool open_peer(cli_trial *trial)
     if ((!backend && !import(clinear_context_device(trial->context))) ||
         !(products = calloc(w->count, sizeof *products)))
         return false;
-    arena = ggml_init((arena_options){(w->count + 1) * BYTES_FOR_EACH_GRAPH, NULL, true});
+    arena = ggml_init((arena_options){(w->count + 1) * BYTES_FOR_EACH_PRODUCT, NULL, true});
+    graph = ggml_new_graph_custom(arena, w->count + 1, false);
     void *x = ggml_new_tensor_2d(arena, CLINEAR_F32, (int64_t)w->k, (int64_t)trial->m);
     for (size_t i = 0; i < w->count; i++) {
         products[i].w = ggml_new_tensor_2d(arena, (int)w->type->type, (int64_t)w->k, (int64_t)w->n);
         products[i].y = ggml_mul_mat(arena, products[i].w, x);
-        products[i].graph = ggml_new_graph_custom(arena, GRAPH_NODES, false);
-        ggml_build_forward_expand(products[i].graph, products[i].y);
+        ggml_build_forward_expand(graph, products[i].y);
     }
     if (!(buffer = ggml_backend_alloc_ctx_tensors(arena, backend)))
         return false;
@@ -87,9 +89,8 @@ static bool open_peer(cli_trial *trial)
 
 static clinear_status start(void *trial, uint64_t turn, clinear_error *error)
 {
-    return peer_status(ggml_backend_graph_compute_async(
-                           backend, products[turn % ((cli_trial *)trial)->matrices->count].graph),
-                       error);
+    (void)trial, (void)turn;
+    return peer_status(ggml_backend_graph_compute_async(backend, graph), error);
 }
 
 static clinear_status wait(void *trial, clinear_error *error)
@@ -118,6 +119,7 @@ const peer ggml_peer = {"ggml",
                         .on_cpu = true,
                         .on_gpu = true,
                         .quantized = true,
+                        .starts_all_copies = true,
                         .tolerance = 3e-3,
                         .open = open_peer,
                         .start = start,

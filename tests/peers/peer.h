@@ -11,6 +11,7 @@
 typedef struct peer {
     const char *name;
     bool on_cpu, on_gpu, quantized, plain; /* where, and with which weights, it is a peer */
+    bool starts_all_copies;                /* of the weights at once, not one in its turn */
     double tolerance;                      /* as a share of sum|x*w| */
 
     /* Takes copies of the trial's operands. False if the library is not installed, or cannot. */
@@ -32,6 +33,11 @@ extern const peer x_transposed_peer, w_transposed_peer, both_transposed_peer;
 static inline clinear_status peer_status(int code, clinear_error *error)
 {
     return code == 0 ? CLINEAR_OK : CLI_FAIL(error, "a peer failed with code %d", code);
+}
+
+static inline double products_in_a_start(const peer *other, const cli_trial *trial)
+{
+    return other->starts_all_copies ? (double)trial->matrices->count : 1;
 }
 
 static inline size_t matrix_bytes(const cli_trial *trial)

@@ -62,7 +62,7 @@ static clinear_status time_everyone(cli_trial *trial, timings *least, clinear_er
         if (!is_peer(peers[i], trial) || !peers[i]->open(trial))
             continue;
         if (time_peer(peers[i], trial, &us, error) == CLINEAR_OK)
-            keep_least(&least->peer_us[i], us);
+            keep_least(&least->peer_us[i], us / products_in_a_start(peers[i], trial));
         else
             cli_report("leaving out %s: %s", peers[i]->name, error->message);
         if (peers[i]->close)

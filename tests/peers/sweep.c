@@ -76,9 +76,11 @@ static clinear_status measure(sweep *at, const cli_timed *timed, const peer *oth
     bool checks = is_unchecked(at, other ? other->name : cli_trial_kernel(trial));
     if (checks && !other)
         CLI_TRY(cli_trial_check(trial, 0, wrongness, error));
-    for (uint64_t turn = 0; other && turn < 3 * at->shape.count; turn++) /* it captures graphs */
+    for (uint64_t turn = 0; other && turn < 3; turn++) /* it captures its graph */
         CLI_TRY(other->start(trial, turn, error));
     CLI_TRY(cli_time_in_rounds(timed, round_seconds, us, error));
+    if (other)
+        *us /= products_in_a_start(other, trial);
     if (checks && other) {
         CLI_TRY(other->read(trial, error));
         CLI_TRY(cli_trial_judge(trial, 0, wrongness, error));
