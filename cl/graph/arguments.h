@@ -24,7 +24,7 @@ enum { CLN_MAP_EACH = 4 };
 typedef struct {
     unsigned int first_group, count;
     cln_tensor a, b, out;
-    cln_picks rows_of_b; /* b sets the limit */
+    cln_tensor rows_of_b; /* indices, if b's rows are picked */
     float p, q;
     unsigned int flat; /* all are packed f32, of one shape */
 } cln_map;

@@ -9,7 +9,7 @@ KERNEL copy(global const uchar *from, global const uchar *rows, global uchar *to
         return;
     uint4 source = coordinates(is.from, unit * UNIT), target = coordinates(is.to, unit * UNIT);
     if (is_given(is.rows.indices)) {
-        uint row = picked_row(rows, is.rows, source);
+        uint row = picked_row(rows, is.rows.indices, source);
         if (row >= is.rows.limit)
             return;
         source.y = is.scatters ? source.y : row;

@@ -37,7 +37,7 @@ KERNEL map(global const uchar *a, global const uchar *b, global const uchar *row
     UNROLLED (uint i = 0; i < CLN_MAP_EACH; i++) {
         if (first + i * LANES < is.count) {
             uint4 at = coordinates(is.out, first + i * LANES), in_b = broadcast(is.b, at);
-            if (is_given(is.rows_of_b.indices))
+            if (is_given(is.rows_of_b))
                 in_b.y = picked_row(rows, is.rows_of_b, at);
             as[i] = value_at(a, is.a, broadcast(is.a, at));
             bs[i] = is_given(is.b) && in_b.y < is.b.size[1] ? value_at(b, is.b, in_b) : 0.0f;

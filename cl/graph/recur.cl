@@ -132,8 +132,9 @@ KERNEL recur(global const uchar *query, global const uchar *key, global const uc
     Token next;
     if (tokens) {
         fetch_token(&from, &is, 0, &next);
-        uint cell =
-            is_given(is.cells.indices) ? picked_row(cells, is.cells, (uint4)(0, at.w, 0, 0)) : at.w;
+        uint cell = is_given(is.cells.indices)
+                        ? picked_row(cells, is.cells.indices, (uint4)(0, at.w, 0, 0))
+                        : at.w;
         global const uchar *before =
             state + offset_at(is.state, (uint4)(at.xyz, min(cell, is.cells.limit - 1)));
         UNROLLED (uint i = 0; i < EACH; i++)

@@ -54,10 +54,10 @@ INLINE float value_at(global const uchar *buffer, cln_tensor tensor, uint4 at)
 }
 
 /* The row that stands in for the one at these coordinates. Of 64 bits, the low word is read. */
-INLINE uint picked_row(global const uchar *buffer, cln_picks picks, uint4 at)
+INLINE uint picked_row(global const uchar *buffer, cln_tensor indices, uint4 at)
 {
-    uint4 index = broadcast(picks.indices, (uint4)(at.yzw, 0));
-    return *(global const uint *)(buffer + offset_at(picks.indices, index));
+    uint4 index = broadcast(indices, (uint4)(at.yzw, 0));
+    return *(global const uint *)(buffer + offset_at(indices, index));
 }
 
 /* Heads past the last power of two take the slopes between the others'. */

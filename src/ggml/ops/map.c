@@ -80,7 +80,7 @@ static void add_map(plugin_builder *builder, const char *expression, const struc
 {
     is.count = (unsigned)ggml_nelements(out);
     is.a = plugin_describe(a), is.b = plugin_describe(b), is.out = plugin_describe(out);
-    is.rows_of_b.indices = plugin_describe(rows);
+    is.rows_of_b = plugin_describe(rows);
     is.flat = !rows && is_flat(a, out) && is_flat(b, out) && is_flat(out, out);
     plugin_source source;
     plugin_write_map(&source, &builder->limits, expression);
