@@ -108,6 +108,7 @@ kernel_sources = $(decoder_sources) \
 	cl/primitive/dot.cl \
 	cl/probe/primitive.cl \
 	cl/product/entry.cl \
+	cl/product/feed.cl \
 	cl/product/launch.h \
 	cl/product/operands.cl \
 	cl/product/output.cl \

@@ -42,15 +42,14 @@ INLINE Words look_up_eights(Book book, Words entries, uint first)
     return WORDS == 1 ? look_up_words(book, 2 * entries + first / 4 % 2) : FOR_WORDS(HALF_AT);
 }
 
-/* A book ends in masks: one for each nibble of signs and then, if there are 128 `fields` of seven
- * signs, one for the last four of each. Small tables have no conflicts in local memory. Both words
- * of an eight have its field. */
-INLINE Words with_signs(Book book, Words weights, Words signs, uint fields, uint first)
+/* Both words of an eight have its `count` signs. If that is 7, the last makes the minuses even.
+ * Products spread the bits over the bytes' tops, which is quicker than a table in local memory. */
+INLINE Words with_signs(Words weights, Words signs, uint count, uint first)
 {
-    Words second = word_in_group(first) % 2;
-    Words index =
-        fields == 128 ? (signs & (15 + 112 * second)) + 16 * second : (signs >> (4 * second)) & 15;
-    Words negative = look_up_words(book + BOOK_WORDS - 16 - fields % 256, index);
+    Words low = (signs & 15) * 0x10204080u, high = (signs & ((1u << count) - 16)) * 0x01020408u;
+    if (count == 7)
+        high |= (((low ^ high) & EACH_BYTE(128u)) * EACH_BYTE(1)) & 0x80000000u;
+    Words negative = sign_masks(bitselect(low, high, 0 - word_in_group(first) % 2));
     return bitselect(weights, EACH_BYTE(2u * SIGNED_ZERO) - weights, negative);
 }
 

@@ -30,8 +30,8 @@ INLINE Slice decode(Packed packed, uint first, Book book)
     Words entries = (((Words)words_in(packed.low).x >> (8 * eight)) & 255) |
                     (((Words)bits_of(packed.high) << (8 - 2 * eight)) & 0x300);
     Slice slice;
-    slice.bits = with_signs(book, look_up_eights(book, entries, first),
-                            (Words)words_in(packed.signs).x >> (8 * eight), 256, first);
+    slice.bits = with_signs(look_up_eights(book, entries, first),
+                            (Words)words_in(packed.signs).x >> (8 * eight), 8, first);
     slice.scale = half_of(packed.scale) * odd_scales(bits_of(packed.groups), 4, first) * 0.125f;
     return slice;
 }

@@ -24,7 +24,7 @@ INLINE Slice decode(Packed packed, uint first, Book book)
 {
     Words codes = bytes_in(words_in(packed.codes), word_in_group(first) & 6);
     Slice slice;
-    slice.bits = with_signs(book, look_up_eights(book, codes & 511, first), codes >> 9, 128, first);
+    slice.bits = with_signs(look_up_eights(book, codes & 511, first), codes >> 9, 7, first);
     slice.scale = half_of(packed.scale) * odd_scales(bits_of(packed.groups), 4, first) * 0.125f;
     return slice;
 }

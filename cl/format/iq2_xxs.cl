@@ -23,9 +23,8 @@ INLINE Slice decode(Packed packed, uint first, Book book)
     uint2 group = words_in(packed.group);
     Words eight = word_in_group(first) / 2;
     Slice slice;
-    slice.bits =
-        with_signs(book, look_up_eights(book, ((Words)group.x >> (8 * eight)) & 255, first),
-                   (Words)group.y >> (7 * eight), 128, first);
+    slice.bits = with_signs(look_up_eights(book, ((Words)group.x >> (8 * eight)) & 255, first),
+                            (Words)group.y >> (7 * eight), 7, first);
     slice.scale = half_of(packed.scale) * (float)(2 * (group.y >> 28) + 1) * 0.125f;
     return slice;
 }

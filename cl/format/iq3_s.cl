@@ -30,8 +30,8 @@ INLINE Slice decode(Packed packed, uint first, Book book)
                     (((Words)bits_of(packed.high) << (8 - word)) & 256);
     uint group = (bits_of(packed.groups) >> (first / 32 % 2 * 4)) & 15;
     Slice slice;
-    slice.bits = with_signs(book, look_up_words(book, entries),
-                            (Words)words_in(packed.signs).x >> (word / 2 * 8), 256, first);
+    slice.bits = with_signs(look_up_words(book, entries),
+                            (Words)words_in(packed.signs).x >> (word / 2 * 8), 8, first);
     slice.scale = half_of(packed.scale) * (float)(2 * group + 1);
     return slice;
 }

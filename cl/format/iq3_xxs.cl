@@ -25,9 +25,8 @@ INLINE Slice decode(Packed packed, uint first, Book book)
     uint group = words_in(packed.group).x;
     Words word = word_in_group(first);
     Slice slice;
-    slice.bits =
-        with_signs(book, look_up_words(book, bytes_in(words_in(packed.entries), word) & 255),
-                   (Words)group >> (word / 2 * 7), 128, first);
+    slice.bits = with_signs(look_up_words(book, bytes_in(words_in(packed.entries), word) & 255),
+                            (Words)group >> (word / 2 * 7), 7, first);
     slice.scale = half_of(packed.scale) * (float)(2 * (group >> 28) + 1) * 0.25f;
     return slice;
 }

@@ -32,11 +32,12 @@ INLINE uint stored_word(Stretch run, uint first, uint i)
     return first + i / 4 * 16 < 240 ? own : last;
 }
 
-/* Of each byte's fraction, times a factor. */
-INLINE Words whole_parts(Words bytes, Words factor)
+/* The first digit of each byte's fraction, once the power has pushed earlier ones out. Even and odd
+ * bytes go apart, to have room for their products. */
+INLINE Words digits_of(Words bytes, Words power)
 {
-    Words even = (bytes & 0x00ff00ffu) * factor, odd = ((bytes >> 8) & 0x00ff00ffu) * factor;
-    return bitselect(even >> 8, odd, (Words)0xff00ff00u);
+    Words even = (bytes & 0x00ff00ffu) * power, odd = bytes * power - even;
+    return odd_bytes((even & 0x00ff00ffu) * 3, odd_bytes(odd, 0) * 3);
 }
 
 INLINE uint power_of_three(uint word)
@@ -51,7 +52,7 @@ INLINE Slice decode(Packed packed, uint first)
 #define POWER(i) power_of_three(first / 4 + i)
     Words bytes = FOR_WORDS(STORED), power = FOR_WORDS(POWER);
     Slice slice;
-    slice.bits = whole_parts(bytes, 3 * power) - 3 * whole_parts(bytes, power);
+    slice.bits = digits_of(bytes, power);
     slice.scale = half_of(packed.scale);
     return slice;
 }

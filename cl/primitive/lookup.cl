@@ -1,4 +1,4 @@
-/* Replaces each byte, 0 to 15, by that byte of a table. */
+/* Picking bytes: from a table, and from two words. */
 
 #define EACH_BYTE(value) ((value)*0x01010101u)
 #define HAS_LOOKUP (lookup_by_nvidia + 0 || lookup_by_x86 + 0)
@@ -20,6 +20,16 @@ INLINE Words portable_look_up(Words codes, int16 table)
     return choices[0];
 }
 
+INLINE Words portable_odd_bytes(Words a, Words b)
+{
+    return bitselect(a >> 8, b, (Words)0xff00ff00u);
+}
+
+INLINE Words portable_sign_masks(Words bytes)
+{
+    return ((bytes >> 7) & EACH_BYTE(1)) * 255;
+}
+
 #if lookup_by_nvidia
 /* Each nibble of `picks` takes one of eight bytes or, from 8 on, fills a byte with its sign. */
 INLINE uint permute(uint low, uint high, uint picks)
@@ -36,6 +46,7 @@ INLINE uint look_up_word(uint codes, uint4 table)
 }
 #endif
 
+/* Replaces each byte, 0 to 15, by that byte of the table. */
 INLINE Words look_up(Words codes, int16 table)
 {
 #if lookup_by_nvidia
@@ -51,10 +62,34 @@ INLINE Words look_up(Words codes, int16 table)
 #endif
 }
 
+/* Those of a in the even places, and those of b where they are. */
+INLINE Words odd_bytes(Words a, Words b)
+{
+#if lookup_by_nvidia
+#define ODD_BYTES(i) permute(PICK(a, i), PICK(b, i), 0x7351)
+    return FOR_WORDS(ODD_BYTES);
+#else
+    return portable_odd_bytes(a, b);
+#endif
+}
+
+/* Fills each byte with its top bit. */
+INLINE Words sign_masks(Words bytes)
+{
+#if lookup_by_nvidia
+#define SIGN_MASKS(i) permute(PICK(bytes, i), 0, 0xba98)
+    return FOR_WORDS(SIGN_MASKS);
+#else
+    return portable_sign_masks(bytes);
+#endif
+}
+
 #if probes_lookup
 INLINE bool agrees(Words a, Words b, local void *exchange)
 {
     int16 table = convert_int16(as_uchar16(b.lo));
-    return all(look_up(a & EACH_BYTE(15), table) == portable_look_up(a & EACH_BYTE(15), table));
+    return all(look_up(a & EACH_BYTE(15), table) == portable_look_up(a & EACH_BYTE(15), table)) &&
+           all(odd_bytes(a, b) == portable_odd_bytes(a, b)) &&
+           all(sign_masks(a) == portable_sign_masks(a));
 }
 #endif

@@ -70,7 +70,8 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
         if (p.k && first + get_local_id(0) < BOOK_WORDS / 4)
             book[first + get_local_id(0)] =
                 ((global const uint4 *)codebook)[first + get_local_id(0)];
-    barrier(CLK_LOCAL_MEM_FENCE);
+    if (!ROUNDS) /* or the strategy's first barrier serves, with its first loads on their way */
+        barrier(CLK_LOCAL_MEM_FENCE);
     p.book = (Book)book;
 #else
     p.book = codebook;

@@ -1,7 +1,7 @@
 /* Rounded matmul on a GPU, by products of small tiles. A crew is 4 lanes along m and 8 along n, and
  * K_LANES crews share out the steps along k.
  *
- * Each lane decodes one slice of each of its rows of w, from the stage straight into the pairs that
+ * Each lane decodes one slice of each of its rows of w, from its feed straight into the pairs that
  * the primitive takes. x has been packed by an earlier launch, in the order in which lanes read it.
  * It comes in beats of UNROLL steps for each crew, through local memory if crews share it. All that
  * the next beat needs is loaded at once, since a lane that waits for one load waits for them all.
@@ -18,9 +18,7 @@
 #define N_CREWS (N_LANES / 8)
 #define STRIPS (M_EACH / 2)
 #define PASS_ROWS (M_CREWS * CLN_STRIP_ROWS) /* of y, that are stored at once */
-#define BEAT_STEPS (K_LANES * UNROLL)
-#define STAGE_BEATS (DEPTH / CLN_STRIP_STEP / BEAT_STEPS)
-#define STEP_CELLS (TILE_M * 8) /* of x */
+#define STEP_CELLS (TILE_M * 8)              /* of x */
 #define SHARES_X (N_CREWS > 1)
 #define X_LOADS (BEAT_STEPS * STEP_CELLS / LANES)
 
@@ -74,9 +72,9 @@ INLINE void load_x(const Product *p, const Lane *lane, uint beat, uint4 *x)
     }
 }
 
-INLINE void decode_pairs(const Product *p, Row row, uint first, uint2 *pairs)
+INLINE void decode_pairs(const Product *p, Fetched fetched, uint2 *pairs)
 {
-    Slice slice = unpack(fetch_slice(row, first), p->book);
+    Slice slice = unpack(fetched, p->book);
 #if QUANTIZED
     UNROLLED (uint i = 0; i < 4; i++)
         pairs[i] = scale_bytes(PICK(slice.bits, i), QUANT_ZERO, slice.scale.x * SCALE_PARTS,
@@ -91,17 +89,12 @@ INLINE void decode_pairs(const Product *p, Row row, uint first, uint2 *pairs)
 #endif
 }
 
-INLINE void multiply(const Product *p, const Lane *lane, uint beat, uint step, const uint4 *own_x,
-                     local Shared *shared, Sums sums)
+INLINE void multiply(const Product *p, const Lane *lane, uint beat, uint step, const Feed *feed,
+                     const uint4 *own_x, local Shared *shared, Sums sums)
 {
-    uint first = ((beat % STAGE_BEATS * K_LANES + lane->k_crew) * UNROLL + step) * CLN_STRIP_STEP +
-                 lane->position * SLICE;
     uint2 w[N_EACH][4];
     UNROLLED (uint j = 0; j < N_EACH; j++)
-        decode_pairs(
-            p,
-            staged_row(p, &shared->turn.staged.w, j * N_LANES + lane->n_lane, beat / STAGE_BEATS),
-            first, w[j]);
+        decode_pairs(p, fed_slice(p, feed, &shared->turn.staged.w, beat, step, j), w[j]);
     TILE_LOOP (uint at = 0; at < 4 * STRIPS * N_EACH / 2; at++) {
         uint j = at % (N_EACH / 2), strip = at / (N_EACH / 2) % STRIPS;
         uint word = at / (STRIPS * N_EACH / 2), cell = (step * STRIPS + strip) * 2 + word / 2;
@@ -118,15 +111,15 @@ INLINE void multiply(const Product *p, const Lane *lane, uint beat, uint step, c
 
 INLINE void walk(const Product *p, const Lane *lane, local Shared *shared, Sums sums)
 {
-    Loads next_w;
+    Feed feed;
     uint4 x[X_LOADS], next_x[X_LOADS];
-    load_stage(p, 0, &next_w);
+    start_feed(p, lane->n_lane, lane->k_crew * UNROLL * CLN_STRIP_STEP + lane->position * SLICE,
+               &feed);
     if (p->k)
         load_x(p, lane, 0, next_x);
     UNROLL_BY(1)
     for (uint beat = 0; beat * BEAT_STEPS < step_count(p); beat++) {
-        if (beat % STAGE_BEATS == 0)
-            store_stage(p, beat / STAGE_BEATS, &next_w, &shared->turn.staged.w);
+        receive_beat(p, beat, &feed, &shared->turn.staged.w);
         UNROLLED (uint i = 0; i < X_LOADS; i++) {
 #if SHARES_X
             shared->turn.staged.x[i * LANES + get_local_id(0)] = next_x[i];
@@ -135,11 +128,10 @@ INLINE void walk(const Product *p, const Lane *lane, local Shared *shared, Sums 
 #endif
         }
         load_x(p, lane, beat + 1, next_x);
-        if (beat % STAGE_BEATS == 0)
-            load_stage(p, beat / STAGE_BEATS + 1, &next_w);
+        request_more(p, beat, &feed);
         barrier(CLK_LOCAL_MEM_FENCE);
         TILE_LOOP (uint step = 0; step < UNROLL; step++)
-            multiply(p, lane, beat, step, x, shared, sums);
+            multiply(p, lane, beat, step, &feed, x, shared, sums);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
@@ -217,19 +209,15 @@ INLINE void compute_again(const Product *p, uint row, local Shared *shared)
     uint column = get_local_id(0) % TILE_COLUMNS;
     float sums[MATRICES] = {0.0f};
     UNROLL_BY(1)
-    for (uint stage = 0; stage * DEPTH < p->k; stage++) {
-        Loads loads;
-        load_stage(p, stage, &loads);
-        store_stage(p, stage, &loads, &shared->turn.staged.w);
+    for (uint part = 0; part * DEPTH < p->k; part++) {
+        fill_stage(p, part, &shared->turn.staged.w);
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL_BY(1)
-        for (uint first = 0; first < DEPTH && stage * DEPTH + first < p->k; first += SLICE) {
-            float16 x = x_run(p, x_row(p, p->tile_row + row), stage * DEPTH + first, QUANTIZED);
+        for (uint first = 0; first < DEPTH && part * DEPTH + first < p->k; first += SLICE) {
+            float16 x = x_run(p, x_row(p, p->tile_row + row), part * DEPTH + first, QUANTIZED);
             UNROLLED (uint matrix = 0; matrix < MATRICES; matrix++) {
-                Slice slice = unpack(fetch_slice(staged_row(p, &shared->turn.staged.w,
-                                                            matrix * TILE_COLUMNS + column, stage),
-                                                 first),
-                                     p->book);
+                Slice slice = unpack(
+                    any_slice(p, &shared->turn.staged.w, part, matrix, column, first), p->book);
                 UNROLLED (uint l = 0; l < SLICE; l++)
                     sums[matrix] += weight(slice, l) * PICK_16(x, l);
             }

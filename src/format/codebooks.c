@@ -3,8 +3,6 @@
 #include "../cl/base/facts.h"
 #include "format/codebooks.inc"
 
-enum { NIBBLES = 16 };
-
 #define ENTRIES(name) name##_entries, sizeof name##_entries / sizeof(uint16_t)
 
 const cln_codebook cln_codebooks[CLN_CODEBOOKS] = {
@@ -28,16 +26,11 @@ uint32_t cln_codebook_signs(const cln_codebook *book, uint32_t field)
     return book->sign_fields == 256 ? field : field | ((uint32_t)__builtin_parity(field) << 7);
 }
 
-static uint32_t mask_count(const cln_codebook *book)
-{
-    return book->sign_fields ? NIBBLES + book->sign_fields % 256 : 0;
-}
-
 size_t cln_codebook_bytes(const cln_codebook *book)
 {
     if (!book)
         return 0;
-    return book->count * book->width / (book->sign_fields ? 1 : 2) + 4 * mask_count(book);
+    return book->count * book->width / (book->sign_fields ? 1 : 2);
 }
 
 void cln_codebook_expand(const cln_codebook *book, uint8_t *bytes)
@@ -47,9 +40,4 @@ void cln_codebook_expand(const cln_codebook *book, uint8_t *bytes)
             *bytes++ = (uint8_t)(cln_codebook_value(book, entry, i) +
                                  (book->sign_fields ? CLN_BOOK_ZERO
                                                     : 16 * cln_codebook_value(book, entry, i + 4)));
-    for (uint32_t mask = 0; mask < mask_count(book); mask++) {
-        uint32_t signs = mask < NIBBLES ? mask : cln_codebook_signs(book, mask - NIBBLES) >> 4;
-        for (uint32_t i = 0; i < 4; i++)
-            *bytes++ = (signs >> i) & 1 ? UINT8_MAX : 0;
-    }
 }

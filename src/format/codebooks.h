@@ -28,9 +28,9 @@ int cln_codebook_value(const cln_codebook *book, uint32_t entry, uint32_t i);
 /* The eight signs that a field stands for. */
 uint32_t cln_codebook_signs(const cln_codebook *book, uint32_t field);
 
-/* As cl/decode/codebooks.cl reads it: a byte for each value, and then masks of signs;
- * or a nibble for each value, if there are no signs. NULL has no bytes. */
-enum { CLN_MAX_CODEBOOK_BYTES = 8192 + 64 };
+/* As cl/decode/codebooks.cl reads it: a byte for each value, or a nibble if there are no signs.
+ * NULL has no bytes. */
+enum { CLN_MAX_CODEBOOK_BYTES = 8192 };
 size_t cln_codebook_bytes(const cln_codebook *book);
 void cln_codebook_expand(const cln_codebook *book, uint8_t *bytes);
 

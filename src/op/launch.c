@@ -103,7 +103,7 @@ static bool gates_in_one_launch(const cln_problem *problem, const cln_kernel *ke
                                 const site *sites)
 {
     return problem->gated && kernel->strategy->gates && kernel->is.n_each % 2 == 0 &&
-           (kernel->is.k_lanes > 1 || kernel->strategy->staged) && has_one_row_stride(problem) &&
+           (kernel->is.k_lanes > 1 || kernel->strategy->packs) && has_one_row_stride(problem) &&
            !is_ragged(&sites[CLN_W]) && !is_ragged(&sites[CLN_GATE]);
 }
 
@@ -218,8 +218,9 @@ static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch la
         const cln_piece *piece = role == CLN_W ? w->piece : sites[role].piece;
         arguments.buffers[role] = piece ? piece->buffer : NULL;
     }
-    if (variant.kernel.strategy->staged) {
-        variant.w_tight = is_tight(&sites[CLN_W]) || is_tight(&sites[CLN_GATE]);
+    variant.w_tight = cln_stages_weights(&variant.kernel, &variant.job) &&
+                      (is_tight(&sites[CLN_W]) || is_tight(&sites[CLN_GATE]));
+    if (variant.kernel.strategy->packs) {
         if (plan->scratch)
             arguments.buffers[CLN_SCRATCH] = plan->scratch;
         CLN_TRY(

@@ -99,7 +99,7 @@ static clinear_status add_box(void *data, const cln_box *box, clinear_error *err
     planner *at = data;
     const cohort *own = at->busy = cohort_of(at, box);
     const cln_limits *limits = &at->plan->context->limits;
-    bool packs = own->kernel.strategy->staged;
+    bool packs = own->kernel.strategy->packs;
     bool too_much_x = packs && (packed_bytes(box) > at->problem->scratch_bytes ||
                                 cln_extent(box, CLN_M) > limits->groups);
     const uint64_t tile[CLN_AXES] = {[CLN_BATCH] = 1,

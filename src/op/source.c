@@ -104,7 +104,7 @@ static void print_variant(FILE *out, const cln_variant *variant)
         {"BYTES", kernel->is.bytes},
         {"LOCAL_BYTES", (unsigned)kernel->strategy->needs(kernel, job).local_bytes},
         {"SIMD", kernel->strategy->simd},
-        {"STAGED", kernel->strategy->staged},
+        {"STAGED", cln_stages_weights(kernel, job)},
         {"ROUNDS", cln_rounds(kernel)},
         {"BFLOAT_PAIRS", job->format->passes_f16},
         {"SLICE", slice},
@@ -157,6 +157,7 @@ clinear_status cln_source_write(const cln_variant *variant, cln_source *source,
     print_variant(out, variant);
 
     bool quantized = cln_is_quantized(variant->job.format), rounds = cln_rounds(&variant->kernel);
+    bool staged = cln_stages_weights(&variant->kernel, &variant->job);
     const char *parts[] = {
         text_if(rounds, "cl/primitive", clinear_primitive_at(strategy->primitive)),
         text_of("cl/base", "activations"),
@@ -169,8 +170,9 @@ clinear_status cln_source_write(const cln_variant *variant, cln_source *source,
         text_of("cl/product", "operands"),
         text_of("cl/product", "output"),
         text_of("cl/product", "partials"),
-        text_if(strategy->staged, "cl/product", "stage"),
-        text_if(!strategy->staged, "cl/product", "rows"),
+        text_if(staged, "cl/product", "stage"),
+        text_if(!staged, "cl/product", "rows"),
+        text_if(strategy->packs, "cl/product", "feed"),
         text_if(rounds, "cl/product", "rounding"),
         text_if(strategy->primitive == CLN_TILES, "cl/product", "pairs"),
         text_of("cl/strategy", strategy->name),

@@ -69,7 +69,7 @@ typedef struct cln_strategy {
     bool simd;               /* it works in vectors of eight words */
     bool wide_loads;         /* it gains from rows that are aligned beyond a word */
     bool gates;              /* it can give half of a lane's rows to a gate */
-    bool staged;             /* it decodes w from local memory, and reads x from the scratch */
+    bool packs;              /* it reads x from the scratch */
     bool rounds;             /* whatever its parameters */
     cln_primitive primitive; /* with which it then works */
     uint32_t slowness;       /* per multiply-add, roughly, which shortens its launches */
@@ -96,6 +96,9 @@ void cln_kernel_name(const cln_kernel *kernel, char name[CLN_KERNEL_NAME_SIZE]);
 /* NULL, or why the kernel cannot do the job on a device with these limits. */
 const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
                                  const cln_limits *limits);
+
+/* Whether it decodes w from a copy in local memory. */
+bool cln_stages_weights(const cln_kernel *kernel, const cln_job *job);
 
 /* Whether a work-group first copies the format's codebook to local memory. */
 bool cln_stages_book(const cln_kernel *kernel, const cln_job *job, const cln_limits *limits);

@@ -54,7 +54,15 @@ static uint64_t stage_cells(const cln_kernel *kernel, const cln_job *job)
 {
     const clinear_type_info *type = &job->format->info;
     uint64_t bytes = (uint64_t)kernel->is.depth / type->block_values * type->block_bytes;
-    return cln_tile_n(kernel) * CLN_STAGE_PITCH(bytes);
+    return cln_stages_weights(kernel, job) ? cln_tile_n(kernel) * CLN_STAGE_PITCH(bytes) : 1;
+}
+
+static uint64_t cells_in_flight(const cln_kernel *kernel, const cln_job *job)
+{
+    const cln_parameters *is = &kernel->is;
+    uint64_t of_w = cln_stages_weights(kernel, job) ? stage_cells(kernel, job) / cln_lanes(kernel)
+                                                    : (uint64_t)4 * is->n_each * is->unroll;
+    return of_w + (uint64_t)is->m_each * is->unroll;
 }
 
 const char *cln_crew_objection(const cln_kernel *kernel, const cln_job *job)
@@ -69,8 +77,7 @@ const char *cln_crew_objection(const cln_kernel *kernel, const cln_job *job)
         cln_max(cln_tile_m(kernel), cln_tile_n(kernel)) > cln_lanes(kernel))
         return cln_unsound;
     if (is->m_each * is->n_each > MAX_SUMS || cln_tile_m(kernel) > MAX_TILE_M ||
-        4 * (stage_cells(kernel, job) / cln_lanes(kernel) + (uint64_t)is->m_each * is->unroll) >
-            MAX_WORDS_IN_FLIGHT)
+        4 * cells_in_flight(kernel, job) > MAX_WORDS_IN_FLIGHT)
         return cln_too_large;
     return cln_packed_bytes(1, cln_tile_m(kernel), job->k) > job->scratch_bytes
                ? "one of its tiles of x is larger than the scratch"

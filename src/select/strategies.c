@@ -65,10 +65,12 @@ static cln_needs team_needs(const cln_kernel *kernel, const cln_job *job)
 {
     const cln_parameters *is = &kernel->is;
     uint64_t in_flight = (uint64_t)(is->m_each + is->n_each) * is->slice * is->unroll;
+    /* With several rows of x arithmetic is the limit, so a step that is half empty is shorter. */
+    uint64_t lanes_in_step = is->m_each == 1 ? is->k_lanes : 1;
     return (cln_needs){.local_bytes = cln_partials_bytes(kernel, job),
                        .private_bytes = lane_bytes(kernel, in_flight),
                        .loop_turns = slices_per_lane(kernel, job),
-                       .step = (uint64_t)is->k_lanes * cln_slice(kernel, job->format)};
+                       .step = lanes_in_step * cln_slice(kernel, job->format)};
 }
 
 /* ---- tile ------------------------------------------------------------------------------------ */
@@ -179,7 +181,7 @@ static const cln_strategy strategies[] = {
      .wide_loads = true, .gates = true, .rounds = true, .primitive = CLN_DOT, .slowness = 1,
      .objection = cln_dots_objection, .needs = cln_dots_needs},
     {"crew", "lanes=4x8x2,each=2x2,depth=256,adjacent=4,unroll=1", .wide_loads = true,
-     .gates = true, .staged = true, .rounds = true, .primitive = CLN_TILES, .slowness = 1,
+     .gates = true, .packs = true, .rounds = true, .primitive = CLN_TILES, .slowness = 1,
      .objection = cln_crew_objection, .needs = cln_crew_needs},
 };
 
@@ -212,6 +214,11 @@ const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
     if (needs.loop_turns > limits->loop_turns)
         return "its loops would run longer than this driver allows";
     return NULL;
+}
+
+bool cln_stages_weights(const cln_kernel *kernel, const cln_job *job)
+{
+    return kernel->strategy->packs && cln_is_quantized(job->format);
 }
 
 bool cln_stages_book(const cln_kernel *kernel, const cln_job *job, const cln_limits *limits)

@@ -154,13 +154,14 @@ START_TEST(a_gate_takes_no_launch_of_its_own)
     const char *const kernels[] = {
         "dots:lanes=1x8x16,each=2x4,slice=32,depth=64,unroll=2,buffers=2",
         "crew:lanes=8x16x2,each=4x4,depth=256,adjacent=16,unroll=2"};
-    product gated = {.w.type = CLINEAR_Q6_K,
+    const char *kernel = kernels[_i > 0];
+    product gated = {.w.type = _i < 2 ? CLINEAR_Q6_K : CLINEAR_F16,
                      .has_gate = true,
                      .activation = CLINEAR_SILU,
                      .numerics = CLINEAR_ROUNDED};
-    ck_assert(check_edges(gated, kernels[_i]));
-    gated.m = 2, gated.n = 70, gated.k = 2048, gated.kernel = kernels[_i];
-    ck_assert_uint_eq(check_product(&gated).launches, (size_t)_i + 1);
+    ck_assert(check_edges(gated, kernel));
+    gated.m = 2, gated.n = 70, gated.k = 2048, gated.kernel = kernel;
+    ck_assert_uint_eq(check_product(&gated).launches, _i ? 2 : 1);
 }
 END_TEST
 
@@ -262,7 +263,7 @@ Suite *test_suite(void)
     TCase *tests = device_case(suite, "rounded");
     add_shared_loop(tests, the_bound_holds_whatever_the_magnitudes, COUNT(cases));
     add_shared_loop(tests, only_rounded_numerics_round_and_never_f32_weights, COUNT(cases) - 1);
-    add_shared_loop(tests, a_gate_takes_no_launch_of_its_own, 2);
+    add_shared_loop(tests, a_gate_takes_no_launch_of_its_own, 3);
     add_shared_loop(tests, a_small_scratch_costs_launches_and_is_kept_to, 1);
     add_shared_loop(tests, plans_that_share_an_x_round_it_once, 1);
     return suite;

@@ -115,7 +115,7 @@ static void write_strategies(clinear_type type)
             cln_kernel_objection(&variant.kernel, &variant.job, &limits))
             continue;
         write_program("any", &variant);
-        if (variant.kernel.strategy->staged) {
+        if (variant.kernel.strategy->packs) {
             cln_variant packing = cln_packing_variant(&variant, limits.group_size);
             write_program("any", &packing);
         }

@@ -29,10 +29,10 @@ def block_of(kind: str) -> int:
     return {"f16": 1, "nvfp4": 64, "q2_0": 64, "q1_0": 128}.get(kind, 256)
 
 
-def dots(depth: int, *shapes: str) -> list[str]:
-    """A shape is lanes, each, unroll, buffers and bytes."""
+def dots(depth: int, shapes: str) -> list[str]:
+    """Shapes have commas between them. Each is lanes, each, unroll, buffers and bytes."""
     form = "dots:lanes=1x{},each={},slice={slice},depth={depth},unroll={},buffers={},bytes={}"
-    return [form.format(*shape.split(), slice=min(depth, 32), depth=depth) for shape in shapes]
+    return [form.format(*s.split(), slice=min(depth, 32), depth=depth) for s in shapes.split(",")]
 
 
 def crew(*shapes: str, adjacent: int = 4) -> list[str]:
@@ -47,51 +47,20 @@ def team(*shapes: str) -> list[str]:
     ]
 
 
-BY_16 = dots(
-    16,
-    *(
-        "8x32 1x2 4 1 1",
-        "8x32 1x2 2 1 1",
-        "4x64 1x4 2 1 1",
-        "4x64 1x2 2 1 1",
-        "2x128 1x8 1 1 1",
-        "2x128 1x4 2 1 1",
-    ),
-    *(
-        "1x128 1x8 1 1 1",
-        "1x128 1x4 1 1 1",
-        "2x64 1x4 1 1 1",
-        "2x64 1x4 2 1 1",
-        "1x256 1x2 1 1 1",
-        "2x128 1x4 2 1 2",
-    ),
-)
-BY_32 = dots(
-    32,
-    *(
-        "8x32 1x2 1 2 1",
-        "8x32 1x2 2 1 1",
-        "2x64 1x4 1 1 1",
-        "4x32 1x4 1 1 1",
-        "4x64 1x4 1 1 1",
-        "2x64 1x8 1 1 1",
-    ),
-    *("4x64 1x1 2 1 1", "4x32 1x2 1 1 1", "2x128 1x4 1 1 1", "2x64 1x2 1 1 1", "2x64 1x4 1 1 2"),
-)
-BY_64 = dots(
-    64,
-    "8x32 1x2 1 1 1",
-    "4x32 1x4 1 1 1",
-    "4x32 1x2 1 1 1",
-    "8x64 1x2 1 1 1",
-    "16x32 1x2 1 1 1",
-    "8x32 1x1 1 1 1",
-)
+BY_16 = dots(16, "2x64 1x4 1 1 1, 2x64 1x4 2 1 1, 4x64 1x2 2 1 1, 4x64 1x4 2 1 1, 8x32 1x2 2 1 1")
+BY_16 += dots(16, "1x128 1x4 1 1 1, 1x128 1x8 1 1 1, 1x256 1x2 1 1 1, 2x128 1x4 2 1 1")
+BY_16 += dots(16, "4x32 1x4 1 1 1, 4x32 1x4 2 1 1, 4x32 1x2 2 1 1, 8x16 1x4 2 1 1, 2x64 1x2 2 1 1")
+BY_32 = dots(32, "8x32 1x2 1 2 1, 4x32 1x4 1 1 1, 4x64 1x4 1 1 1, 2x64 1x4 1 1 1, 8x32 1x4 1 1 1")
+BY_32 += dots(32, "16x16 1x4 1 1 1, 16x16 1x4 1 2 1, 8x16 1x4 1 1 1, 4x32 1x2 1 1 1")
+MORE_BY_32 = dots(32, "4x64 1x1 2 1 1, 2x128 1x4 1 1 1, 2x64 1x2 1 1 1, 8x16 1x2 1 2 1")
+MORE_BY_32 += dots(32, "4x32 1x2 1 2 1, 16x16 1x2 2 1 1")
+BY_64 = dots(64, "8x32 1x2 1 1 1, 4x32 1x2 1 1 1, 16x16 1x2 1 1 1")
+MORE_BY_64 = dots(64, "4x32 1x4 1 1 1, 8x16 1x2 1 1 1, 8x16 1x2 1 2 1, 8x16 1x4 1 1 1")
 MATVEC = {
     "q8_0": BY_16 + BY_32[:2],
-    "q4_0": BY_32 + BY_16[-2:-1],
-    "q4_k": BY_32 + BY_64[:3],
-    "q6_k": BY_16 + BY_32[:3],
+    "q4_0": BY_32 + MORE_BY_32,
+    "q4_k": BY_32 + MORE_BY_32 + BY_64 + MORE_BY_64,
+    "q6_k": BY_16 + BY_32,
 }
 FAST_MATVEC = team("128 4 1", "128 4 2", "128 8 1", "64 8 1", "64 4 2", "128 2 2")
 
@@ -141,8 +110,8 @@ WIDE = crew(
     adjacent=32,
 )
 BATCHES = {
-    2: dots(32, "4x64 2x4 1 1 1", "2x64 2x4 1 1 1", "8x32 2x2 1 1 1") + UP_TO_8[:3],
-    4: dots(32, "8x32 4x4 1 1 1", "8x32 4x2 1 1 1", "4x64 4x4 1 1 1") + UP_TO_8[:3],
+    2: dots(32, "4x64 2x4 1 1 1, 2x64 2x4 1 1 1, 8x32 2x2 1 1 1") + UP_TO_8[:3],
+    4: dots(32, "8x32 4x4 1 1 1, 8x32 4x2 1 1 1, 4x64 4x4 1 1 1") + UP_TO_8[:3],
     8: UP_TO_8,
     16: crew("4x8x8 4x2 1024 2", "4x8x8 4x4 1024 2", "4x8x4 4x4 512 2", "4x16x4 4x4 512 2")
     + UP_TO_32[:1],
@@ -151,14 +120,16 @@ BATCHES = {
     128: UP_TO_32[:1] + UP_TO_32[4:6] + UP_TO_64 + LARGE + WIDE,
     512: UP_TO_32[:1] + UP_TO_32[4:6] + UP_TO_64 + LARGE + WIDE,
 }
+UP_TO_64_PLAIN = crew("4x8x8 8x4 512 1", "4x8x4 8x4 256 1", "4x16x2 16x4 128 1", "4x16x4 8x4 256 1")
+UP_TO_64_PLAIN += crew("4x16x2 16x4 256 2", "4x16x4 16x2 256 1", "4x32x1 16x4 128 2")
+LARGE_PLAIN = UP_TO_64_PLAIN[1:] + crew("4x32x2 32x4 128 1", "4x32x1 16x4 192 3")
 PLAIN_BATCHES = {
-    8: crew("4x8x4 2x2 512 2", "4x8x8 2x2 512 1"),
-    16: crew("4x8x8 4x2 512 1", "4x8x4 4x4 256 1"),
-    32: crew("4x8x8 8x4 512 1", "4x8x4 8x4 256 1"),
-    64: crew("4x8x8 8x4 512 1", "4x8x4 8x4 256 1", "4x16x2 16x4 128 1"),
-    128: crew("4x8x4 8x4 256 1", "4x16x2 16x4 128 1", "4x32x1 16x4 128 1", "4x32x1 32x4 64 1"),
-    512: crew("4x8x4 8x4 256 1", "4x16x2 16x4 128 1", "4x32x1 16x4 128 1", "4x32x1 32x4 64 1")
-    + crew("4x32x1 16x4 128 1", "4x32x1 32x4 64 1", "8x32x1 16x4 64 1", adjacent=32),
+    8: crew("4x8x4 2x2 512 2", "4x8x8 2x2 512 1", "4x8x8 2x2 1024 2", "4x8x4 2x2 1024 4"),
+    16: crew("4x8x8 4x2 512 1", "4x8x8 4x2 1024 2", "4x8x4 4x4 256 1", "4x8x4 4x4 512 2"),
+    32: UP_TO_64_PLAIN[:2] + crew("4x8x8 8x2 1024 2", "4x16x4 8x2 512 2", "4x16x4 8x4 256 1"),
+    64: UP_TO_64_PLAIN,
+    128: LARGE_PLAIN,
+    512: LARGE_PLAIN,
 }
 
 
@@ -175,7 +146,7 @@ def candidates(shapes: list[Shape]) -> Iterator[tuple[str, str, int, int, int, s
                     (kind, "rounded", m, n, k, kernel) for m in BATCHES for kernel in BATCHES[m]
                 )
     for kind in OTHER_TYPES:
-        kernels = BY_32[:5] + BY_16[2:3] + (BY_64 if block_of(kind) > 32 else [])
+        kernels = BY_32 + (BY_64 if block_of(kind) > 32 else [])
         yield from ((kind, "rounded", 1, n, k, kernel) for n, k in FEW_SHAPES for kernel in kernels)
     for n, k in BATCH_SHAPES:
         yield from (
