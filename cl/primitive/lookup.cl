@@ -25,6 +25,11 @@ INLINE Words portable_odd_bytes(Words a, Words b)
     return bitselect(a >> 8, b, (Words)0xff00ff00u);
 }
 
+INLINE Words portable_join_words(Words low, Words high, uint shift)
+{
+    return rotate(bitselect(high, low, (Words)(~0u << shift)), (Words)((0 - shift) & 31));
+}
+
 INLINE Words portable_sign_masks(Words bytes)
 {
     return ((bytes >> 7) & EACH_BYTE(1)) * 255;
@@ -36,6 +41,12 @@ INLINE uint permute(uint low, uint high, uint picks)
 {
     __asm__("prmt.b32 %0, %1, %2, %0;" : "+r"(picks) : "r"(low), "r"(high));
     return picks;
+}
+
+INLINE uint funnel(uint low, uint high, uint shift)
+{
+    __asm__("shf.r.wrap.b32 %0, %1, %2, %0;" : "+r"(shift) : "r"(low), "r"(high));
+    return shift;
 }
 
 INLINE uint look_up_word(uint codes, uint4 table)
@@ -73,6 +84,17 @@ INLINE Words odd_bytes(Words a, Words b)
 #endif
 }
 
+/* The words that start `shift` bits into the low ones, and end in the high ones. */
+INLINE Words join_words(Words low, Words high, uint shift)
+{
+#if lookup_by_nvidia
+#define JOINED(i) funnel(PICK(low, i), PICK(high, i), shift)
+    return FOR_WORDS(JOINED);
+#else
+    return portable_join_words(low, high, shift);
+#endif
+}
+
 /* Fills each byte with its top bit. */
 INLINE Words sign_masks(Words bytes)
 {
@@ -90,6 +112,7 @@ INLINE bool agrees(Words a, Words b, local void *exchange)
     int16 table = convert_int16(as_uchar16(b.lo));
     return all(look_up(a & EACH_BYTE(15), table) == portable_look_up(a & EACH_BYTE(15), table)) &&
            all(odd_bytes(a, b) == portable_odd_bytes(a, b)) &&
+           all(join_words(a, b, a.s0 & 24) == portable_join_words(a, b, a.s0 & 24)) &&
            all(sign_masks(a) == portable_sign_masks(a));
 }
 #endif

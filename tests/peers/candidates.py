@@ -8,19 +8,8 @@ OTHER_TYPES = (
     "q4_1 q5_0 q5_1 q2_k q3_k q5_k iq4_nl iq4_xs mxfp4 "
     "iq1_s iq1_m iq2_xxs iq2_xs iq2_s iq3_xxs iq3_s tq1_0 tq2_0 nvfp4 q1_0 q2_0"
 ).split()
-FEW_SHAPES = [(4096, 4096), (4096, 14336), (14336, 4096)]
-BATCH_SHAPES = [
-    *FEW_SHAPES,
-    *[
-        (1024, 4096),
-        (2048, 2048),
-        (2048, 8192),
-        (3072, 8192),
-        (6144, 4096),
-        (8192, 2048),
-        (27648, 5120),
-    ],
-]
+SOME_SHAPES = [(4096, 4096), (4096, 14336), (14336, 4096), (1024, 4096), (6144, 4096)]
+SOME_SHAPES += [(2048, 2048), (2048, 8192), (8192, 2048), (3072, 8192), (27648, 5120)]
 
 
 def block_of(kind: str) -> int:
@@ -141,14 +130,14 @@ def candidates(shapes: list[Shape]) -> Iterator[tuple[str, str, int, int, int, s
             yield from ((kind, "rounded", 1, n, k, kernel) for kernel in kernels)
             if kind in ("q8_0", "q4_k") and n * k > 8e6:
                 yield from ((kind, "fast", 1, n, k, kernel) for kernel in FAST_MATVEC)
-            if kind != "q4_0" and (n, k) in BATCH_SHAPES:
+            if kind != "q4_0" and (n, k) in SOME_SHAPES:
                 yield from (
                     (kind, "rounded", m, n, k, kernel) for m in BATCHES for kernel in BATCHES[m]
                 )
     for kind in OTHER_TYPES:
         kernels = BY_32 + (BY_64 if block_of(kind) > 32 else [])
-        yield from ((kind, "rounded", 1, n, k, kernel) for n, k in FEW_SHAPES for kernel in kernels)
-    for n, k in BATCH_SHAPES:
+        yield from ((kind, "rounded", 1, n, k, kernel) for n, k in SOME_SHAPES for kernel in kernels)
+    for n, k in SOME_SHAPES:
         yield from (
             ("f16", "rounded", m, n, k, kernel)
             for m in PLAIN_BATCHES
