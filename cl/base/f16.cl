@@ -2,14 +2,12 @@
 
 /* Decodes the f16 in the low half of each word, without passing through an f32 subnormal.
  * Exponent 31 is moved to 255, which keeps infinities and NaNs, and a product moves the rest back.
- * That reads a subnormal as if it had a leading one. `subnormal` takes the one away again, and is
- * the smaller of the two only where it applies. Their bits are compared, since `min` of floats is
- * undefined for infinities and NaNs. */
+ * That reads a subnormal as if it had a leading one, which `subnormal` takes away again. */
 INLINE Floats halves_to_floats(Words bits)
 {
     Floats normal = as_floats((bits << 13 & 0x0fffe000u) | 0x70000000u) * 0x1p-112f;
     Floats subnormal = normal * 2.0f - 0x1p-14f;
-    return as_floats(min(as_words(normal), as_words(subnormal)) | (bits << 16 & 0x80000000u));
+    return as_floats(as_words(normal < 0x1p-14f ? subnormal : normal) | (bits << 16 & 0x80000000u));
 }
 
 INLINE float half_to_float(uint bits)

@@ -207,10 +207,11 @@ INLINE Words rotated_words_of(Stretch stretch, Words left)
 /* One step in place of two pays in a matmul. In a matvec it was measured to cost. */
 INLINE Words words_of(Stretch stretch)
 {
-    if (BLOCK_ALIGN >= 4)
-        return stretch.low;
-    return STAGED ? join_words(stretch.low, stretch.high, stretch.shift)
-                  : rotated_words_of(stretch, 0);
+#if STAGED
+    if (BLOCK_ALIGN < 4)
+        return join_words(stretch.low, stretch.high, stretch.shift);
+#endif
+    return BLOCK_ALIGN >= 4 ? stretch.low : rotated_words_of(stretch, 0);
 }
 
 #endif

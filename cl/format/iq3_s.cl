@@ -26,8 +26,10 @@ INLINE Packed fetch(Row row, uint block, uint first)
 INLINE Slice decode(Packed packed, uint first, Book book)
 {
     Words word = word_in_group(first);
-    Words entries = (bytes_in(words_in(packed.low), word) & 255) |
-                    (((Words)bits_of(packed.high) << (8 - word)) & 256);
+    Words low = bytes_in(words_in(packed.low), word & 4),
+          high = bits_to_bytes((Words)bits_of(packed.high) >> (word & 4));
+    Words up = 8 - word % 2 * 8; /* two indices are put together at once */
+    Words entries = (odd_bytes(low << up, high << up) >> ((word & 2) * 8)) & 0xffff;
     uint group = (bits_of(packed.groups) >> (first / 32 % 2 * 4)) & 15;
     Slice slice;
     slice.bits = with_signs(look_up_words(book, entries),

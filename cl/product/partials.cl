@@ -39,7 +39,8 @@ INLINE void reduce_and_store(const Product *p, local Partials *partials)
     if (K_LANES == 1)
         return;
     uint lane = get_local_id(0);
-    Output own = find_output(p, lane / TILE_N, lane % TILE_N, OUTPUTS <= LANES && is_stored(lane));
+    const bool early = EPILOGUE && OUTPUTS <= LANES;
+    Output own = find_output(p, lane / TILE_N, lane % TILE_N, early && is_stored(lane));
     barrier(CLK_LOCAL_MEM_FENCE);
     if (HELPERS > 1) {
         uint output = lane % OUTPUTS, helper = lane / OUTPUTS;
@@ -51,10 +52,13 @@ INLINE void reduce_and_store(const Product *p, local Partials *partials)
     UNROLL_BY(1)
     for (uint first = 0; first < OUTPUTS; first += LANES) {
         uint output = first + lane;
-        if (OUTPUTS > LANES)
-            own = find_output(p, output / TILE_N, output % TILE_N, is_stored(output));
-        if (own.exists)
-            finish_output(p, own, add_parts(partials, output, 0, 1, parts),
-                          GATED ? add_parts(partials, output + TILE_COLUMNS, 0, 1, parts) : 0);
+        if (early ? own.exists : is_stored(output)) {
+            Sum sum = add_parts(partials, output, 0, 1, parts);
+            Sum gate_sum = GATED ? add_parts(partials, output + TILE_COLUMNS, 0, 1, parts) : 0;
+            if (early)
+                finish_output(p, own, sum, gate_sum);
+            else
+                store_gated(p, output / TILE_N, output % TILE_N, sum, gate_sum);
+        }
     }
 }

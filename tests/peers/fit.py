@@ -127,7 +127,7 @@ def loss(costs: dict[str, Cost], times: Times) -> float:
 
 def fit_league(times: Times) -> dict[str, Cost]:
     """Takes kernels one by one while each saves a share of the time, since each is a program."""
-    least_gain = 1.003
+    least_gain = 1 + 0.09 / len(times)  # more from few shapes, whose noise weighs more
     kernels = sorted({kernel for measured in times.values() for kernel in measured})
     costs = {
         kernel: fit_cost(kernel, {c: t[kernel] for c, t in times.items() if kernel in t})
@@ -142,14 +142,6 @@ def fit_league(times: Times) -> dict[str, Cost]:
 
 
 def write_league(times: Times, types: str, bounds: str) -> Iterator[str]:
-    """Too few shapes for costs choose one kernel."""
-    if len(times) < 6:
-        kernels = set.intersection(*(set(measured) for measured in times.values()))
-        best = min(
-            sorted(kernels), key=lambda kernel: geometric_mean([t[kernel] for t in times.values()])
-        )
-        yield f'{{"{best}",\n NVIDIA, {types}, {bounds}, .min_fill = 150}},'
-        return
     costs = fit_league(times)
     print(
         f"{types} {bounds}: {len(costs)} kernels, {loss(costs, times):.3f} of the best",
