@@ -16,8 +16,7 @@ AS_IF([test "${with_ggml_source:=no}" != no], [
   done
   AS_IF([test -z "$clinear_ggml"],
     [AC_MSG_ERROR([no ggml-backend-impl.h: give --with-ggml-source a llama.cpp or ggml checkout])])
-  clinear_ggml_version=`$SED -n ['s/^set(GGML_VERSION_[A-Z]* \([0-9]*\)).*/\1/p'] \
-    "$clinear_ggml/CMakeLists.txt" | paste -s -d . -`
+  clinear_ggml_version=`$SHELL "$srcdir/src/ggml/host/releases.sh" --in "$clinear_ggml"`
   AS_CASE([$clinear_ggml_version], [*.*.*], [],
     [AC_MSG_ERROR([$clinear_ggml/CMakeLists.txt does not give ggml's version])])
   AC_MSG_RESULT([$clinear_ggml_version in $clinear_ggml])

@@ -59,9 +59,8 @@ checkout_of() {
     done
 }
 
-# A checkout may have moved on since it was built.
-release_in() {
-    sed -n 's/^set(GGML_VERSION_[A-Z]* \([0-9]*\)).*/\1/p' "$1/CMakeLists.txt" | paste -s -d . -
+releases() {
+    sh ../src/ggml/host/releases.sh "$@"
 }
 
 # download PACKAGE_VERSION: sets `headers` to a folder that has ggml's.
@@ -82,11 +81,12 @@ download() {
 find_headers() {
     release=$(release_of "$library") || give_up "$library does not tell its release: update $program."
     echo "$program has ggml $release"
-    range=$(sh ../src/ggml/host/releases.sh "$release") || give_up "Update $program."
+    range=$(releases "$release") || give_up "Update $program."
     checkout=$(checkout_of "$library")
     # shellcheck disable=SC2086 # its words
     set -- $range
-    if [ -f "$checkout/src/ggml-backend-impl.h" ] && [ "$(release_in "$checkout")" = "${release%%-*}" ]; then
+    # A checkout may have moved on since it was built.
+    if [ -f "$checkout/src/ggml-backend-impl.h" ] && [ "$(releases --in "$checkout")" = "${release%%-*}" ]; then
         headers=ggml-checkout
         rm -rf $headers && mkdir -p $headers/src
         cp -R "$checkout/CMakeLists.txt" "$checkout/include" $headers

@@ -3,6 +3,13 @@
 # Prints the first and the last release of ggml that one build of the plug-in serves along with
 # RELEASE, and the llama-cpp-python whose source package has headers for them. A release that is not
 # listed stands alone, with no package. One before the first is a failure.
+#
+# Usage: releases.sh --in CHECKOUT
+# Prints the release of that checkout of ggml.
+if [ "$1" = --in ]; then
+    sed -n 's/^set(GGML_VERSION_[A-Z]* \([0-9]*\)).*/\1/p' "$2/CMakeLists.txt" | paste -s -d . -
+    exit
+fi
 awk -v release="$1" '
 function number(text, parts) {
     split(text, parts, ".")
