@@ -86,6 +86,12 @@ INLINE uint bits_of(Field field)
     return field.word >> field.shift;
 }
 
+/* As bits_of, and rotated left in the same step. */
+INLINE uint rotated_bits_of(Field field, uint left)
+{
+    return rotate(field.word, (left - field.shift) & 31);
+}
+
 INLINE float half_of(Field field)
 {
     /* With a scale in every slice, a CPU is better off keeping the usual case out of its vector

@@ -25,9 +25,8 @@ INLINE Packed fetch(Row row, uint block, uint first)
 
 INLINE Slice decode(Packed packed, uint first)
 {
-    uint low = bits_of(packed.groups_low) >> first / 128 * 4 & EACH_BYTE(15);
-    uint high = bits_of(packed.groups_high) >> first / 64 * 2 & EACH_BYTE(3);
-    uint groups = high << 4 | low;
+    uint groups = bitselect(rotated_bits_of(packed.groups_high, 4 - first / 64 * 2),
+                            rotated_bits_of(packed.groups_low, 0 - first / 128 * 4), EACH_BYTE(15));
     Slice slice;
     slice.bits = bytes_of(packed.high, 2) | bytes_of(packed.low, 0);
     slice.scale =

@@ -59,9 +59,9 @@ typedef enum cln_role {
     CLN_Y,
     CLN_BIAS,
     CLN_RESIDUAL,
-    CLN_CONDITION,
-    CLN_EXPERTS,
     CLN_GATE,
+    CLN_CONDITION, /* from here on, few launches take them */
+    CLN_EXPERTS,
     CLN_ROWS,
     CLN_SCRATCH,
     CLN_ROLES

@@ -85,6 +85,13 @@ void cln_source_free(cln_source *source)
 
 /* ---- Products -------------------------------------------------------------------------------- */
 
+/* Each buffer costs the host time at every launch, even if it is NULL. */
+static bool takes_rare_buffers(const cln_variant *variant)
+{
+    return variant->controlled || variant->picks_rows || variant->kernel.strategy->packs ||
+           variant->w_ragged || variant->job.format->book;
+}
+
 static void print_variant(FILE *out, const cln_variant *variant)
 {
     const cln_kernel *kernel = &variant->kernel;
@@ -128,6 +135,7 @@ static void print_variant(FILE *out, const cln_variant *variant)
         {"GATED", variant->gated},
         {"PICKS_ROWS", variant->picks_rows},
         {"CONTROLLED", variant->controlled},
+        {"RARE_BUFFERS", takes_rare_buffers(variant)},
         {"ACTIVATION", variant->activation},
     };
     print_constants(out, constants, CLN_COUNT(constants));
@@ -180,7 +188,8 @@ clinear_status cln_source_write(const cln_variant *variant, cln_source *source,
     };
     *source = (cln_source){.entry = "product",
                            .group_size = cln_lanes(&variant->kernel),
-                           .buffer_count = CLN_PRODUCT_BUFFERS,
+                           .buffer_count =
+                               takes_rare_buffers(variant) ? CLN_PRODUCT_BUFFERS : CLN_CONDITION,
                            .values_size = sizeof(cln_launch)};
     return finish(out, &text, parts, CLN_COUNT(parts), source, error);
 }

@@ -128,7 +128,7 @@ def candidates(shapes: list[Shape]) -> Iterator[tuple[str, str, int, int, int, s
             if k % block_of(kind):
                 continue
             yield from ((kind, "rounded", 1, n, k, kernel) for kernel in kernels)
-            if kind in ("q8_0", "q4_k") and n * k > 8e6:
+            if kind in ("q8_0", "q4_k") and n * k > 8e6 and n <= 32768:
                 yield from ((kind, "fast", 1, n, k, kernel) for kernel in FAST_MATVEC)
             if kind != "q4_0" and (n, k) in SOME_SHAPES:
                 yield from (

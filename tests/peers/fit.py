@@ -159,6 +159,8 @@ BATCH_LIKE = {
     "q6_k": "TWO_PART",
     "q4_k": "QUANTIZED",
 }
+# Small layers and output matrices are left to rules.c.
+FAST_BOUNDS = ", .layouts = CLN_UNTRANSPOSED, .least_k = 2048, .max_n = 32768"
 BANDS = [(2, 2), (3, 4), (5, 8), (9, 16), (17, 32), (33, 64), (65, 2**28)]
 
 
@@ -171,9 +173,7 @@ def write_rules(times: Times) -> Iterator[str]:
         types = sorted({case.type for case in times if case.m == 1 and case.numerics == numerics})
         for kind in sorted(types, key=lambda kind: kind in MATVEC_LIKE):
             own = league(lambda case: case[:3] == (kind, numerics, 1))  # noqa: B023
-            bounds = ".max_m = 1" + (
-                ", .layouts = CLN_UNTRANSPOSED, .least_k = 2048" if numerics == "fast" else ""
-            )
+            bounds = ".max_m = 1" + (FAST_BOUNDS if numerics == "fast" else "")
             yield from write_league(own, MATVEC_LIKE.get(kind, f"TYPE({kind.upper()})"), bounds)
     for kind, like in BATCH_LIKE.items():
         for least, most in BANDS:
