@@ -32,16 +32,21 @@ kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void
 product(global const uchar *restrict x, global const uint *restrict w, global uchar *restrict y,
         global const uchar *restrict bias, global const uchar *restrict residual,
         global const uint *restrict gate,
-#if RARE_BUFFERS
+#if CONTROLLED || RARE_BUFFERS
         global const uint *restrict condition, global const uint *restrict experts,
+#endif
+#if RARE_BUFFERS
         global const uint *restrict rows, global uint4 *restrict scratch,
         global const uint *restrict ragged_copy, global const uint *restrict codebook,
 #endif
         const cln_launch launch)
 {
     local Shared shared;
+#if !CONTROLLED && !RARE_BUFFERS
+    global const uint *condition = 0, *experts = 0;
+#endif
 #if !RARE_BUFFERS
-    global const uint *condition = 0, *experts = 0, *rows = 0, *ragged_copy = 0, *codebook = 0;
+    global const uint *rows = 0, *ragged_copy = 0, *codebook = 0;
     global uint4 *scratch = 0;
 #endif
 

@@ -52,7 +52,7 @@ typedef struct cln_operand {
     size_t piece_count;
 } cln_operand;
 
-/* In the order of the kernel's arguments. */
+/* In the order of the kernel's arguments, of which most programs take only the first. */
 typedef enum cln_role {
     CLN_X,
     CLN_W,
@@ -60,7 +60,7 @@ typedef enum cln_role {
     CLN_BIAS,
     CLN_RESIDUAL,
     CLN_GATE,
-    CLN_CONDITION, /* from here on, few launches take them */
+    CLN_CONDITION,
     CLN_EXPERTS,
     CLN_ROWS,
     CLN_SCRATCH,

@@ -88,8 +88,15 @@ void cln_source_free(cln_source *source)
 /* Each buffer costs the host time at every launch, even if it is NULL. */
 static bool takes_rare_buffers(const cln_variant *variant)
 {
-    return variant->controlled || variant->picks_rows || variant->kernel.strategy->packs ||
+    return variant->picks_rows || variant->kernel.strategy->primitive == CLN_TILES ||
            variant->w_ragged || variant->job.format->book;
+}
+
+static cl_uint buffer_count(const cln_variant *variant)
+{
+    return takes_rare_buffers(variant) ? CLN_PRODUCT_BUFFERS
+           : variant->controlled       ? CLN_ROWS
+                                       : CLN_CONDITION;
 }
 
 static void print_variant(FILE *out, const cln_variant *variant)
@@ -188,8 +195,7 @@ clinear_status cln_source_write(const cln_variant *variant, cln_source *source,
     };
     *source = (cln_source){.entry = "product",
                            .group_size = cln_lanes(&variant->kernel),
-                           .buffer_count =
-                               takes_rare_buffers(variant) ? CLN_PRODUCT_BUFFERS : CLN_CONDITION,
+                           .buffer_count = buffer_count(variant),
                            .values_size = sizeof(cln_launch)};
     return finish(out, &text, parts, CLN_COUNT(parts), source, error);
 }
