@@ -45,8 +45,10 @@ enum { CLN_STRIP_ROWS = 8, CLN_STRIP_STEP = 64 };
     ((((k) + CLN_STRIP_STEP - 1) / CLN_STRIP_STEP * CLN_STRIP_ROWS + 1) * 2 * CLN_STRIP_STEP)
 
 /* The cells of 16 that so many bytes may touch, and the odd pitch that spreads rows of them over
- * the memory banks: see stage.cl. */
+ * the memory banks, with room for a stagger: see stage.cl. */
+#define CLN_STAGGERS(block_bytes) ((block_bytes) % 8 != 0)
 #define CLN_STAGE_CELLS(bytes) (((bytes) + 30) / 16)
-#define CLN_STAGE_PITCH(bytes) (CLN_STAGE_CELLS(bytes) | 1)
+#define CLN_STAGE_PITCH(bytes, block_bytes)                                                        \
+    ((CLN_STAGE_CELLS(bytes) + CLN_STAGGERS(block_bytes)) | 1)
 
 #endif

@@ -16,8 +16,15 @@
 #define CELL_TURNS DIV_UP(CELLS, SIDE)
 
 typedef struct {
-    uint4 cells[TILE_N][CLN_STAGE_PITCH(STAGE_BYTES)];
+    uint4 cells[TILE_N][CLN_STAGE_PITCH(STAGE_BYTES, BLOCK_BYTES)];
 } Stage;
+
+/* The words before a row's first cell. Where blocks are read word by word, rows that all began on a
+ * cell would meet in a quarter of the memory banks. */
+INLINE uint stagger_of(uint row)
+{
+    return CLN_STAGGERS(BLOCK_BYTES) ? row % 4 : 0;
+}
 
 /* A lane's share of the next stage, on its way. */
 typedef struct {
@@ -86,21 +93,30 @@ INLINE void load_stage(const Product *p, uint stage, Loads *loads)
     }
 }
 
+INLINE void store_cell(uint4 cell, local Stage *staged, uint row, uint i)
+{
+    if (CLN_STAGGERS(BLOCK_BYTES))
+        UNROLLED (uint word = 0; word < 4; word++)
+            ((local uint *)&staged->cells[row][i])[stagger_of(row) + word] = PICK_4(cell, word);
+    else
+        staged->cells[row][i] = cell;
+}
+
 /* A row's last cell may have brought bytes that are not the row's. A barrier must follow. */
 INLINE void store_stage(const Product *p, uint stage, const Loads *loads, local Stage *staged)
 {
     UNROLLED (uint i = 0; i < ROW_TURNS; i++)
         UNROLLED (uint j = 0; j < CELL_TURNS; j++)
             if (has_cell(i, j))
-                staged->cells[row_in_turn(i)][j * SIDE + (uint)get_local_id(0) % SIDE] =
-                    loads->cells[i][j];
+                store_cell(loads->cells[i][j], staged, row_in_turn(i),
+                           j * SIDE + (uint)get_local_id(0) % SIDE);
     uint left = row_length(p) - stage * STAGE_BYTES;
     UNROLL_BY(1)
     for (uint i = 0; left < STAGE_BYTES && i < ROW_TURNS; i++) {
         uint row = row_in_turn(i), end = left + lead_of(unstaged_row(p, row), stage);
         if (has_cell(i, 0) && end / CELL % SIDE == (uint)get_local_id(0) % SIDE)
             for (; end % CELL; end++)
-                ((local uchar *)staged->cells[row])[end] = 0;
+                ((local uchar *)staged->cells[row])[4 * stagger_of(row) + end] = 0;
     }
 }
 
@@ -109,6 +125,7 @@ INLINE Row staged_row(const Product *p, local const Stage *staged, uint row, uin
 {
     uint alike = BLOCK_BYTES % 2 ? row : row / TILE_COLUMNS * TILE_COLUMNS + row % 8;
     uint lead = lead_of(unstaged_row(p, alike), stage);
-    Row start = {(local const uint *)staged->cells[row] + lead / 4, BLOCK_ALIGN < 4 ? lead % 4 : 0};
+    Row start = {(local const uint *)staged->cells[row] + stagger_of(row) + lead / 4,
+                 BLOCK_ALIGN < 4 ? lead % 4 : 0};
     return start;
 }

@@ -236,7 +236,7 @@ INLINE void compute(const Product *p, local Shared *shared)
     lane.position = id % 4;
     lane.n_lane = crew % N_CREWS * 8 + id % CREW / 4;
     lane.m_crew = crew / N_CREWS % M_CREWS;
-    lane.k_crew = crew / (N_CREWS * M_CREWS);
+    lane.k_crew = crew / (N_CREWS * M_CREWS) % K_LANES; /* so that a compiler knows its range */
     UNROLLED (uint strip = 0; strip < STRIPS; strip++) {
         UNROLLED (uint j = 0; j < N_EACH / 2; j++)
             sums[strip][j] = 0.0f;

@@ -54,7 +54,9 @@ static uint64_t stage_cells(const cln_kernel *kernel, const cln_job *job)
 {
     const clinear_type_info *type = &job->format->info;
     uint64_t bytes = (uint64_t)kernel->is.depth / type->block_values * type->block_bytes;
-    return cln_stages_weights(kernel, job) ? cln_tile_n(kernel) * CLN_STAGE_PITCH(bytes) : 1;
+    return cln_stages_weights(kernel, job)
+               ? cln_tile_n(kernel) * CLN_STAGE_PITCH(bytes, type->block_bytes)
+               : 1;
 }
 
 static uint64_t cells_in_flight(const cln_kernel *kernel, const cln_job *job)

@@ -17,7 +17,7 @@
 #define TYPE(name) CLN_TYPE_BIT(CLINEAR_##name)
 #define PLAIN (TYPE(F32) | TYPE(F16) | TYPE(BF16) | TYPE(F8_E4M3))
 #define QUANTIZED (~PLAIN)
-#define LIKE_8_ROWS (TYPE(Q4_0) | TYPE(Q4_1) | TYPE(Q2_K) | TYPE(Q3_K) | TYPE(Q4_K) | TYPE(Q5_K))
+#define LIKE_8_ROWS (TYPE(Q4_0) | TYPE(Q4_1) | TYPE(Q2_K) | TYPE(Q4_K))
 #define TWO_PART (TYPE(Q3_K) | TYPE(Q5_K) | TYPE(Q6_K)) /* twice the registers for a slice */
 #define SIGNED_BOOKS (TYPE(IQ2_XXS) | TYPE(IQ2_XS) | TYPE(IQ2_S) | TYPE(IQ3_XXS) | TYPE(IQ3_S))
 
@@ -78,6 +78,8 @@ static const cln_rule rules[] = {
      NVIDIA, TYPE(Q4_K) | TYPE(Q6_K), .max_m = 1, .min_fill = 5000},
     {"team:lanes=1x1x128,each=1x8,slice=16,adjacent=32,unroll=1,fixed=1",
      NVIDIA, LIKE_8_ROWS, .max_m = 1, .min_fill = 300},
+    {"team:lanes=1x1x64,each=1x4,slice=16,adjacent=32,unroll=1,fixed=1",
+     NVIDIA, TYPE(Q3_K) | TYPE(Q5_K), .max_m = 1, .min_fill = 600},
     {"team:lanes=1x1x128,each=1x4,slice=32,adjacent=32,unroll=1,fixed=1",
      NVIDIA, TYPE(Q5_0), .max_m = 1},
     {"team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=1,fixed=1",
