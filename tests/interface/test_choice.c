@@ -36,7 +36,7 @@ static const struct {
     {H100, FAST(Q4_0, 1, 4096, 4096), "team:lanes=1x1x128,each=1x8,slice=16"},
     {H100, FAST(Q4_K, 1, 128256, 4096), "team:lanes=1x1x64,each=1x8"},
     {H100, FAST(Q4_K, 1, 14336, 4096), "team:lanes=1x1x128,each=1x8"},
-    {H100, FAST(Q4_K, 1, 1024, 4096), "team:lanes=1x1x128,each=1x4"},
+    {H100, FAST(Q4_K, 1, 2048, 8192), "team:lanes=1x1x128,each=1x4"},
     {H100, FAST(Q3_K, 1, 4096, 4096), "team:lanes=1x1x64,each=1x4"},
     {H100, FAST(F32, 1, 4096, 4096), "team:lanes=1x1x256,each=1x1"},
     {H100, FAST(Q8_0, 4, 4096, 4096), "team:lanes=1x1x128,each=4x8"},
