@@ -64,16 +64,24 @@ static bool import(const clinear_device_info *device)
     return true;
 }
 
+/* A CPU would take minutes over all copies in a matmul, where caches hardly matter. */
+static size_t product_count(const cli_trial *trial)
+{
+    bool on_cpu = clinear_context_device(trial->context)->kind == CLINEAR_DEVICE_CPU;
+    return on_cpu && trial->m > 1 ? 1 : trial->matrices->count;
+}
+
 static bool open_peer(cli_trial *trial)
 {
     const cli_matrices *w = trial->matrices;
+    size_t count = product_count(trial);
     if ((!backend && !import(clinear_context_device(trial->context))) ||
-        !(products = calloc(w->count, sizeof *products)))
+        !(products = calloc(count, sizeof *products)))
         return false;
-    arena = ggml_init((arena_options){(w->count + 1) * BYTES_FOR_EACH_PRODUCT, NULL, true});
-    graph = ggml_new_graph_custom(arena, w->count + 1, false);
+    arena = ggml_init((arena_options){(count + 1) * BYTES_FOR_EACH_PRODUCT, NULL, true});
+    graph = ggml_new_graph_custom(arena, count + 1, false);
     void *x = ggml_new_tensor_2d(arena, CLINEAR_F32, (int64_t)w->k, (int64_t)trial->m);
-    for (size_t i = 0; i < w->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         products[i].w = ggml_new_tensor_2d(arena, (int)w->type->type, (int64_t)w->k, (int64_t)w->n);
         products[i].y = ggml_mul_mat(arena, products[i].w, x);
         ggml_build_forward_expand(graph, products[i].y);
@@ -82,7 +90,7 @@ static bool open_peer(cli_trial *trial)
         return false;
     ggml_backend_tensor_set(x, trial->x, 0, trial->m * w->k * sizeof *trial->x);
     ggml_backend_tensor_set(products[0].w, w->random, 0, matrix_bytes(trial));
-    for (size_t i = 1; i < w->count; i++)
+    for (size_t i = 1; i < count; i++)
         ggml_backend_tensor_copy(products[0].w, products[i].w);
     return true;
 }
@@ -119,10 +127,10 @@ const peer ggml_peer = {"ggml",
                         .on_cpu = true,
                         .on_gpu = true,
                         .quantized = true,
-                        .starts_all_copies = true,
                         .tolerance = 3e-3,
                         .open = open_peer,
                         .start = start,
                         .wait = wait,
                         .read = read_y,
-                        .close = close_peer};
+                        .close = close_peer,
+                        .products = product_count};

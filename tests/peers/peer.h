@@ -11,7 +11,6 @@
 typedef struct peer {
     const char *name;
     bool on_cpu, on_gpu, quantized, plain; /* where, and with which weights, it is a peer */
-    bool starts_all_copies;                /* of the weights at once, not one in its turn */
     double tolerance;                      /* as a share of sum|x*w| */
 
     /* Takes copies of the trial's operands. False if the library is not installed, or cannot. */
@@ -20,6 +19,7 @@ typedef struct peer {
     clinear_status (*wait)(void *trial, clinear_error *error);
     clinear_status (*read)(cli_trial *trial, clinear_error *error); /* into the trial's y */
     void (*close)(void);
+    size_t (*products)(const cli_trial *trial); /* in one start; NULL for one */
 } peer;
 
 extern const peer clblast_peer, cublas_peer, ggml_peer, openblas_peer;
@@ -37,7 +37,7 @@ static inline clinear_status peer_status(int code, clinear_error *error)
 
 static inline double products_in_a_start(const peer *other, const cli_trial *trial)
 {
-    return other->starts_all_copies ? (double)trial->matrices->count : 1;
+    return other->products ? (double)other->products(trial) : 1;
 }
 
 static inline size_t matrix_bytes(const cli_trial *trial)
