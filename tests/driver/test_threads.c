@@ -65,6 +65,9 @@ END_TEST
 
 START_TEST(threads_with_a_context_each_share_a_cold_cache)
 {
+    /* PoCL before 6.0 can abort if a kernel's widest launch so far overlaps narrower ones. */
+    const clinear_options uncached = {.cache_dir = ".", .flags = CLINEAR_NO_PROGRAM_CACHE};
+    ASSERT_OK(open_and_apply_layer(&uncached, "simple", &error));
     in_threads(use_a_context_each, (void *)&cached);
 }
 END_TEST
