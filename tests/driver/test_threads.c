@@ -55,6 +55,21 @@ static void *use_a_context_each(void *options)
     return options;
 }
 
+static void *open_a_context(void *options)
+{
+    clinear_context *own;
+    clinear_status status = clinear_open(options, &own, NULL);
+    clinear_close(own);
+    return status == CLINEAR_OK ? NULL : options;
+}
+
+/* Each test is a process of its own, so these are its first calls of the driver. */
+START_TEST(threads_start_the_driver_at_once)
+{
+    in_threads(open_a_context, (void *)&cached);
+}
+END_TEST
+
 START_TEST(threads_share_a_context_with_a_cold_cache)
 {
     ASSERT_OK(clinear_open(&cached, &context, &error));
@@ -104,6 +119,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("threads");
     TCase *tests = slow_case(suite, "threads");
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    tcase_add_test(tests, threads_start_the_driver_at_once);
     tcase_add_test(tests, threads_share_a_context_with_a_cold_cache);
     tcase_add_test(tests, threads_with_a_context_each_share_a_cold_cache);
     tcase_add_test(tests, fifty_contexts_in_turn);
