@@ -28,6 +28,8 @@ tests_libsupport_la_SOURCES = \
 	tests/support/random.c tests/support/random.h
 
 # The slowest come first, for `make -j check`.
+include tests/ggml/local.mk
+
 library_tests = \
 	tests/kernels/test_formats \
 	tests/kernels/test_gates \
@@ -52,7 +54,6 @@ tests_released_test_1_0_LDADD = libclinear.la $(OPENCL_LIBS)
 
 include tests/driver/local.mk
 include tests/files/local.mk
-include tests/ggml/local.mk
 
 installcheck-local: $(BUILT_SOURCES)
 	$(MAKE) $(AM_MAKEFLAGS) tests/files/make_model$(EXEEXT)

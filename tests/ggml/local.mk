@@ -1,6 +1,21 @@
 EXTRA_DIST += tests/ggml/host.c tests/ggml/make_random_model.py tests/ggml/test_hosts.sh \
 	tests/ggml/test_operations.sh tests/ggml/test_plugin.sh
 
+if HAVE_LLAMA
+TESTS += tests/ggml/test_models
+check_PROGRAMS += tests/ggml/test_models
+tests_ggml_test_models_SOURCES = \
+	tests/ggml/conversation.c tests/ggml/conversation.h \
+	tests/ggml/random_model.c tests/ggml/random_model.h \
+	tests/ggml/test_models.c
+tests_ggml_test_models_CPPFLAGS = $(ggml_cppflags)
+tests_ggml_test_models_LDADD = $(ggml_ldadd) -lllama
+tests_ggml_test_models_LDFLAGS = $(doubled_ldflags)
+$(tests_ggml_test_models_OBJECTS): Makefile
+else
+TESTS += tests/ggml/test_plugin.sh
+endif
+
 if HAVE_GGML_LIBS
 ggml_tests = tests/ggml/test_graphs tests/ggml/test_loading
 operation_tests = tests/ggml/test_operations.sh
@@ -27,19 +42,4 @@ $(tests_ggml_librig_la_OBJECTS) $(tests_ggml_test_graphs_OBJECTS) $(tests_ggml_t
 # All of ggml's own suite, of which `make check` runs a sample.
 check-operations: all
 	$(AM_TESTS_ENVIRONMENT) $(SHELL) $(srcdir)/tests/ggml/test_operations.sh all
-endif
-
-if HAVE_LLAMA
-TESTS += tests/ggml/test_models
-check_PROGRAMS += tests/ggml/test_models
-tests_ggml_test_models_SOURCES = \
-	tests/ggml/conversation.c tests/ggml/conversation.h \
-	tests/ggml/random_model.c tests/ggml/random_model.h \
-	tests/ggml/test_models.c
-tests_ggml_test_models_CPPFLAGS = $(ggml_cppflags)
-tests_ggml_test_models_LDADD = $(ggml_ldadd) -lllama
-tests_ggml_test_models_LDFLAGS = $(doubled_ldflags)
-$(tests_ggml_test_models_OBJECTS): Makefile
-else
-TESTS += tests/ggml/test_plugin.sh
 endif
