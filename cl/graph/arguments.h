@@ -42,7 +42,7 @@ typedef struct {
     unsigned int corners[2][4];
 } cln_join;
 
-enum { CLN_RMS_NORM, CLN_CENTRED_NORM, CLN_L2_NORM, CLN_ROW_SUM };
+enum { CLN_RMS_NORM, CLN_GATED_NORM, CLN_CENTRED_NORM, CLN_L2_NORM, CLN_ROW_SUM };
 
 typedef struct {
     unsigned int first_group;
@@ -142,6 +142,16 @@ typedef struct {
     cln_tensor x, taps, bias, out;
     unsigned int activates;
 } cln_convolution;
+
+enum { CLN_MOST_SLID = 4 }; /* taps */
+
+/* x is [1, channels]. `past` and `kept` are [taps - 1, channels] in one buffer, and the first has
+ * cells for its third side. */
+typedef struct {
+    unsigned int first_group;
+    cln_tensor x, taps, bias, past, kept, out;
+    cln_picks cells;
+} cln_slide;
 
 /* States are [width, rows, heads, sequences], rates [1 or width, heads], and all else
  * [values, heads, tokens, sequences]. `states` is in the buffer of `out`, and has further sequences

@@ -1,5 +1,6 @@
 /* Norms a row of f32, and then multiplies it by a weight and adds an addend, if there are any; or
- * adds the row up. A work-group takes a row, in batches.
+ * adds the row up. A gated norm multiplies by the addend's SiLU instead. A work-group takes a row,
+ * in batches.
  *
  * When one token is decoded this is a single group, whose time is all latency. So a batch is loaded
  * at once, and the first stays in registers, with its weights, while the group adds up. */
@@ -61,10 +62,14 @@ INLINE float add_row(const Rows *rows, const Batch *opening, float mean, bool sq
 INLINE void store_batch(const Rows *rows, uint first, const Batch *batch, float mean, float scale,
                         global float *out)
 {
-    UNROLLED (uint i = 0; i < EACH; i++)
+    UNROLLED (uint i = 0; i < EACH; i++) {
+        float value = (batch->x[i] - mean) * scale;
         if (index_in(first, i) < rows->length)
             out[index_in(first, i)] =
-                (batch->x[i] - mean) * scale * batch->weight[i] + batch->addend[i];
+                KIND == CLN_GATED_NORM
+                    ? value * batch->weight[i] * activate(batch->addend[i], CLN_SILU)
+                    : value * batch->weight[i] + batch->addend[i];
+    }
 }
 
 KERNEL norm(global const uchar *x, global const uchar *weight, global const uchar *addend,

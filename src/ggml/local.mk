@@ -24,6 +24,7 @@ graph_sources = $(decoder_sources) \
 	cl/graph/reader.cl \
 	cl/graph/recur.cl \
 	cl/graph/routing.cl \
+	cl/graph/slide.cl \
 	cl/graph/softmax.cl \
 	cl/graph/tensors.cl
 EXTRA_DIST += $(graph_sources) src/ggml/host/plugin.map \
@@ -47,6 +48,7 @@ plugin_sources = $(graph_program_sources) \
 	src/ggml/transfer.c src/ggml/transfer.h \
 	src/ggml/graph/chains.c \
 	src/ggml/graph/compile.c src/ggml/graph/compile.h \
+	src/ggml/graph/convolutions.c src/ggml/graph/convolutions.h \
 	src/ggml/graph/epilogues.c \
 	src/ggml/graph/fusions.c src/ggml/graph/fusions.h \
 	src/ggml/graph/hybrids.c \

@@ -164,6 +164,14 @@ struct ggml_tensor plugin_scratch_rows(const plugin_device *device, enum ggml_ty
                                 .data = plugin_memory_base()};
 }
 
+struct ggml_tensor plugin_in_scratch(const plugin_device *device, const struct ggml_tensor *tensor)
+{
+    struct ggml_tensor twin = *tensor;
+    twin.buffer = device->scratch, twin.data = plugin_memory_base();
+    twin.view_src = NULL, twin.view_offs = 0;
+    return twin;
+}
+
 struct ggml_tensor plugin_view_of(const struct ggml_tensor *tensor, size_t offset)
 {
     struct ggml_tensor view = *tensor;

@@ -49,6 +49,9 @@ bool plugin_adjoin(const struct ggml_tensor *a, const struct ggml_tensor *b);
 struct ggml_tensor plugin_scratch_rows(const plugin_device *device, enum ggml_type type,
                                        int64_t length, int64_t rows);
 
+/* A packed tensor's twin there. */
+struct ggml_tensor plugin_in_scratch(const plugin_device *device, const struct ggml_tensor *tensor);
+
 /* Like `tensor`, from `offset` bytes on. The caller then narrows it. */
 struct ggml_tensor plugin_view_of(const struct ggml_tensor *tensor, size_t offset);
 

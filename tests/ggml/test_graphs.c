@@ -107,7 +107,79 @@ static void write_heads(test_graph *graph, int hazard)
              hazard);
 }
 
-static graph_writer *const fusions[] = {write_gate, write_residual, write_norm, write_heads};
+static void write_gated_norm(test_graph *graph, int hazard)
+{
+    enum { HEADS = 2 };
+    struct ggml_context *nodes = graph->nodes;
+    struct ggml_tensor *x = add_input(graph, GGML_TYPE_F32, WIDTH, HEADS);
+    struct ggml_tensor *norm = ggml_mul(nodes, ggml_rms_norm(nodes, x, 1e-5F),
+                                        add_weights(graph, GGML_TYPE_F32, WIDTH, 1));
+    struct ggml_tensor *product =
+        times_weights(graph, add_input(graph, GGML_TYPE_F32, WIDTH, 1), ggml_nelements(x));
+    struct ggml_tensor *gate = ggml_silu(nodes, ggml_reshape_2d(nodes, product, WIDTH, HEADS));
+    endanger(graph, gate, ggml_mul(nodes, norm, gate), hazard);
+}
+
+typedef struct {
+    int64_t taps;
+    size_t cell, skipped; /* the cell that is read is 1; `skipped` is of values before the kept */
+    bool as_in_mamba;     /* with a bias, and a product that has other readers */
+    size_t launches;
+} sliding;
+
+static void add_sliding(test_graph *graph, sliding is, int hazard)
+{
+    struct ggml_context *nodes = graph->nodes;
+    struct ggml_tensor *x = add_input(graph, GGML_TYPE_F32, WIDTH, 1);
+    struct ggml_tensor *cache = add_weights(graph, GGML_TYPE_F32, (is.taps - 1) * WIDTH, 3);
+    struct ggml_tensor *past = ggml_get_rows(nodes, cache, add_weights(graph, GGML_TYPE_I32, 1, 1));
+    struct ggml_tensor *product = times_weights(graph, x, is.as_in_mamba ? WIDTH + 8 : WIDTH);
+    struct ggml_tensor *fresh =
+        is.as_in_mamba ? ggml_view_1d(nodes, product, WIDTH, 8 * sizeof(float)) : product;
+    struct ggml_tensor *joined = ggml_concat(
+        nodes, ggml_reshape_2d(nodes, past, is.taps - 1, WIDTH), ggml_transpose(nodes, fresh), 0);
+    struct ggml_tensor *kept =
+        ggml_view_2d(nodes, joined, is.taps - 1, WIDTH, joined->nb[1], is.skipped * sizeof(float));
+    add_step(graph, ggml_cpy(nodes, kept,
+                             ggml_view_1d(nodes, cache, cache->ne[0], is.cell * cache->nb[1])));
+    struct ggml_tensor *sum =
+        ggml_ssm_conv(nodes, joined, add_weights(graph, GGML_TYPE_F32, is.taps, WIDTH));
+    if (is.as_in_mamba)
+        sum = ggml_add(nodes, sum, add_weights(graph, GGML_TYPE_F32, WIDTH, 1));
+    endanger(graph, joined, ggml_silu(nodes, sum), hazard);
+    add_result(graph, ggml_view_tensor(nodes, cache));
+    if (is.as_in_mamba)
+        add_result(graph, product);
+}
+
+static const sliding slidings[] = {
+    {4, 1, 1, false, 2}, {4, 2, 1, true, 2},  {3, 1, 1, true, 2},
+    {2, 0, 1, false, 2}, {5, 1, 1, false, 5}, {4, 1, 0, false, 5},
+};
+
+static void write_sliding(test_graph *graph, int hazard)
+{
+    add_sliding(graph, slidings[0], hazard);
+}
+
+static void write_any_sliding(test_graph *graph, int index)
+{
+    add_sliding(graph, slidings[index], PLAIN);
+}
+
+START_TEST(a_convolution_slides_along_its_cache)
+{
+    ck_assert_uint_eq(assert_runs_right(rig_load(), write_any_sliding, _i), slidings[_i].launches);
+    ASSERT_NO_COMPLAINT();
+}
+END_TEST
+
+/* With their launches. */
+static const struct {
+    graph_writer *write;
+    size_t fused, apart;
+} fusions[] = {{write_gate, 1, 3},  {write_residual, 1, 2},   {write_norm, 1, 2},
+               {write_heads, 1, 2}, {write_gated_norm, 2, 4}, {write_sliding, 2, 5}};
 
 /* Gives the first result a place that begins within x's, as ggml may once x has been read. */
 static ggml_backend_buffer_t lay_on_x(test_graph *graph)
@@ -127,10 +199,10 @@ static ggml_backend_buffer_t lay_on_x(test_graph *graph)
 START_TEST(a_fusion_gives_way_to_each_hazard)
 {
     test_graph ours, oracle;
-    graph_writer *write = fusions[_i];
+    graph_writer *write = fusions[_i].write;
     ggml_backend_dev_t device = rig_load();
-    ck_assert_uint_eq(assert_runs_right(device, write, KEPT), write == write_gate ? 3 : 2);
-    ck_assert_uint_eq(assert_runs_right(device, write, READ_TWICE), write == write_gate ? 4 : 3);
+    ck_assert_uint_eq(assert_runs_right(device, write, KEPT), fusions[_i].apart);
+    ck_assert_uint_eq(assert_runs_right(device, write, READ_TWICE), fusions[_i].apart + 1);
 
     ck_assert(open_graph(&ours, device, write, PLAIN) && open_graph(&oracle, cpu(), write, PLAIN));
     ggml_backend_buffer_t shared = lay_on_x(&ours);
@@ -141,10 +213,10 @@ START_TEST(a_fusion_gives_way_to_each_hazard)
 }
 END_TEST
 
-START_TEST(a_fusion_is_one_launch)
+START_TEST(a_fusion_saves_launches)
 {
     driver.type = CL_DEVICE_TYPE_GPU;
-    ck_assert_uint_eq(assert_runs_right(rig_load(), fusions[_i], PLAIN), 1);
+    ck_assert_uint_eq(assert_runs_right(rig_load(), fusions[_i].write, PLAIN), fusions[_i].fused);
 }
 END_TEST
 
@@ -232,8 +304,9 @@ Suite *test_suite(void)
     TCase *tests = rig_case(suite, "kernels");
     add_shared_loop(tests, a_layer_runs, COUNT(layers));
     add_shared_loop(tests, attention_runs_by_tiles, 3);
+    add_shared_loop(tests, a_convolution_slides_along_its_cache, COUNT(slidings));
+    add_shared_loop(tests, a_fusion_saves_launches, COUNT(fusions));
     tests = rig_case(suite, "graphs");
-    add_shared_loop(tests, a_fusion_is_one_launch, COUNT(fusions));
     add_shared_loop(tests, a_fusion_gives_way_to_each_hazard, COUNT(fusions));
     add_shared_loop(tests, a_graph_is_compiled_once_until_it_changes, 1);
     add_shared_loop(tests, tensors_span_allocations, 4);

@@ -171,7 +171,7 @@ END_TEST
 
 START_TEST(a_delta_net_takes_few_launches)
 {
-    enum { LAYERS = 12, MOST_PER_LAYER = 15, MOST_OUTSIDE_LAYERS = 8 };
+    enum { LAYERS = 12, MOST_PER_LAYER = 12, MOST_OUTSIDE_LAYERS = 8 };
     driver.type = CL_DEVICE_TYPE_GPU;
     transcript got = assert_agrees(&(trial){
         .recipe = {"qwen35", DELTA " block_count=12 full_attention_interval=4", GGML_TYPE_Q8_0}});

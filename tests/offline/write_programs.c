@@ -153,7 +153,8 @@ static void write_attention(const char *target, const plugin_limits *limits,
 
 static void write_graph_programs(const char *target, known_device device)
 {
-    static const char *const plain[] = {"argsort", "convolve", "join", "routing", "softmax"};
+    static const char *const plain[] = {"argsort", "convolve", "join",
+                                        "routing", "slide",    "softmax"};
     static const clinear_type caches[] = {CLINEAR_F16, CLINEAR_Q8_0, CLINEAR_Q4_0};
     const clinear_device_info info = known_info(device);
     const plugin_limits limits = plugin_limits_of(&info);
@@ -162,6 +163,7 @@ static void write_graph_programs(const char *target, known_device device)
         plugin_write_plain(&source, &limits, plain[i]), write_source(target, &source);
     plugin_write_map(&source, &limits, "activate(a, CLN_SILU) * b"), write_source(target, &source);
     plugin_write_norm(&source, &limits, CLN_RMS_NORM), write_source(target, &source);
+    plugin_write_norm(&source, &limits, CLN_GATED_NORM), write_source(target, &source);
     plugin_write_norm(&source, &limits, CLN_CENTRED_NORM), write_source(target, &source);
     for (int i = 0; i < 3; i++) {
         plugin_write_recur(&source, &limits, &(plugin_recurrence_kind){128, i > 0, i > 1, false});

@@ -18,11 +18,6 @@ typedef struct {
     bool has_heads;                   /* a node has told their width */
 } follower;
 
-static bool is_vector_of(const struct ggml_tensor *tensor, int64_t length)
-{
-    return plugin_has_float_rows(tensor) && ggml_is_vector(tensor) && tensor->ne[0] == length;
-}
-
 static int64_t token_length(const plugin_chain *chain)
 {
     return chain->from.ne[0] * chain->from.ne[1];
@@ -75,7 +70,7 @@ static const struct ggml_tensor *take(follower *at, const struct ggml_tensor *no
 static void follow_bias(follower *at)
 {
     const struct ggml_tensor *bias, *node = reader(at, PLUGIN_ADD, &bias);
-    if (node && bias == node->src[1] && is_vector_of(bias, token_length(at->chain)))
+    if (node && bias == node->src[1] && plugin_is_float_vector(bias, token_length(at->chain)))
         at->chain->bias = bias, take(at, node);
 }
 
@@ -90,7 +85,7 @@ static void follow_weight(follower *at)
 {
     const struct ggml_tensor *weight, *node = reader(at, PLUGIN_MUL, &weight);
     if (node && at->has_heads && weight == node->src[1] &&
-        is_vector_of(weight, at->chain->from.ne[0]))
+        plugin_is_float_vector(weight, at->chain->from.ne[0]))
         at->chain->weight = weight, take(at, node);
 }
 

@@ -33,6 +33,29 @@ bool plugin_fuse_norm(plugin_builder *builder, plugin_window *window)
     return true;
 }
 
+/* A weighted norm, times the SiLU of a product that comes after it. The product runs first, into
+ * the scratch, since ggml may have given it the place of the norm's operand. */
+bool plugin_fuse_gated_norm(plugin_builder *builder, plugin_window *window)
+{
+    const struct ggml_tensor *norm = window->nodes[0], *weight, *factor;
+    const struct ggml_tensor *weighted = take_rowwise(window, norm, PLUGIN_MUL, &weight);
+    const struct ggml_tensor *product = weighted ? plugin_take_next(window, PLUGIN_MUL_MAT) : NULL;
+    const struct ggml_tensor *gate = plugin_take_reader(window, product, PLUGIN_UNARY, NULL);
+    if (!plugin_is_unary(gate, GGML_UNARY_OP_SILU) || !ggml_are_same_shape(gate, norm) ||
+        ggml_nbytes(product) > builder->device->scratch_bytes)
+        return false;
+    const struct ggml_tensor *out = take_rowwise(window, weighted, PLUGIN_MUL, &factor);
+    if (!out || factor != gate || !plugin_is_only_for(window, gate, factor) ||
+        !plugin_may_write(out, norm->src[0]) || !plugin_may_write(out, weight))
+        return false;
+    const struct ggml_tensor y = plugin_in_scratch(builder->device, product),
+                             gates = plugin_in_scratch(builder->device, gate);
+    plugin_emit_product(builder,
+                        &(plugin_product){.w = product->src[0], .x = product->src[1], .y = &y});
+    plugin_emit_gated_norm(builder, norm, weight, &gates, out);
+    return true;
+}
+
 /* An activation and the product that it gates. */
 bool plugin_fuse_gating(plugin_builder *builder, plugin_window *window)
 {

@@ -1,55 +1,8 @@
 /* Fusions for the recurrent layers of hybrid models, whose many small nodes cost a launch each. */
+#include "ggml/graph/convolutions.h"
 #include "ggml/graph/fusions.h"
 
 #include <string.h>
-
-static bool is_unary(const struct ggml_tensor *node, enum ggml_unary_op op)
-{
-    return node && plugin_op_of(node) == PLUGIN_UNARY && ggml_get_unary_op(node) == op;
-}
-
-/* Takes the next node if it alone reads the result, with `op`. */
-static const struct ggml_tensor *take_reader(plugin_window *window,
-                                             const struct ggml_tensor *result, plugin_op op,
-                                             const struct ggml_tensor **other)
-{
-    const struct ggml_tensor *node = result ? plugin_sole_reader(window, result, op, other) : NULL;
-    if (!node || node != plugin_next_node(window) || ggml_nelements(node) != ggml_nelements(result))
-        return NULL;
-    plugin_take(window, node);
-    return node;
-}
-
-static bool is_float_vector(const struct ggml_tensor *tensor, int64_t length)
-{
-    return ggml_is_vector(tensor) && plugin_has_float_rows(tensor) && tensor->ne[0] == length;
-}
-
-typedef struct {
-    const struct ggml_tensor *node, *bias, *out;
-} convolution;
-
-/* Takes what follows a convolution, which is itself taken. `out` is NULL if that does not fit. */
-static convolution take_convolution(plugin_window *window, const struct ggml_tensor *node)
-{
-    const struct ggml_tensor *bias, *sum = take_reader(window, node, PLUGIN_ADD, &bias);
-    convolution is = {node, sum ? bias : NULL,
-                      take_reader(window, sum ? sum : node, PLUGIN_UNARY, NULL)};
-    if (!is_unary(is.out, GGML_UNARY_OP_SILU) || !ggml_are_same_shape(is.out, node) ||
-        !plugin_has_float_rows(is.out) || (sum && !is_float_vector(bias, node->ne[0])) ||
-        plugin_overlap(is.out, node->src[0]) || plugin_overlap(is.out, node->src[1]) ||
-        plugin_overlap(is.out, is.bias))
-        is.out = NULL;
-    return is;
-}
-
-bool plugin_fuse_convolution(plugin_builder *builder, plugin_window *window)
-{
-    convolution is = take_convolution(window, window->nodes[0]);
-    if (is.out)
-        plugin_emit_convolved(builder, is.node, is.bias, true, is.out);
-    return is.out != NULL;
-}
 
 /* Takes the next node if it copies the last states to the cache. Where they are also read from
  * there, one sequence could overwrite another's. */
@@ -74,15 +27,6 @@ bool plugin_fuse_keeping(plugin_builder *builder, plugin_window *window)
     return is.kept != NULL;
 }
 
-static const struct ggml_tensor *take_next(plugin_window *window, plugin_op op)
-{
-    const struct ggml_tensor *node = plugin_next_node(window);
-    if (!node || plugin_op_of(node) != op)
-        return NULL;
-    plugin_take(window, node);
-    return node;
-}
-
 /* A delta net with the norms of its queries and keys, and the products that give its two gates. */
 typedef struct {
     plugin_recurrence is;
@@ -93,16 +37,17 @@ typedef struct {
 static bool take_delta_net(const plugin_builder *builder, plugin_window *window,
                            const struct ggml_tensor *queries, delta_net *net)
 {
-    const struct ggml_tensor *bias = NULL, *rate = NULL, *keys = take_next(window, PLUGIN_L2_NORM);
-    const struct ggml_tensor *first = take_next(window, PLUGIN_MUL_MAT);
-    const struct ggml_tensor *sum = take_reader(window, first, PLUGIN_ADD, &bias);
-    const struct ggml_tensor *time = take_reader(window, sum, PLUGIN_UNARY, NULL);
-    const struct ggml_tensor *decay = take_reader(window, time, PLUGIN_MUL, &rate);
-    const struct ggml_tensor *second = take_next(window, PLUGIN_MUL_MAT);
-    const struct ggml_tensor *strength = take_reader(window, second, PLUGIN_UNARY, NULL);
-    const struct ggml_tensor *node = take_next(window, PLUGIN_GATED_DELTA_NET);
-    if (!queries || !keys || !decay || !node || !is_unary(time, GGML_UNARY_OP_SOFTPLUS) ||
-        !is_unary(strength, GGML_UNARY_OP_SIGMOID))
+    const struct ggml_tensor *bias = NULL, *rate = NULL,
+                             *keys = plugin_take_next(window, PLUGIN_L2_NORM);
+    const struct ggml_tensor *first = plugin_take_next(window, PLUGIN_MUL_MAT);
+    const struct ggml_tensor *sum = plugin_take_reader(window, first, PLUGIN_ADD, &bias);
+    const struct ggml_tensor *time = plugin_take_reader(window, sum, PLUGIN_UNARY, NULL);
+    const struct ggml_tensor *decay = plugin_take_reader(window, time, PLUGIN_MUL, &rate);
+    const struct ggml_tensor *second = plugin_take_next(window, PLUGIN_MUL_MAT);
+    const struct ggml_tensor *strength = plugin_take_reader(window, second, PLUGIN_UNARY, NULL);
+    const struct ggml_tensor *node = plugin_take_next(window, PLUGIN_GATED_DELTA_NET);
+    if (!queries || !keys || !decay || !node || !plugin_is_unary(time, GGML_UNARY_OP_SOFTPLUS) ||
+        !plugin_is_unary(strength, GGML_UNARY_OP_SIGMOID))
         return false;
     const struct ggml_tensor *skipped[] = {queries, keys, NULL, decay, strength};
     for (size_t i = 0; i < sizeof skipped / sizeof *skipped; i++)
@@ -118,7 +63,7 @@ static bool take_delta_net(const plugin_builder *builder, plugin_window *window,
     for (size_t i = 0; i < sizeof early / sizeof *early; i++)
         if (plugin_overlap(node, early[i]) ||
             !(i < 2 ? ggml_are_same_shape(early[i], node->src[i]) && plugin_has_quads(early[i])
-                    : is_float_vector(early[i], heads)))
+                    : plugin_is_float_vector(early[i], heads)))
             return false;
     return is->gate.ne[0] == 1 && first->ne[0] == heads && ggml_is_matrix(first) &&
            ggml_are_same_shape(first, second) && first->ne[1] <= PLUGIN_MOST_FUSED_TOKENS &&
@@ -159,22 +104,24 @@ bool plugin_fuse_delta_net(plugin_builder *builder, plugin_window *window)
     return true;
 }
 
-/* The same from the copy of the states on, which the net can read where they are. */
+/* The same from the copy of the states on, which the net can read where they are. The
+ * convolution's history may come before that. */
 bool plugin_fuse_picked_delta_net(plugin_builder *builder, plugin_window *window)
 {
-    const struct ggml_tensor *states = window->nodes[0], *cache = states->src[0],
-                             *cells = states->src[1];
-    const struct ggml_tensor *node = take_next(window, PLUGIN_SSM_CONV);
-    convolution before = node ? take_convolution(window, node) : (convolution){0};
+    plugin_convolution before = {0};
+    const struct ggml_tensor *states = plugin_take_history(builder, window, &before)
+                                           ? plugin_take_next(window, PLUGIN_GET_ROWS)
+                                           : window->nodes[0];
     delta_net net;
-    if (!before.out || !take_delta_net(builder, window, take_next(window, PLUGIN_L2_NORM), &net) ||
-        !plugin_is_only_for(window, states, net.is.state) || cache->type != GGML_TYPE_F32 ||
-        !ggml_is_contiguous(cache) || !plugin_has_quads(cache) || !ggml_is_matrix(cache) ||
-        cache->buffer == states->buffer || cells->ne[0] != 1 || plugin_overlap(cells, before.out) ||
-        plugin_overlap(cells, net.is.node))
+    if (!states || !plugin_picks_one_state(states) || !plugin_has_quads(states->src[0]) ||
+        !plugin_take_convolution(window, plugin_take_next(window, PLUGIN_SSM_CONV), &before) ||
+        !take_delta_net(builder, window, plugin_take_next(window, PLUGIN_L2_NORM), &net) ||
+        !plugin_is_only_for(window, states, net.is.state))
         return false;
-    net.is.state = cache, net.is.cells = cells;
-    plugin_emit_convolved(builder, node, before.bias, true, before.out);
+    net.is.state = states->src[0], net.is.cells = states->src[1];
+    if (plugin_overlap(net.is.cells, before.out) || plugin_overlap(net.is.cells, net.is.node))
+        return false;
+    plugin_emit_convolved(builder, &before);
     emit_delta_net(builder, window, &net);
     return true;
 }

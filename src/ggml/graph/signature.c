@@ -34,7 +34,7 @@ static void append_nodes(plugin_signature *signature, const struct ggml_cgraph *
 {
     for (int i = 0; i < graph->n_nodes; i++) {
         const struct ggml_tensor *node = graph->nodes[i];
-        append(signature, &(bool){plugin_has_one_reader(graph, node)}, sizeof(bool));
+        append(signature, &(int){plugin_readers(graph, node)}, sizeof(int));
         append(signature, node, TELLING_BYTES);
         for (size_t s = 0; s < GGML_MAX_SRC && plugin_has_work(node); s++)
             if (node->src[s])

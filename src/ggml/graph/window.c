@@ -22,12 +22,13 @@ plugin_window plugin_window_at(const plugin_device *device, const struct ggml_cg
     return window;
 }
 
-bool plugin_has_one_reader(const struct ggml_cgraph *graph, const struct ggml_tensor *tensor)
+int plugin_readers(const struct ggml_cgraph *graph, const struct ggml_tensor *tensor)
 {
     const struct ggml_hash_set *known = &graph->visited_hash_set;
     size_t slot = graph->use_counts ? ggml_hash_find(known, tensor) : GGML_HASHSET_FULL;
-    return slot != GGML_HASHSET_FULL && ggml_bitset_get(known->used, slot) &&
-           graph->use_counts[slot] == 1 && !(tensor->flags & GGML_TENSOR_FLAG_OUTPUT);
+    bool is_counted = slot != GGML_HASHSET_FULL && ggml_bitset_get(known->used, slot) &&
+                      !(tensor->flags & GGML_TENSOR_FLAG_OUTPUT);
+    return is_counted ? graph->use_counts[slot] : -1;
 }
 
 bool plugin_is_reshaped(const struct ggml_tensor *operand, const struct ggml_tensor *result)
@@ -41,9 +42,9 @@ bool plugin_is_reshaped(const struct ggml_tensor *operand, const struct ggml_ten
 static bool is_private(const plugin_window *window, const struct ggml_tensor *operand,
                        const struct ggml_tensor *result)
 {
-    while (operand != result && plugin_has_one_reader(window->graph, operand))
+    while (operand != result && plugin_readers(window->graph, operand) == 1)
         operand = operand->src[0];
-    return operand == result && plugin_has_one_reader(window->graph, result) && !result->view_src;
+    return operand == result && plugin_readers(window->graph, result) == 1 && !result->view_src;
 }
 
 bool plugin_is_only_for(const plugin_window *window, const struct ggml_tensor *result,
@@ -81,6 +82,26 @@ void plugin_take(plugin_window *window, const struct ggml_tensor *node)
         window->taken |= (uint32_t)(window->nodes[i] == node) << i;
 }
 
+const struct ggml_tensor *plugin_take_next(plugin_window *window, plugin_op op)
+{
+    const struct ggml_tensor *node = plugin_next_node(window);
+    if (!node || plugin_op_of(node) != op)
+        return NULL;
+    plugin_take(window, node);
+    return node;
+}
+
+const struct ggml_tensor *plugin_take_reader(plugin_window *window,
+                                             const struct ggml_tensor *result, plugin_op op,
+                                             const struct ggml_tensor **other)
+{
+    const struct ggml_tensor *node = result ? plugin_sole_reader(window, result, op, other) : NULL;
+    if (!node || node != plugin_next_node(window) || ggml_nelements(node) != ggml_nelements(result))
+        return NULL;
+    plugin_take(window, node);
+    return node;
+}
+
 size_t plugin_taken_count(const plugin_window *window)
 {
     return window->taken & (window->taken + 1) ? 0 : (size_t)__builtin_popcount(window->taken);
@@ -89,4 +110,21 @@ size_t plugin_taken_count(const plugin_window *window)
 bool plugin_may_write(const struct ggml_tensor *out, const struct ggml_tensor *in)
 {
     return !plugin_overlap(out, in) || plugin_coincide(out, in);
+}
+
+bool plugin_is_unary(const struct ggml_tensor *node, enum ggml_unary_op op)
+{
+    return node && plugin_op_of(node) == PLUGIN_UNARY && ggml_get_unary_op(node) == op;
+}
+
+bool plugin_is_float_vector(const struct ggml_tensor *tensor, int64_t length)
+{
+    return ggml_is_vector(tensor) && plugin_has_float_rows(tensor) && tensor->ne[0] == length;
+}
+
+bool plugin_picks_one_state(const struct ggml_tensor *node)
+{
+    const struct ggml_tensor *cache = node->src[0];
+    return cache->type == GGML_TYPE_F32 && ggml_is_contiguous(cache) && ggml_is_matrix(cache) &&
+           cache->buffer != node->buffer && ggml_is_vector(node);
 }

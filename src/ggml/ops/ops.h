@@ -35,6 +35,11 @@ void plugin_emit_scaled_norm(plugin_builder *builder, const struct ggml_tensor *
                              const struct ggml_tensor *weight, const struct ggml_tensor *addend,
                              const struct ggml_tensor *out);
 
+/* out = rms_norm(node's operand) * weight * silu(gate). */
+void plugin_emit_gated_norm(plugin_builder *builder, const struct ggml_tensor *node,
+                            const struct ggml_tensor *weight, const struct ggml_tensor *gate,
+                            const struct ggml_tensor *out);
+
 /* y = activation(x gate^T) * (x w^T + bias) + residual, which may be y itself. With `ids`, w and
  * the gate are stacks of experts, and there is no bias and no residual. */
 typedef struct {
@@ -72,10 +77,15 @@ static inline bool plugin_is_staged(const plugin_chain *chain)
 /* Every `from` lies in the same buffer. */
 void plugin_emit_chains(plugin_builder *builder, const plugin_chain *chains, size_t count);
 
-/* out = node + bias, through a SiLU if it `activates`. */
-void plugin_emit_convolved(plugin_builder *builder, const struct ggml_tensor *node,
-                           const struct ggml_tensor *bias, bool activates,
-                           const struct ggml_tensor *out);
+/* out = silu(node + bias). For one token, the nodes that lead to it may come along: the earlier
+ * values are `joined` with a product's, and the newest are `kept`. */
+typedef struct {
+    const struct ggml_tensor *node, *bias, *out;
+    const struct ggml_tensor *past, *product, *joined, *kept;
+    bool in_scratch; /* is where the product goes */
+} plugin_convolution;
+
+void plugin_emit_convolved(plugin_builder *builder, const plugin_convolution *of);
 
 /* A scan or a delta net, in the terms of cl/graph/recur.cl. A delta net with rates is raw. */
 typedef struct {

@@ -22,6 +22,7 @@ void plugin_write_map(plugin_source *source, const plugin_limits *limits, const 
 void plugin_write_norm(plugin_source *source, const plugin_limits *limits, uint32_t kind)
 {
     static const char *const titles[] = {[CLN_RMS_NORM] = "rms",
+                                         [CLN_GATED_NORM] = "gated",
                                          [CLN_CENTRED_NORM] = "centred",
                                          [CLN_L2_NORM] = "l2",
                                          [CLN_ROW_SUM] = "sum"};

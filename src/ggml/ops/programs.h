@@ -11,7 +11,7 @@
 void plugin_write_map(plugin_source *source, const plugin_limits *limits, const char *expression);
 void plugin_write_norm(plugin_source *source, const plugin_limits *limits, uint32_t kind);
 
-/* Of the kernels that have no constants: softmax, argsort, routing, join and convolve. */
+/* Of the kernels that have no constants: softmax, argsort, routing, join, convolve and slide. */
 void plugin_write_plain(plugin_source *source, const plugin_limits *limits, const char *entry);
 
 /* At most one type is quantized. Returns the values that a lane moves. */

@@ -11,6 +11,17 @@ static bool has_float_operands(const struct ggml_tensor *node, size_t count)
     return has;
 }
 
+static struct ggml_tensor packed_in(const struct ggml_tensor *tensor, size_t offset,
+                                    const int64_t sizes[GGML_MAX_DIMS])
+{
+    struct ggml_tensor view = plugin_view_of(tensor, offset);
+    for (size_t side = 0, stride = sizeof(float); side < GGML_MAX_DIMS; side++) {
+        view.ne[side] = sizes[side], view.nb[side] = stride;
+        stride *= (size_t)sizes[side];
+    }
+    return view;
+}
+
 /* ---- The convolution ------------------------------------------------------------------------- */
 
 bool plugin_supports_convolution(const plugin_device *device, const struct ggml_tensor *node)
@@ -19,9 +30,9 @@ bool plugin_supports_convolution(const plugin_device *device, const struct ggml_
     return has_float_operands(node, 2);
 }
 
-void plugin_emit_convolved(plugin_builder *builder, const struct ggml_tensor *node,
-                           const struct ggml_tensor *bias, bool activates,
-                           const struct ggml_tensor *out)
+static void emit_convolve(plugin_builder *builder, const struct ggml_tensor *node,
+                          const struct ggml_tensor *bias, bool activates,
+                          const struct ggml_tensor *out)
 {
     cln_convolution is = {.x = plugin_describe(node->src[0]),
                           .taps = plugin_describe(node->src[1]),
@@ -38,23 +49,47 @@ void plugin_emit_convolved(plugin_builder *builder, const struct ggml_tensor *no
                          PLUGIN_ARGUMENTS(is), .groups = plugin_div_up(lanes, source.lanes)});
 }
 
+static void emit_slide(plugin_builder *builder, const plugin_convolution *of)
+{
+    const struct ggml_tensor *cache = of->past->src[0], *cells = of->past->src[1],
+                             *taps = of->node->src[1];
+    struct ggml_tensor x = *of->joined->src[1], y = *of->product;
+    if (of->in_scratch)
+        x = plugin_in_scratch(builder->device, &x), y = plugin_in_scratch(builder->device, &y);
+    plugin_emit_product(
+        builder, &(plugin_product){.w = of->product->src[0], .x = of->product->src[1], .y = &y});
+
+    const int64_t *sizes = of->joined->src[0]->ne;
+    struct ggml_tensor past = packed_in(cache, 0, sizes), kept = packed_in(of->kept, 0, sizes);
+    cln_slide is = {.x = plugin_describe(&x),
+                    .taps = plugin_describe(taps),
+                    .bias = plugin_describe(of->bias),
+                    .past = plugin_describe(&past),
+                    .kept = plugin_describe(&kept),
+                    .out = plugin_describe(of->out),
+                    .cells = {plugin_describe(cells), (unsigned)cache->ne[1]}};
+    plugin_source source;
+    plugin_write_plain(&source, &builder->limits, "slide");
+    plugin_add_launch(
+        builder, &(plugin_launch){
+                     &source, PLUGIN_TENSORS(&x, taps, of->bias, cells, cache, of->out),
+                     PLUGIN_ARGUMENTS(is), .groups = plugin_div_up(is.out.size[0], source.lanes)});
+}
+
+void plugin_emit_convolved(plugin_builder *builder, const plugin_convolution *of)
+{
+    if (of->past)
+        emit_slide(builder, of);
+    else
+        emit_convolve(builder, of->node, of->bias, true, of->out);
+}
+
 void plugin_emit_convolution(plugin_builder *builder, const struct ggml_tensor *node)
 {
-    plugin_emit_convolved(builder, node, NULL, false, node);
+    emit_convolve(builder, node, NULL, false, node);
 }
 
 /* ---- The scan and the delta net -------------------------------------------------------------- */
-
-static struct ggml_tensor packed_in(const struct ggml_tensor *tensor, size_t offset,
-                                    const int64_t sizes[GGML_MAX_DIMS])
-{
-    struct ggml_tensor view = plugin_view_of(tensor, offset);
-    for (size_t side = 0, stride = sizeof(float); side < GGML_MAX_DIMS; side++) {
-        view.ne[side] = sizes[side], view.nb[side] = stride;
-        stride *= (size_t)sizes[side];
-    }
-    return view;
-}
 
 /* A scan's gate lacks the first side that a delta net's has. */
 plugin_recurrence plugin_recurrence_of(const struct ggml_tensor *node)

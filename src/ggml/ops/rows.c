@@ -9,15 +9,11 @@ bool plugin_supports_rows(const plugin_device *device, const struct ggml_tensor 
     return plugin_has_float_rows(node->src[0]) && plugin_has_float_rows(node);
 }
 
-void plugin_emit_scaled_norm(plugin_builder *builder, const struct ggml_tensor *node,
-                             const struct ggml_tensor *weight, const struct ggml_tensor *addend,
-                             const struct ggml_tensor *out)
+static void emit_norm(plugin_builder *builder, uint32_t kind, const struct ggml_tensor *node,
+                      const struct ggml_tensor *weight, const struct ggml_tensor *addend,
+                      const struct ggml_tensor *out)
 {
     const struct ggml_tensor *x = node->src[0];
-    uint32_t kind = plugin_op_of(node) == PLUGIN_RMS_NORM  ? CLN_RMS_NORM
-                    : plugin_op_of(node) == PLUGIN_NORM    ? CLN_CENTRED_NORM
-                    : plugin_op_of(node) == PLUGIN_L2_NORM ? CLN_L2_NORM
-                                                           : CLN_ROW_SUM;
     cln_norm is = {.x = plugin_describe(x),
                    .weight = plugin_describe(weight),
                    .addend = plugin_describe(addend),
@@ -29,6 +25,24 @@ void plugin_emit_scaled_norm(plugin_builder *builder, const struct ggml_tensor *
                       &(plugin_launch){&source, PLUGIN_TENSORS(x, weight, addend, out),
                                        PLUGIN_ARGUMENTS(is), .groups = (size_t)ggml_nrows(x),
                                        .group_work = is.x.size[0]});
+}
+
+void plugin_emit_scaled_norm(plugin_builder *builder, const struct ggml_tensor *node,
+                             const struct ggml_tensor *weight, const struct ggml_tensor *addend,
+                             const struct ggml_tensor *out)
+{
+    uint32_t kind = plugin_op_of(node) == PLUGIN_RMS_NORM  ? CLN_RMS_NORM
+                    : plugin_op_of(node) == PLUGIN_NORM    ? CLN_CENTRED_NORM
+                    : plugin_op_of(node) == PLUGIN_L2_NORM ? CLN_L2_NORM
+                                                           : CLN_ROW_SUM;
+    emit_norm(builder, kind, node, weight, addend, out);
+}
+
+void plugin_emit_gated_norm(plugin_builder *builder, const struct ggml_tensor *node,
+                            const struct ggml_tensor *weight, const struct ggml_tensor *gate,
+                            const struct ggml_tensor *out)
+{
+    emit_norm(builder, CLN_GATED_NORM, node, weight, gate, out);
 }
 
 void plugin_emit_norm(plugin_builder *builder, const struct ggml_tensor *node)
