@@ -42,15 +42,21 @@ INLINE Words look_up_eights(Book book, Words entries, uint first)
     return WORDS == 1 ? look_up_words(book, 2 * entries + first / 4 % 2) : FOR_WORDS(HALF_AT);
 }
 
-/* Both words of an eight have its `count` signs. If that is 7, the last makes the minuses even.
- * Products spread the bits over the bytes' tops, which is quicker than a table in local memory. */
-INLINE Words with_signs(Words weights, Words signs, uint count, uint first)
+/* Fills the bytes of the negative weights. Both words of an eight have its `count` signs. If that
+ * is 7, the last makes the minuses even. Products spread the bits over the bytes' tops, which is
+ * quicker than a table in local memory. */
+INLINE Words negatives(Words signs, uint count, uint first)
 {
     Words low = (signs & 15) * 0x10204080u, high = (signs & ((1u << count) - 16)) * 0x01020408u;
     if (count == 7)
         high |= (((low ^ high) & EACH_BYTE(128u)) * EACH_BYTE(1)) & 0x80000000u;
-    Words negative = sign_masks(bitselect(low, high, 0 - word_in_group(first) % 2));
-    return bitselect(weights, EACH_BYTE(2u * SIGNED_ZERO) - weights, negative);
+    return sign_masks(bitselect(low, high, 0 - word_in_group(first) % 2));
+}
+
+INLINE Words with_signs(Words weights, Words signs, uint count, uint first)
+{
+    return bitselect(weights, EACH_BYTE(2u * SIGNED_ZERO) - weights,
+                     negatives(signs, count, first));
 }
 
 /* -1, 0 or 1, plus an eighth or, where the low bit says so, minus one; in eighths. */

@@ -30,10 +30,11 @@ INLINE Slice decode(Packed packed, uint first, Book book)
           high = bits_to_bytes((Words)bits_of(packed.high) >> (word & 4));
     Words up = 8 - word % 2 * 8; /* two indices are put together at once */
     Words entries = (odd_bytes(low << up, high << up) >> ((word & 2) * 8)) & 0xffff;
+    Words negative = negatives((Words)words_in(packed.signs).x >> (word / 2 * 8), 8, first);
     uint group = (bits_of(packed.groups) >> (first / 32 % 2 * 4)) & 15;
     Slice slice;
-    slice.bits = with_signs(look_up_words(book, entries),
-                            (Words)words_in(packed.signs).x >> (word / 2 * 8), 8, first);
+    /* Every level is odd, so flipping all its bits but the lowest negates it. */
+    slice.bits = look_up_words(book, entries) ^ (negative & EACH_BYTE(2u * SIGNED_ZERO - 2));
     slice.scale = half_of(packed.scale) * (float)(2 * group + 1);
     return slice;
 }

@@ -94,6 +94,8 @@ static const cln_rule rules[] = {
      NVIDIA, PLAIN, .max_m = 4, .max_k = 1024, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x1x128,each=2x2,slice=8,adjacent=32,unroll=2,fixed=0",
      NVIDIA, PLAIN, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
+    {"team:lanes=1x1x64,each=2x8,slice=16,adjacent=32,unroll=1,fixed=1",
+     NVIDIA, .max_m = 2, .max_k = 1024, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x1x128,each=2x8,slice=16,adjacent=32,unroll=1,fixed=1",
      NVIDIA, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x1x128,each=4x8,slice=16,adjacent=32,unroll=1,fixed=1",

@@ -39,6 +39,8 @@ static const struct {
     {H100, FAST(Q4_K, 1, 2048, 8192), "team:lanes=1x1x128,each=1x4"},
     {H100, FAST(Q3_K, 1, 4096, 4096), "team:lanes=1x1x64,each=1x4"},
     {H100, FAST(F32, 1, 4096, 4096), "team:lanes=1x1x256,each=1x1"},
+    {H100, FAST(Q8_0, 2, 49152, 576), "team:lanes=1x1x64,each=2x8"},
+    {H100, FAST(Q8_0, 2, 4096, 4096), "team:lanes=1x1x128,each=2x8"},
     {H100, FAST(Q8_0, 4, 4096, 4096), "team:lanes=1x1x128,each=4x8"},
     {H100, FAST(Q8_0, 8, 4096, 4096), "team:lanes=1x1x64,each=8x8"},
     {H100, FAST(Q8_0, 33, 2560, 2560), "team:lanes=1x2x64,each=11x5"},
