@@ -16,12 +16,25 @@ struct clinear_devices {
     cln_properties at[];
 };
 
+/* The loader that CUDA ships splits its list of drivers in the environment itself. Unless that is
+ * mended, the programs that this process starts see only the first driver. */
+static cl_uint list_platforms(cl_platform_id platforms[MAX_PLATFORMS])
+{
+    char *drivers = getenv("OCL_ICD_FILENAMES");
+    size_t length = drivers ? strlen(drivers) : 0;
+    cl_uint count = 0;
+    cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    for (size_t i = 0; i < length; i++)
+        if (drivers[i] == '\0')
+            drivers[i] = ':';
+    return code == CL_SUCCESS ? (cl_uint)cln_min(count, MAX_PLATFORMS) : 0;
+}
+
 static clinear_status list_devices(clinear_devices **devices, clinear_error *error)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
-    cl_uint platform_count = 0;
-    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS ||
-        platform_count == 0)
+    cl_uint platform_count = list_platforms(platforms);
+    if (platform_count == 0)
         return CLN_FAIL(error, CLINEAR_NO_DEVICE,
                         "there is no OpenCL platform: install your GPU's OpenCL driver, or PoCL "
                         "(pocl-opencl-icd) to run on the CPU");
@@ -29,7 +42,7 @@ static clinear_status list_devices(clinear_devices **devices, clinear_error *err
     /* An empty or broken platform must not hide the others. */
     cl_device_id ids[MAX_DEVICES];
     cl_uint count = 0;
-    for (cl_uint i = 0; i < cln_min(platform_count, MAX_PLATFORMS) && count < MAX_DEVICES; i++) {
+    for (cl_uint i = 0; i < platform_count && count < MAX_DEVICES; i++) {
         cl_uint found = 0;
         if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES - count, ids + count,
                            &found) == CL_SUCCESS)

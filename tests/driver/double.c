@@ -85,6 +85,9 @@ cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *platforms, cl_uint *co
 {
     if (fails() || driver.no_platform)
         return CL_INVALID_VALUE;
+    char *drivers = driver.splits_drivers ? getenv("OCL_ICD_FILENAMES") : NULL;
+    while (drivers)
+        strsep(&drivers, ":");
     cl_uint fakes = driver.empty_platform_first;
     platforms[0] = EMPTY_PLATFORM;
     cl_int code = REAL(clGetPlatformIDs)(capacity - fakes, platforms + fakes, count);

@@ -19,7 +19,8 @@ typedef struct driver_double {
     bool refuses_to_lend; /* CL_MEM_USE_HOST_PTR fails */
 
     bool no_platform, empty_platform_first;
-    bool has_twin; /* the first device is listed twice, as if it were two */
+    bool splits_drivers; /* OCL_ICD_FILENAMES, in place */
+    bool has_twin;       /* the first device is listed twice, as if it were two */
 
     /* The OpenCL call or allocation that fails, counting `calls` from 1. */
     size_t failing_call;

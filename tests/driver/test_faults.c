@@ -136,6 +136,17 @@ START_TEST(platforms_may_be_empty_or_missing)
 }
 END_TEST
 
+START_TEST(child_processes_inherit_every_driver)
+{
+    const char *drivers = "first.so:second.so:third.so";
+    setenv("OCL_ICD_FILENAMES", drivers, true);
+    driver.splits_drivers = true;
+    open_context();
+    ck_assert_pstr_eq(getenv("OCL_ICD_FILENAMES"), drivers);
+    close_context();
+}
+END_TEST
+
 START_TEST(a_program_may_exit_without_cleaning_up)
 {
     open_context();
@@ -157,6 +168,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, enqueueing_is_one_call_and_no_allocation);
     tcase_add_test(tests, a_borrow_that_fails_becomes_a_copy);
     tcase_add_test(tests, platforms_may_be_empty_or_missing);
+    tcase_add_test(tests, child_processes_inherit_every_driver);
     tcase_add_exit_test(slow_case(suite, "exit"), a_program_may_exit_without_cleaning_up, 7);
     return suite;
 }
