@@ -49,6 +49,8 @@ static bool spares_history(const plugin_convolution *is)
 bool plugin_take_convolution(plugin_window *window, const struct ggml_tensor *node,
                              plugin_convolution *is)
 {
+    if (!node)
+        return false;
     const struct ggml_tensor *bias, *sum = plugin_take_reader(window, node, PLUGIN_ADD, &bias);
     is->node = node, is->bias = sum ? bias : NULL;
     is->out = plugin_take_reader(window, sum ? sum : node, PLUGIN_UNARY, NULL);

@@ -39,7 +39,9 @@ bool plugin_fuse_gated_norm(plugin_builder *builder, plugin_window *window)
 {
     const struct ggml_tensor *norm = window->nodes[0], *weight, *factor;
     const struct ggml_tensor *weighted = take_rowwise(window, norm, PLUGIN_MUL, &weight);
-    const struct ggml_tensor *product = weighted ? plugin_take_next(window, PLUGIN_MUL_MAT) : NULL;
+    if (!weighted)
+        return false;
+    const struct ggml_tensor *product = plugin_take_next(window, PLUGIN_MUL_MAT);
     const struct ggml_tensor *gate = plugin_take_reader(window, product, PLUGIN_UNARY, NULL);
     if (!plugin_is_unary(gate, GGML_UNARY_OP_SILU) || !ggml_are_same_shape(gate, norm) ||
         ggml_nbytes(product) > builder->device->scratch_bytes)
