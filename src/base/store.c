@@ -43,11 +43,15 @@ char *cln_read_file(const char *path, size_t limit, size_t *size)
 /* A failure here shows when the file is created. */
 static void make_parents(char *path)
 {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
+    char *slash = strrchr(path + 1, '/');
+    if (!slash)
+        return;
+    *slash = '\0';
+    if (mkdir(path, S_IRWXU) != 0 && errno == ENOENT) {
+        make_parents(path);
         mkdir(path, S_IRWXU);
-        *slash = '/';
     }
+    *slash = '/';
 }
 
 static bool write_all(int file, const char *bytes, size_t size)
@@ -103,4 +107,15 @@ uint64_t cln_hash(uint64_t hash, const void *bytes, size_t size)
     for (size_t i = 0; i < size; i++)
         hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3U;
     return hash;
+}
+
+uint64_t cln_hash_quickly(uint64_t hash, const void *bytes, size_t size)
+{
+    const char *at = bytes;
+    for (uint64_t word; size >= sizeof word; at += sizeof word, size -= sizeof word) {
+        memcpy(&word, at, sizeof word);
+        hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+        hash ^= hash >> 29;
+    }
+    return cln_hash(hash, at, size);
 }

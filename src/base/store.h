@@ -17,8 +17,11 @@ bool cln_replace_file(const char *path, const void *bytes, size_t size);
 int cln_open_locked(char *path, bool wait);
 void cln_close_locked(int file);
 
-/* FNV-1a, to name files and to notice damage. Begin with CLN_HASH_START. */
+/* FNV-1a. It names tuning files, and so must not change. Begin with CLN_HASH_START. */
 #define CLN_HASH_START 0xcbf29ce484222325U
 uint64_t cln_hash(uint64_t hash, const void *bytes, size_t size);
+
+/* A word at a time, to name programs by their sources and to notice damage in them. */
+uint64_t cln_hash_quickly(uint64_t hash, const void *bytes, size_t size);
 
 #endif

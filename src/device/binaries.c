@@ -18,7 +18,7 @@ enum { KEY_DIGITS = 16, MAX_CONTEXT_DEVICES = 64 };
 /* A file is this seal, then the binary. Drivers crash on damaged binaries, so they see none. */
 static uint64_t seal_of(uint64_t key, const unsigned char *binary, size_t size)
 {
-    return cln_hash(key, binary, size);
+    return cln_hash_quickly(key, binary, size);
 }
 
 static void name_file(char path[PATH_MAX], const char *folder, uint64_t key)

@@ -13,7 +13,7 @@ static uint64_t key_of(const cln_programs *programs, const cln_source *source)
     uint64_t key = cln_hash(cln_device_fingerprint(programs->device), programs->options,
                             strlen(programs->options) + 1);
     for (cl_uint i = 0; i < source->part_count; i++)
-        key = cln_hash(key, source->parts[i], strlen(source->parts[i]));
+        key = cln_hash_quickly(key, source->parts[i], strlen(source->parts[i]));
     return key;
 }
 

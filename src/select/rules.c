@@ -173,19 +173,17 @@ const cln_rule *cln_rule_at(size_t index)
     return index < CLN_COUNT(rules) ? &rules[index] : NULL;
 }
 
-static cln_kernel kernels[CLN_COUNT(rules)];
-
-static void parse_kernels(void)
-{
-    for (size_t i = 0; i < CLN_COUNT(rules); i++)
-        cln_kernel_parse(rules[i].kernel, &kernels[i], NULL);
-}
-
+/* Each is parsed when first wanted, since parsing them all would delay a first result. */
 cln_kernel cln_kernel_of(const cln_rule *rule)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, parse_kernels);
-    return kernels[rule - rules];
+    static cln_kernel kernels[CLN_COUNT(rules)];
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    cln_kernel *kernel = &kernels[rule - rules];
+    pthread_mutex_lock(&lock);
+    if (!kernel->strategy)
+        cln_kernel_parse(rule->kernel, kernel, NULL);
+    pthread_mutex_unlock(&lock);
+    return *kernel;
 }
 
 const char *clinear_kernel_at(size_t index)
