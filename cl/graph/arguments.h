@@ -39,7 +39,7 @@ typedef struct {
 typedef struct {
     unsigned int first_group, count;
     cln_tensor a, b, out;
-    unsigned int corners[2][4];
+    unsigned int a_corner[4], b_corner[4]; /* rusticl gets the size of a nested array wrong */
 } cln_join;
 
 enum { CLN_RMS_NORM, CLN_GATED_NORM, CLN_CENTRED_NORM, CLN_L2_NORM, CLN_ROW_SUM };

@@ -17,7 +17,7 @@ KERNEL join(global const uchar *a, global const uchar *b, global uchar *out, con
     if (index >= is.count)
         return;
     uint4 at = coordinates(is.out, index);
-    uint4 in_a = from_corner(at, is.corners[0]), in_b = from_corner(at, is.corners[1]);
+    uint4 in_a = from_corner(at, is.a_corner), in_b = from_corner(at, is.b_corner);
     store_value(out + offset_at(is.out, at), is.out.type,
                 holds(is.a, in_a)   ? value_at(a, is.a, in_a)
                 : holds(is.b, in_b) ? value_at(b, is.b, in_b)

@@ -87,7 +87,7 @@ void plugin_emit_concat(plugin_builder *builder, const struct ggml_tensor *node)
 {
     int side = ggml_get_op_params_i32(node, 0);
     cln_join is = {0};
-    is.corners[1][side] = (unsigned)node->src[0]->ne[side];
+    is.b_corner[side] = (unsigned)node->src[0]->ne[side];
     add_join(builder, node, is);
 }
 
@@ -102,6 +102,6 @@ void plugin_emit_pad(plugin_builder *builder, const struct ggml_tensor *node)
 {
     cln_join is = {0};
     for (uint32_t side = 0; side < GGML_MAX_DIMS; side++)
-        is.corners[0][side] = (unsigned)ggml_get_op_params_i32(node, 2 * side);
+        is.a_corner[side] = (unsigned)ggml_get_op_params_i32(node, 2 * side);
     add_join(builder, node, is);
 }
