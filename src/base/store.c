@@ -43,15 +43,11 @@ char *cln_read_file(const char *path, size_t limit, size_t *size)
 /* A failure here shows when the file is created. */
 static void make_parents(char *path)
 {
-    char *slash = strrchr(path + 1, '/');
-    if (!slash)
-        return;
-    *slash = '\0';
-    if (mkdir(path, S_IRWXU) != 0 && errno == ENOENT) {
-        make_parents(path);
+    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
         mkdir(path, S_IRWXU);
+        *slash = '/';
     }
-    *slash = '/';
 }
 
 static bool write_all(int file, const char *bytes, size_t size)

@@ -109,25 +109,20 @@ static clinear_status compile(cln_programs *programs, const cln_source *source, 
     return CLINEAR_OK;
 }
 
-static clinear_status load_or_compile(cln_programs *programs, const cln_source *source,
-                                      uint64_t key, cl_program *program, clinear_error *error)
-{
-    const cln_device *device = programs->device;
-    *program = programs->folder ? cln_binary_load(device, programs->folder, key) : NULL;
-    if (!*program || finish(programs, source, *program, error) != CLINEAR_OK)
-        return compile(programs, source, key, program, error);
-    cln_log(&device->logger, CLINEAR_LOG_INFO, "loaded %s", source->title);
-    return CLINEAR_OK;
-}
-
-/* Loading counts as an attempt too, since some drivers' binaries are still to be compiled. */
+/* Loading is no attempt, since a kept program has been built and launched by this very driver. */
 clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_program *program,
                          clinear_error *error)
 {
+    const cln_device *device = programs->device;
     uint64_t key = key_of(programs, source);
+    *program = programs->folder ? cln_binary_load(device, programs->folder, key) : NULL;
+    if (*program && finish(programs, source, *program, error) == CLINEAR_OK) {
+        cln_log(&device->logger, CLINEAR_LOG_INFO, "loaded %s", source->title);
+        return CLINEAR_OK;
+    }
     cln_attempt attempt;
     CLN_TRY(cln_attempt_begin(&attempt, programs->notes_folder, key, error));
-    clinear_status status = load_or_compile(programs, source, key, program, error);
+    clinear_status status = compile(programs, source, key, program, error);
     cln_attempt_end(&attempt);
     return status;
 }

@@ -158,6 +158,15 @@ START_TEST(an_interrupt_condemns_nothing_for_good)
 }
 END_TEST
 
+START_TEST(loading_a_kept_program_leaves_no_note)
+{
+    ck_assert_uint_eq(builds(&here), 1);
+    ck_assert_int_eq(rmdir("unfinished"), 0);
+    ck_assert_uint_eq(builds(&here), 0);
+    ck_assert(access("unfinished", F_OK) != 0);
+}
+END_TEST
+
 /* ---- Tuning ---------------------------------------------------------------------------------- */
 
 #define TUNED "simple:lanes=1x2x1,slice=4"
@@ -283,6 +292,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, the_oldest_programs_make_room);
     tcase_add_loop_test(tests, a_build_that_kills_is_passed_over_for_longer_each_time, 0, 2);
     tcase_add_test(tests, an_interrupt_condemns_nothing_for_good);
+    tcase_add_test(tests, loading_a_kept_program_leaves_no_note);
     tcase_add_test(tests, processes_that_prefer_at_once_lose_no_line);
     tcase_add_loop_test(tests, a_line_that_can_never_serve_is_reported, 0, 3);
     tcase_add_test(tests, a_preferred_kernel_serves_its_shape_on_its_driver);
