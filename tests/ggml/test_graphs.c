@@ -124,6 +124,7 @@ typedef struct {
     int64_t taps;
     size_t cell, skipped; /* the cell that is read is 1; `skipped` is of values before the kept */
     bool as_in_mamba;     /* with a bias, and a product that has other readers */
+    bool shares_view;     /* the kept values are cut from a view that has another reader */
     size_t launches;
 } sliding;
 
@@ -138,8 +139,9 @@ static void add_sliding(test_graph *graph, sliding is, int hazard)
         is.as_in_mamba ? ggml_view_1d(nodes, product, WIDTH, 8 * sizeof(float)) : product;
     struct ggml_tensor *joined = ggml_concat(
         nodes, ggml_reshape_2d(nodes, past, is.taps - 1, WIDTH), ggml_transpose(nodes, fresh), 0);
+    struct ggml_tensor *whole = is.shares_view ? ggml_reshape(nodes, joined, joined) : joined;
     struct ggml_tensor *kept =
-        ggml_view_2d(nodes, joined, is.taps - 1, WIDTH, joined->nb[1], is.skipped * sizeof(float));
+        ggml_view_2d(nodes, whole, is.taps - 1, WIDTH, joined->nb[1], is.skipped * sizeof(float));
     add_step(graph, ggml_cpy(nodes, kept,
                              ggml_view_1d(nodes, cache, cache->ne[0], is.cell * cache->nb[1])));
     struct ggml_tensor *sum =
@@ -150,11 +152,18 @@ static void add_sliding(test_graph *graph, sliding is, int hazard)
     add_result(graph, ggml_view_tensor(nodes, cache));
     if (is.as_in_mamba)
         add_result(graph, product);
+    if (is.shares_view)
+        add_result(graph, ggml_sqr(nodes, whole));
 }
 
 static const sliding slidings[] = {
-    {4, 1, 1, false, 2}, {4, 2, 1, true, 2},  {3, 1, 1, true, 2},
-    {2, 0, 1, false, 2}, {5, 1, 1, false, 5}, {4, 1, 0, false, 5},
+    {4, 1, 1, .launches = 2},
+    {4, 2, 1, .as_in_mamba = true, .launches = 2},
+    {3, 1, 1, .as_in_mamba = true, .launches = 2},
+    {2, 0, 1, .launches = 2},
+    {5, 1, 1, .launches = 5},
+    {4, 1, 0, .launches = 5},
+    {4, 1, 1, .shares_view = true, .launches = 6},
 };
 
 static void write_sliding(test_graph *graph, int hazard)

@@ -7,7 +7,7 @@ static bool keeps_newest(const struct ggml_tensor *copy, const struct ggml_tenso
                          const struct ggml_tensor *cache)
 {
     const struct ggml_tensor *newest = copy->src[0];
-    return newest->view_src == joined && newest->view_offs == sizeof(float) &&
+    return newest->src[0] == joined && newest->view_offs == sizeof(float) &&
            ggml_are_same_shape(newest, joined->src[0]) && newest->nb[0] == sizeof(float) &&
            newest->nb[1] == joined->nb[1] && copy->type == GGML_TYPE_F32 &&
            ggml_is_contiguous(copy) && plugin_owner_of(copy) == plugin_owner_of(cache) &&
@@ -29,12 +29,13 @@ bool plugin_take_history(const plugin_builder *builder, plugin_window *window,
         plugin_readers(own.graph, copy->src[0]) != 1 || plugin_owner_of(joined->src[1]) != product)
         return false;
 
-    *is = (plugin_convolution){.past = past, .product = product, .joined = joined, .kept = copy};
     /* ggml may lay the result on a product that nothing else reads. */
-    is->in_scratch = plugin_is_only_for(&own, product, joined->src[1]) &&
-                     ggml_nbytes(product) <= builder->device->scratch_bytes;
-    if (!is->in_scratch && plugin_overlap(product, past->src[1]))
-        return *is = (plugin_convolution){0}, false;
+    bool in_scratch = plugin_is_only_for(&own, product, joined->src[1]) &&
+                      ggml_nbytes(product) <= builder->device->scratch_bytes;
+    if (!in_scratch && plugin_overlap(product, past->src[1]))
+        return false;
+    *is = (plugin_convolution){
+        .past = past, .product = product, .joined = joined, .kept = copy, .in_scratch = in_scratch};
     *window = own;
     return true;
 }
@@ -63,11 +64,17 @@ bool plugin_take_convolution(plugin_window *window, const struct ggml_tensor *no
 bool plugin_fuse_convolution(plugin_builder *builder, plugin_window *window)
 {
     plugin_convolution is = {0};
-    const struct ggml_tensor *node = window->nodes[0];
-    if (plugin_op_of(node) == PLUGIN_GET_ROWS)
-        node = plugin_take_history(builder, window, &is) ? plugin_take_next(window, PLUGIN_SSM_CONV)
-                                                         : NULL;
-    if (!plugin_take_convolution(window, node, &is))
+    if (!plugin_take_convolution(window, window->nodes[0], &is))
+        return false;
+    plugin_emit_convolved(builder, &is);
+    return true;
+}
+
+bool plugin_fuse_slide(plugin_builder *builder, plugin_window *window)
+{
+    plugin_convolution is;
+    if (!plugin_take_history(builder, window, &is) ||
+        !plugin_take_convolution(window, plugin_take_next(window, PLUGIN_SSM_CONV), &is))
         return false;
     plugin_emit_convolved(builder, &is);
     return true;

@@ -22,7 +22,7 @@ static const struct {
     {"weighted_norm", PLUGIN_NORM, plugin_fuse_norm},
     {"gating", PLUGIN_UNARY, plugin_fuse_gating},
     {"convolution", PLUGIN_SSM_CONV, plugin_fuse_convolution},
-    {"convolution", PLUGIN_GET_ROWS, plugin_fuse_convolution},
+    {"convolution", PLUGIN_GET_ROWS, plugin_fuse_slide},
     {"recurrence", PLUGIN_GET_ROWS, plugin_fuse_picked_delta_net},
     {"recurrence", PLUGIN_L2_NORM, plugin_fuse_delta_net},
     {"recurrence", PLUGIN_GATED_DELTA_NET, plugin_fuse_keeping},

@@ -17,7 +17,7 @@ static inline bool plugin_fuses_products(const plugin_builder *builder, int64_t 
 typedef bool plugin_fuse_fn(plugin_builder *builder, plugin_window *window);
 
 plugin_fuse_fn plugin_fuse_projections, plugin_fuse_heads, plugin_fuse_gate, plugin_fuse_gating,
-    plugin_fuse_convolution, plugin_fuse_delta_net, plugin_fuse_picked_delta_net,
+    plugin_fuse_convolution, plugin_fuse_slide, plugin_fuse_delta_net, plugin_fuse_picked_delta_net,
     plugin_fuse_keeping, plugin_fuse_additions, plugin_fuse_norm, plugin_fuse_gated_norm;
 
 /* Adds the plans of the first fusion that applies, and returns the nodes that it took, or 0. */
