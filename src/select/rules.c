@@ -67,6 +67,8 @@ static const cln_rule rules[] = {
      NVIDIA, PLAIN, .max_m = 1, .max_k = 1024},
     {"team:lanes=1x1x256,each=1x1,slice=8,adjacent=32,unroll=2,fixed=0",
      NVIDIA, TYPE(F32), .max_m = 1},
+    {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0",
+     NVIDIA, TYPE(F8_E4M3), .max_m = 1, .min_fill = 1000},
     {"team:lanes=1x1x256,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", NVIDIA, PLAIN, .max_m = 1},
     {"team:lanes=1x1x64,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0",
      NVIDIA, .max_m = 1, .max_k = 1024},

@@ -61,6 +61,39 @@ START_TEST(every_f16_is_decoded)
 }
 END_TEST
 
+static float f8_by_definition(unsigned bits)
+{
+    int exponent = (int)(bits >> 3 & 15);
+    float fraction = (float)(bits & 7) / 8;
+    float size = (bits & 127) == 127 ? NAN
+                 : exponent == 0     ? ldexpf(fraction, -6)
+                                     : ldexpf(1 + fraction, exponent - 7);
+    return bits >> 7 ? -size : size;
+}
+
+/* In each byte of a word, between neighbours that are one bit short of a NaN. */
+START_TEST(every_f8_is_decoded)
+{
+    enum { PLACES = 4, N = 256 * PLACES, K = 8 };
+    context->programs.options = "-w -cl-denorms-are-zero";
+    uint8_t w[N][K];
+    float x[PLACES * K] = {0};
+    memset(w, 0xfe, sizeof w);
+    for (unsigned row = 0; row < N; row++)
+        w[row][row % PLACES] = (uint8_t)(row / PLACES);
+    for (size_t place = 0; place < PLACES; place++)
+        x[place * K + place] = 1;
+    float *y =
+        apply(CLINEAR_F8_E4M3, w, N, K, x, PLACES, &(clinear_apply_options){.kernel = "simple"});
+    for (unsigned row = 0; row < N; row++) {
+        float got = y[row % PLACES * N + row], wanted = f8_by_definition(row / PLACES);
+        if (got != wanted && !(isnan(wanted) && isnan(got)))
+            ck_abort_msg("f8 %#04x gives %a, not %a", row / PLACES, got, wanted);
+    }
+    free(y);
+}
+END_TEST
+
 /* The sums are far beyond f16. */
 START_TEST(extreme_quants_sum_in_f32)
 {
@@ -187,6 +220,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("values");
     TCase *tests = device_case(suite, "values");
     tcase_add_loop_test(tests, every_f16_is_decoded, 0, 2);
+    tcase_add_test(tests, every_f8_is_decoded);
     tcase_add_loop_test(tests, extreme_quants_sum_in_f32, 0, 5);
     tcase_add_loop_test(tests, f64_sums_stay_f64_between_lanes, 0, 4);
     tcase_add_loop_test(tests, equal_terms_are_within_the_worst_case, 0, 3);

@@ -15,7 +15,8 @@ gpu)
     for type in q4_1 q5_0 q5_1 q2_k q3_k q5_k iq4_nl iq4_xs mxfp4 f16 bf16; do
         set -- "$@" "$type:1x14336x4096" "$type:1x14336x4096:rounded"
     done
-    for type in iq1_s iq1_m iq2_xxs iq2_xs iq2_s iq3_xxs iq3_s tq1_0 tq2_0 nvfp4 q1_0 q2_0; do
+    for type in iq1_s iq1_m iq2_xxs iq2_xs iq2_s iq3_xxs iq3_s tq1_0 tq2_0 nvfp4 q1_0 q2_0 \
+        f8_e4m3; do
         set -- "$@" "$type:1x14336x4096:rounded"
     done
     for m in 4 8 32 128 512; do
