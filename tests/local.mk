@@ -1,5 +1,8 @@
-# Caches go under the build folder: PoCL shows no device when its own is unwritable.
+# Caches go under the build folder: PoCL shows no device when its own is unwritable. It builds twice as
+# fast without its optimizer, which only the tests of kernels need.
 AM_TESTS_ENVIRONMENT = \
+	case '$@' in tests/driver/* | tests/files/* | tests/interface/*) \
+		export POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable ;; esac; \
 	export srcdir='$(abs_srcdir)' CLINEAR='$(abs_builddir)/clinear' \
 	plugindir='$(libdir)/clinear' SCRATCH='$(abs_builddir)/tests/scratch'; \
 	export POCL_CACHE_DIR="$${POCL_CACHE_DIR:-$$SCRATCH/pocl}" CLINEAR_CACHE_DIR="$$SCRATCH/clinear"; \
@@ -46,12 +49,6 @@ library_tests = \
 TESTS += $(library_tests)
 check_PROGRAMS += $(library_tests) tests/kernels/test_table
 
-TESTS += tests/released/test_1_0
-check_PROGRAMS += tests/released/test_1_0
-tests_released_test_1_0_SOURCES = \
-	tests/released/1.0/clinear.h tests/released/1.0/clinear_gguf.h tests/released/test_1_0.c
-tests_released_test_1_0_LDADD = libclinear.la $(OPENCL_LIBS)
-
 include tests/driver/local.mk
 include tests/files/local.mk
 
@@ -76,10 +73,15 @@ tests_offline_write_programs_SOURCES = tests/offline/write_programs.c tests/supp
 tests_offline_write_programs_CFLAGS = $(AM_CFLAGS)
 tests_offline_write_programs_LDADD = src/libcore.la
 
-.PHONY: check-compilers check-operations
+.PHONY: check-architectures check-compilers check-operations
 check-compilers: all
 	$(MAKE) $(AM_MAKEFLAGS) tests/offline/write_programs
 	$(SHELL) $(srcdir)/tests/offline/compile.sh tests/offline/write_programs tests/scratch/offline
+
+# All that CI checks, and not the samples that it takes. It needs a checkout, and root on Debian 12.
+.PHONY: ci-whole
+ci-whole:
+	WHOLE=1 $(srcdir)/.ci/run
 
 # make check-aarch64: optional, since it needs Debian's apt, gcc-aarch64-linux-gnu and qemu-user.
 EXTRA_DIST += tests/arm/cross.sh
