@@ -7,11 +7,12 @@
  *   3. plans               clinear_plan_create, clinear_plan_enqueue
  *
  * Descriptors begin with `size`. Set it to the struct's sizeof and leave at zero what you do not
- * need; a size of 0 stands for the fields of release 1.0. Where a descriptor is optional, NULL
- * means all defaults. Structs that the library hands out may gain fields at the end.
+ * need. Where a descriptor is optional, NULL means all defaults. Structs that the library hands out
+ * may gain fields at the end.
  *
  * Any thread may call any function at any time, except on an object that is being freed. Free
- * weights and plans before their context. Freeing NULL does nothing.
+ * weights and plans before their context. Freeing NULL does nothing. Drivers do not survive a fork:
+ * once a process has listed or opened devices, calls that need one fail in its children.
  *
  * SPDX-License-Identifier: MIT */
 #ifndef CLINEAR_H
@@ -425,6 +426,10 @@ typedef struct clinear_custom_desc {
 
     size_t group_size; /* along the grid's first side */
     size_t groups[3];  /* along each side; the last two are 1 if left at 0 */
+
+    /* Optional: about how many multiply-adds a run takes. A queue is flushed before its work grows
+     * long enough for a display's watchdog to mind. */
+    uint64_t work;
 } clinear_custom_desc;
 
 /* Retains the buffers, and keeps no pointer into `desc`. A program that does not build, or does not

@@ -29,7 +29,11 @@ typedef struct clinear_tensor {
     const char *unusable;
 } clinear_tensor;
 
-/* Opens a file of version 2 or 3. Any part of a split model opens the whole model. */
+/* Opens a file of version 2 or 3. Any part of a split model opens the whole model.
+ *
+ * If a file is cut short while it is open, the bytes that are gone read as zeros, and each call
+ * that uses the file fails with CLINEAR_FILE_ERROR. For this the first call installs a handler of
+ * SIGBUS, which passes all other faults on to the handler before it. */
 CLINEAR_API clinear_status clinear_gguf_open(const char *path, clinear_gguf **gguf,
                                              clinear_error *error);
 CLINEAR_API void clinear_gguf_close(clinear_gguf *gguf);

@@ -13,8 +13,6 @@ clinear_status cln_read_descriptor(void *ours, size_t our_size, const void *thei
     if (!theirs)
         return CLINEAR_OK;
     size_t size = *(const size_t *)theirs;
-    if (size == 0)
-        size = first_release_size;
     if (size < first_release_size || size > LARGEST_DESCRIPTOR)
         return CLN_INVALID(error, "the descriptor's size is %zu: set it to its sizeof", size);
     for (size_t i = our_size; i < size; i++)

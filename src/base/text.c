@@ -52,7 +52,7 @@ void cln_escape(char *out, size_t capacity, const char *text)
     out[used] = '\0';
 }
 
-static int lower(char letter)
+int cln_lower(char letter)
 {
     return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
@@ -60,7 +60,7 @@ static int lower(char letter)
 static bool begins_with(const char *name, const char *part)
 {
     for (; *part; name++, part++)
-        if (lower(*name) != lower(*part))
+        if (cln_lower(*name) != cln_lower(*part))
             return false;
     return true;
 }

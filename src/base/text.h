@@ -12,6 +12,7 @@ size_t cln_printable_length(const char *text);
 void cln_escape(char *out, size_t capacity, const char *text);
 
 /* These ignore the case of ASCII letters in every locale: in Turkish, strcasecmp tells I from i. */
+int cln_lower(char letter);
 bool cln_same_name(const char *a, const char *b);
 bool cln_name_holds(const char *name, const char *part);
 

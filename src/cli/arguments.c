@@ -1,6 +1,7 @@
 #include "cli/arguments.h"
 
 #include "base/sizes.h"
+#include "base/text.h"
 #include "cli/failure.h"
 
 #include <ctype.h>
@@ -8,21 +9,20 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 /* ---- Values ---------------------------------------------------------------------------------- */
 
 bool cli_scan_number(const char **text, uint64_t *number)
 {
-    const char *start = *text;
-    for (*number = 0; isdigit((unsigned char)**text); ++*text)
-        *number = cln_add(cln_mul(*number, 10), (uint64_t)(**text - '0'));
-    return *text != start && *number != CLN_OVERFLOW;
+    if (!isdigit((unsigned char)**text))
+        return false;
+    *number = strtoull(*text, (char **)text, 10);
+    return *number != CLN_OVERFLOW;
 }
 
 static bool scan_side(const char **text, char ending, uint64_t *side)
 {
-    return cli_scan_number(text, side) && *side > 0 && tolower((unsigned char)*(*text)++) == ending;
+    return cli_scan_number(text, side) && *side > 0 && cln_lower(*(*text)++) == ending;
 }
 
 static clinear_status parse_shape(const char *text, cli_shape *shape, clinear_error *error)
@@ -57,7 +57,7 @@ static clinear_status parse_activation(const char *text, clinear_activation *act
         [CLINEAR_GELU_TANH] = "gelu_tanh", [CLINEAR_SILU] = "silu",
     };
     for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        if (strcasecmp(text, names[i]) == 0) {
+        if (cln_same_name(text, names[i])) {
             *activation = (clinear_activation)i;
             return CLINEAR_OK;
         }

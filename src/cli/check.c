@@ -15,6 +15,8 @@ typedef struct {
     bool rounds; /* with an instruction of the device's own */
     size_t types_done, type_count;
     size_t right, wrong, unsuited, unbuilt;
+    size_t unserved,
+        failed; /* products for which no kernel builds, and those that end in an error */
     double worst, worst_rounded;
     cli_text passed_over; /* the library's warning about a kernel, during this case */
 } checkup;
@@ -31,7 +33,7 @@ static void report(const checkup *state, const cli_trial *trial, const char *ver
                    const char *kernel, const char *detail)
 {
     cli_progress_clear();
-    if (state->wrong + state->unbuilt <= MAX_LINES)
+    if (state->wrong + state->unbuilt + state->failed <= MAX_LINES)
         printf("%-10s%s %s %" PRIu64 "x%" PRIu64 "x%" PRIu64 " %s: %s\n", verdict,
                trial->matrices->type->name,
                trial->numerics == CLINEAR_EXACT     ? "exact"
@@ -61,6 +63,7 @@ static void check_kernel(checkup *state, cli_trial *trial, const char *kernel,
         label = cli_trial_kernel(trial);
         status = cli_trial_check(trial, 0, &wrongness, &error);
     }
+    bool ran = status == CLINEAR_OK;
     if (status == CLINEAR_OK && wrongness >= CLI_WHOLLY_WRONG)
         status = CLI_FAIL(&error, "outputs are missing, or differ from the twin's");
     else if (status == CLINEAR_OK && !cli_trial_accepts(trial, wrongness))
@@ -72,12 +75,13 @@ static void check_kernel(checkup *state, cli_trial *trial, const char *kernel,
         *worst = wrongness > *worst ? wrongness : *worst;
     } else if ((kernel || numerics == CLINEAR_EXACT) && status == CLINEAR_UNSUPPORTED) {
         state->unsuited++;
-    } else if (kernel && status == CLINEAR_BUILD_FAILED) {
+    } else if (status == CLINEAR_BUILD_FAILED) {
         state->unbuilt++;
+        state->unserved += !kernel;
         report(state, trial, "not built", label, error.message);
     } else {
-        state->wrong++;
-        report(state, trial, "WRONG", label, error.message);
+        ++*(ran ? &state->wrong : &state->failed);
+        report(state, trial, ran ? "WRONG" : "FAILED", label, error.message);
     }
 }
 
@@ -185,10 +189,14 @@ static clinear_status check_types(checkup *state, clinear_error *error)
            state->unsuited);
     printf("error     at most %.1e of sum|x*w| in those that are right, and %.1e where rounded\n",
            state->worst, state->worst_rounded);
-    printf("verdict   %s\n", state->wrong ? "FAIL" : "PASS");
-    if (state->wrong)
-        return CLI_FAIL(error, "this device or its driver gives wrong results: please put the "
-                               "report above in a bug report");
+    const char *fault = state->wrong ? "this device or its driver gives wrong results"
+                        : state->unserved
+                            ? "the driver's compiler builds no kernel for some products"
+                        : state->failed ? "the driver failed to run some products"
+                                        : NULL;
+    printf("verdict   %s\n", fault ? "FAIL" : "PASS");
+    if (fault)
+        return CLI_FAIL(error, "%s: please put the report above in a bug report", fault);
     return CLINEAR_OK;
 }
 

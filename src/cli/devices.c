@@ -22,7 +22,8 @@ static cli_primitives primitives_of(size_t index)
     cli_primitives primitives = {.has_own = false};
     clinear_context *context;
     clinear_error error;
-    if (clinear_open(&(clinear_options){.device = selector}, &context, &error) != CLINEAR_OK ||
+    if (clinear_open(&(clinear_options){.size = sizeof(clinear_options), .device = selector},
+                     &context, &error) != CLINEAR_OK ||
         cli_primitives_of(context, &primitives, &error) != CLINEAR_OK)
         primitives = (cli_primitives){.has_own = false};
     clinear_close(context);

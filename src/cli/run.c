@@ -120,8 +120,8 @@ static clinear_status set_margin(const plugin_choice *choice, char *const *progr
 
 static void report_settings(void)
 {
-    static const char *const names[] = {"GGML_BACKEND_PATH", "CLINEAR_DEVICE", "LLAMA_ARG_DEVICE",
-                                        "LLAMA_ARG_FIT_TARGET"};
+    static const char *const names[] = {"GGML_BACKEND_PATH", PLUGIN_REQUIRED, "CLINEAR_DEVICE",
+                                        "LLAMA_ARG_DEVICE", "LLAMA_ARG_FIT_TARGET"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (plugin_setting(names[i]))
             cli_report("%s=%s", names[i], plugin_setting(names[i]));
@@ -132,6 +132,8 @@ clinear_status cli_run(const cli_arguments *arguments, clinear_error *error)
     const char *name = *arguments->program;
     plugin_choice choice;
     CLI_TRY(set_plugin(error));
+    if (!plugin_setting(PLUGIN_REQUIRED))
+        CLI_TRY(set(PLUGIN_REQUIRED, "1", error));
     if (arguments->device)
         CLI_TRY(set("CLINEAR_DEVICE", arguments->device, error));
     CLI_TRY(plugin_choose_devices(plugin_setting("CLINEAR_DEVICE"), &choice, error));

@@ -4,53 +4,51 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
-enum { PATIENCE_FACTOR = 30, LONGEST_PATIENCE = 27000 };
-
-/* What is to happen if the process ends now. An empty file reads as zeros. */
-typedef struct {
-    uint32_t patience; /* times to pass over the program */
-    uint32_t waited;   /* of those, so far */
-} note;
-
-static bool write_note(const cln_attempt *attempt, note text)
+static void name_note(char path[PATH_MAX], const char *folder, uint64_t key, const char *ending)
 {
-    return pwrite(attempt->note, &text, sizeof text, 0) == sizeof text;
+    snprintf(path, PATH_MAX, "%s/%016" PRIx64 "%s", folder, key, ending);
 }
 
-clinear_status cln_attempt_begin(cln_attempt *attempt, const char *folder, uint64_t key,
-                                 clinear_error *error)
+/* Each attempt adds a byte to the note. A bar has another name, so that it is seen without a lock.
+ */
+bool cln_attempt_begin(cln_attempt *attempt, const char *folder, uint64_t key, int pause)
 {
     attempt->note = -1;
     if (!folder)
-        return CLINEAR_OK;
-    snprintf(attempt->path, sizeof attempt->path, "%s/%016" PRIx64, folder, key);
-    if ((attempt->note = cln_open_locked(attempt->path, false)) < 0)
-        return CLINEAR_OK;
+        return true;
+    name_note(attempt->path, folder, key, ".fatal");
+    if (access(attempt->path, F_OK) == 0)
+        return false;
+    char bar[PATH_MAX];
+    name_note(bar, folder, key, ".fatal");
+    name_note(attempt->path, folder, key, "");
+    int note = cln_open_locked(attempt->path, false);
+    if (note < 0)
+        return true;
 
-    note found;
-    if (pread(attempt->note, &found, sizeof found, 0) != sizeof found ||
-        found.patience > LONGEST_PATIENCE)
-        found = (note){0};
-    if (found.waited < found.patience &&
-        write_note(attempt, (note){found.patience, found.waited + 1})) {
-        cln_close_locked(attempt->note);
-        return CLN_FAIL(error, CLINEAR_BUILD_FAILED,
-                        "a process ended while building it. It will be tried again later, or as "
-                        "soon as you remove %s",
-                        attempt->path);
-    }
-    uint32_t longer = found.patience ? found.patience * PATIENCE_FACTOR : 1;
-    write_note(attempt, (note){longer < LONGEST_PATIENCE ? longer : LONGEST_PATIENCE, 0});
-    return CLINEAR_OK;
+    struct stat found = {0};
+    fstat(note, &found);
+    bool barred = found.st_size > 1,
+         paused = found.st_size == 1 && pause > 0 && time(NULL) - found.st_mtime < pause;
+    if (barred && rename(attempt->path, bar) == 0)
+        name_note(attempt->path, folder, key, ".fatal");
+    if (!barred && !paused && pwrite(note, "\n", 1, found.st_size) == 1)
+        attempt->note = note;
+    else
+        cln_close_locked(note);
+    return !barred && !paused;
 }
 
+/* Another process may have opened the note, and get the lock next. */
 void cln_attempt_end(cln_attempt *attempt)
 {
     if (attempt->note < 0)
         return;
-    write_note(attempt, (note){0}); /* for anyone who has opened it, and gets the lock next */
-    unlink(attempt->path);
+    if (ftruncate(attempt->note, 0) == 0)
+        unlink(attempt->path);
     cln_close_locked(attempt->note);
 }

@@ -1,5 +1,6 @@
 #include "device/build.h"
 
+#include "base/sizes.h"
 #include "base/store.h"
 #include "device/attempts.h"
 #include "device/binaries.h"
@@ -53,7 +54,8 @@ cl_int cln_set_arguments(cl_kernel kernel, const cln_source *source, const cl_me
  */
 static cl_int try_launch(const cln_device *device, const cln_source *source, cl_program program)
 {
-    const size_t size[3] = {source->group_size, 1, 1};
+    const size_t groups = cln_max(device->properties.quirks.first_groups, 1),
+                 size[3] = {source->group_size, 1, 1}, grid[3] = {groups * size[0], 1, 1};
     cl_int code;
     cl_kernel kernel = clCreateKernel(program, source->entry, &code);
     if (code != CL_SUCCESS)
@@ -61,7 +63,7 @@ static cl_int try_launch(const cln_device *device, const cln_source *source, cl_
     code = cln_set_arguments(kernel, source, NULL, NULL);
     if (code == CL_SUCCESS)
         code =
-            clEnqueueNDRangeKernel(device->trial_queue, kernel, 3, NULL, size, size, 0, NULL, NULL);
+            clEnqueueNDRangeKernel(device->trial_queue, kernel, 3, NULL, grid, size, 0, NULL, NULL);
     clReleaseKernel(kernel);
     return code;
 }
@@ -74,12 +76,14 @@ static clinear_status build_and_try(const cln_programs *programs, const cln_sour
         clBuildProgram(program, 1, &device->properties.info.id, programs->options, NULL, NULL);
     if (code == CL_BUILD_PROGRAM_FAILURE)
         return quote_compiler(program, device->properties.info.id, error);
-    CLN_TRY(cln_driver(code, "build a kernel", error));
+    clinear_status status = cln_driver(code, "build a kernel", error);
+    if (status != CLINEAR_OK) /* drivers reject what they do not know with any code at all */
+        return source->may_fail ? error->status = CLINEAR_BUILD_FAILED : status;
 
     /* A refusal is the program's fault only if the device is otherwise well. */
     code = try_launch(device, source, program);
     CLN_TRY(cln_driver(clFinish(device->trial_queue), "run a kernel", error));
-    clinear_status status = cln_driver(code, "launch a kernel", error);
+    status = cln_driver(code, "launch a kernel", error);
     return status == CLINEAR_DRIVER_ERROR ? error->status = CLINEAR_BUILD_FAILED : status;
 }
 
@@ -109,19 +113,42 @@ static clinear_status compile(cln_programs *programs, const cln_source *source, 
     return CLINEAR_OK;
 }
 
-/* Loading is no attempt, since a kept program has been built and launched by this very driver. */
+/* A driver that has died on one of its binaries is given no other. NULL if none was loaded. */
+static cl_program load(cln_programs *programs, const cln_source *source, uint64_t key)
+{
+    const cln_device *device = programs->device;
+    enum { A_DAY = 24 * 60 * 60 };
+    cln_attempt attempt;
+    if (!cln_attempt_begin(&attempt, programs->notes_folder, cln_device_fingerprint(device),
+                           A_DAY)) {
+        cln_log(&device->logger, CLINEAR_LOG_WARNING,
+                "keeping no built programs, since a process ended while loading one: to try again, "
+                "remove %s",
+                attempt.path);
+        free(programs->folder);
+        programs->folder = NULL;
+        return NULL;
+    }
+    cl_program program = cln_binary_load(device, programs->folder, key);
+    if (program && finish(programs, source, program, &(clinear_error){0}) != CLINEAR_OK)
+        program = NULL;
+    cln_attempt_end(&attempt);
+    return program;
+}
+
 clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_program *program,
                          clinear_error *error)
 {
-    const cln_device *device = programs->device;
     uint64_t key = key_of(programs, source);
-    *program = programs->folder ? cln_binary_load(device, programs->folder, key) : NULL;
-    if (*program && finish(programs, source, *program, error) == CLINEAR_OK) {
-        cln_log(&device->logger, CLINEAR_LOG_INFO, "loaded %s", source->title);
+    if (programs->folder && (*program = load(programs, source, key))) {
+        cln_log(&programs->device->logger, CLINEAR_LOG_INFO, "loaded %s", source->title);
         return CLINEAR_OK;
     }
     cln_attempt attempt;
-    CLN_TRY(cln_attempt_begin(&attempt, programs->notes_folder, key, error));
+    if (!cln_attempt_begin(&attempt, programs->notes_folder, key, 0))
+        return CLN_FAIL(error, CLINEAR_BUILD_FAILED,
+                        "two processes in a row ended while building it: to try again, remove %s",
+                        attempt.path);
     clinear_status status = compile(programs, source, key, program, error);
     cln_attempt_end(&attempt);
     return status;

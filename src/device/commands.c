@@ -1,5 +1,6 @@
 #include "device/commands.h"
 
+#include "base/sizes.h"
 #include "device/build.h"
 #include "device/driver.h"
 
@@ -9,6 +10,7 @@ struct cln_command {
     cl_mem buffers[CLN_MAX_BUFFERS]; /* retained */
     cln_loan *loan;                  /* NULL for a copy, from the first buffer to the second */
     size_t grid[3], group[3];
+    uint64_t work;
     size_t offset, bytes;
 };
 
@@ -40,6 +42,7 @@ clinear_status cln_commands_add_launch(cln_commands *commands, const cln_source 
     cln_command *launch;
     CLN_TRY(append(commands, arguments->buffers, source->buffer_count, &launch, error));
     CLN_TRY(cln_programs_borrow(commands->programs, source, &launch->loan, error));
+    launch->work = arguments->work;
     for (size_t side = 0; side < 3; side++) {
         launch->group[side] = side == 0 ? source->group_size : 1;
         launch->grid[side] = groups[side] * launch->group[side];
@@ -70,7 +73,7 @@ void cln_commands_clear(cln_commands *commands)
             cln_programs_return(commands->programs, command->loan);
     }
     free(commands->at);
-    *commands = (cln_commands){.programs = commands->programs};
+    *commands = (cln_commands){commands->programs, .submission = commands->submission};
 }
 
 size_t cln_commands_launches(const cln_commands *commands)
@@ -91,6 +94,14 @@ static cl_int enqueue(const cln_command *command, cl_command_queue queue, cl_uin
                                command->bytes, wait_count, wait_list, event);
 }
 
+static void make_room(cln_submission *submission, uint64_t work, cl_command_queue queue)
+{
+    if (work && cln_add(atomic_fetch_add(&submission->work, work), work) > submission->most_work) {
+        clFlush(queue);
+        submission->work = work;
+    }
+}
+
 static bool is_in_order(cl_command_queue queue)
 {
     cl_command_queue_properties properties = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
@@ -109,6 +120,7 @@ cl_int cln_commands_enqueue(const cln_commands *commands, cl_command_queue queue
     cl_int code = CL_SUCCESS;
     for (size_t i = 0; i < commands->count && code == CL_SUCCESS; i++) {
         cl_event done = NULL;
+        make_room(commands->submission, commands->at[i].work, queue);
         code = enqueue(&commands->at[i], queue, i ? chained : wait_count,
                        i == 0    ? wait_list
                        : chained ? &previous

@@ -5,18 +5,28 @@
 
 #include "device/programs.h"
 
+#include <stdatomic.h>
+
 enum { CLN_MAX_BUFFERS = 16 };
 
 /* Every kernel takes some buffers, any of which may be NULL, and then one struct. */
 typedef struct cln_arguments {
     cl_mem buffers[CLN_MAX_BUFFERS];
     const void *values;
+    uint64_t work; /* that they ask for, in multiply-adds */
 } cln_arguments;
+
+/* A watchdog times all that a driver submits together, which may be all since the last flush. */
+typedef struct cln_submission {
+    uint64_t most_work;
+    _Alignas(8) _Atomic uint64_t work;
+} cln_submission;
 
 typedef struct cln_command cln_command;
 
 typedef struct cln_commands {
     cln_programs *programs;
+    cln_submission *submission; /* may be NULL if no command has work */
     /* These start at zero. */
     cln_command *at;
     size_t count, capacity;

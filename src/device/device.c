@@ -13,6 +13,7 @@ static clinear_status adopt_queue(cln_device *device, cl_command_queue queue, cl
     const char *action = "use the caller's queue";
     cl_device_id id;
     cl_context cl;
+    cln_driver_watch_forks();
     CLN_TRY(cln_driver(clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof id, &id, NULL), action,
                        error));
     CLN_TRY(cln_driver(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof cl, &cl, NULL), action,

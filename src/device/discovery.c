@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "base/text.h"
+#include "device/driver.h"
 #include "device/properties.h"
 
 #include <pthread.h>
@@ -72,6 +73,8 @@ clinear_status clinear_devices_list(clinear_devices **devices, clinear_error *er
     if (!devices)
         return CLN_INVALID(error, "devices is NULL");
     *devices = NULL;
+    CLN_TRY(cln_driver_usable(error));
+    cln_driver_watch_forks();
     pthread_mutex_lock(&one_at_a_time);
     clinear_status status = list_devices(devices, error);
     pthread_mutex_unlock(&one_at_a_time);

@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-/* With the buffers, this is within the 1,024 bytes of arguments that OpenCL promises. */
+/* With the buffers, this is within CLN_ARGUMENT_BYTES. */
 enum { CLN_MAX_VALUES_SIZE = 768 };
 
 typedef struct cln_source {

@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 
+#include <fnmatch.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -37,8 +38,7 @@ static const char *ask_text(inquiry *device, cl_device_info question, char kept[
 
 static bool is_before_1_2(const char *version)
 {
-    return strncmp(version, "OpenCL 1.", strlen("OpenCL 1.")) == 0 &&
-           version[strlen("OpenCL 1.")] < '2';
+    return fnmatch("OpenCL 1.[01]*", version, 0) == 0;
 }
 
 static const char *ask_platform(inquiry *device, cl_platform_info question,
@@ -111,6 +111,18 @@ static bool speeds_up_dot(cl_device_id id)
     return kinds[0];
 }
 
+/* By the card's compute capability. */
+static unsigned ptx_abilities(cl_device_id id)
+{
+    enum { MAJOR = 0x4000, MINOR, FIRST_WITH_DOT = 61, FIRST_WITH_TILES = 80 };
+    cl_uint major = 0, minor = 0;
+    clGetDeviceInfo(id, MAJOR, sizeof major, &major, NULL);
+    clGetDeviceInfo(id, MINOR, sizeof minor, &minor, NULL);
+    cl_uint capability = 10 * major + minor;
+    return CLN_TAKES_PTX | (capability >= FIRST_WITH_DOT ? CLN_HAS_PTX_DOT : 0U) |
+           (capability >= FIRST_WITH_TILES ? CLN_HAS_PTX_TILES : 0U);
+}
+
 static unsigned abilities_of(const cln_properties *properties)
 {
     cln_family family = properties->quirks.family;
@@ -119,7 +131,7 @@ static unsigned abilities_of(const cln_properties *properties)
     char list[1 << 14] = "";
     clGetDeviceInfo(properties->info.id, CL_DEVICE_EXTENSIONS, sizeof list - 1, list, NULL);
     bool khronos = strstr(list, "cl_khr_integer_dot_product") && speeds_up_dot(properties->info.id);
-    return (family == CLN_NVIDIA ? CLN_TAKES_PTX : 0U) |
+    return (family == CLN_NVIDIA ? ptx_abilities(properties->info.id) : 0U) |
            (family == CLN_AMD ? CLN_TAKES_AMD_BUILTINS : 0U) |
            (khronos ? CLN_HAS_KHRONOS_DOT : 0U) |
            (strstr(list, "cl_arm_integer_dot_product_int8") ? CLN_HAS_ARM_DOT : 0U) |
@@ -129,6 +141,8 @@ static unsigned abilities_of(const cln_properties *properties)
 static const char *why_unusable(inquiry *device, const clinear_device_info *info)
 {
     cl_bool available = CL_FALSE, compiles = CL_FALSE, little_endian = CL_FALSE;
+    size_t argument_bytes = 0;
+    ASK(device, CL_DEVICE_MAX_PARAMETER_SIZE, argument_bytes);
     ASK(device, CL_DEVICE_AVAILABLE, available);
     ASK(device, CL_DEVICE_COMPILER_AVAILABLE, compiles);
     ASK(device, CL_DEVICE_ENDIAN_LITTLE, little_endian);
@@ -138,6 +152,8 @@ static const char *why_unusable(inquiry *device, const clinear_device_info *info
         return "its driver says that it is not available";
     if (!compiles)
         return "its driver has no compiler";
+    if (argument_bytes < CLN_ARGUMENT_BYTES)
+        return "its kernels take less than 1,024 bytes of arguments";
     return little_endian ? NULL : "it is big-endian";
 }
 

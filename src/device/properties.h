@@ -4,7 +4,11 @@
 
 #include "device/quirks.h"
 
-enum { CLN_NAME_SIZE = 256 };
+enum {
+    CLN_NAME_SIZE = 256,
+    CLN_ARGUMENT_BYTES =
+        1024 /* of a kernel. OpenCL promises them in all but the embedded profile */
+};
 
 /* Signs that a device may have instructions of its own. Only a probe tells for certain. */
 typedef enum cln_ability {
@@ -13,7 +17,9 @@ typedef enum cln_ability {
     CLN_TAKES_X86_BUILTINS = 1 << 2,
     CLN_HAS_KHRONOS_DOT = 1 << 3,
     CLN_HAS_ARM_DOT = 1 << 4,
-    CLN_HAS_QUALCOMM_DOT = 1 << 5
+    CLN_HAS_QUALCOMM_DOT = 1 << 5,
+    CLN_HAS_PTX_DOT = 1 << 6,
+    CLN_HAS_PTX_TILES = 1 << 7
 } cln_ability;
 
 /* `info` points into the struct, so it must not be moved. */

@@ -3,10 +3,14 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <stdlib.h>
+
 #define R600(chip)                                                                                 \
     {                                                                                              \
-        "Clover", "AMD " chip, .quirks.family = CLN_R600                                           \
+        .name = "AMD " chip, .quirks.family = CLN_R600                                             \
     }
+
+static const char pocl[] = "Portable Computing Language";
 
 /* Each text that is set must be part of the driver's. The first row that matches counts. */
 static const struct {
@@ -19,7 +23,7 @@ static const struct {
     /* Debian's PoCL for 32-bit x86 computes in the x87 unit. */
     {.name = "-i686-", .quirks.excess_precision = true},
 
-    {"Portable Computing Language", .quirks.family = CLN_POCL},
+    {pocl, .quirks.family = CLN_POCL},
     {"NVIDIA CUDA", .quirks.family = CLN_NVIDIA},
 
     /* Radeon HD 5000 and 6000, whose compiler ends the process when it runs out of registers. */
@@ -36,8 +40,9 @@ static const struct {
     R600("SUMO"),
     R600("TURKS"),
 
-    /* Intel's GPUs count execution units, up to 16 of which make a compute unit. */
-    {.name = "Intel", .quirks = {.family = CLN_INTEL, .units_in_one = 16}},
+    /* Intel's own drivers count execution units, and Mesa the subslices of up to 16 of them. */
+    {"Intel", "Intel", .quirks = {.family = CLN_INTEL, .units_in_one = 16}},
+    {.name = "Intel", .quirks.family = CLN_INTEL},
     {.vendor = "Advanced Micro Devices", .quirks.family = CLN_AMD},
     {.vendor = "AMD", .quirks.family = CLN_AMD},
 };
@@ -47,11 +52,23 @@ static bool matches(const char *text, const char *part)
     return !part || cln_name_holds(text, part);
 }
 
+/* PoCL before 6.0 loads a kernel anew for each launch that is wider than all before it. It then
+ * counts the running launches against the wrong copy, and aborts. So our first is the widest. */
+static bool miscounts_launches(const clinear_device_info *device)
+{
+    return cln_name_holds(device->platform, pocl) && strtol(device->driver, NULL, 10) < 6;
+}
+
 cln_quirks cln_quirks_of(const clinear_device_info *device)
 {
-    for (size_t i = 0; i < CLN_COUNT(rows); i++)
-        if (matches(device->platform, rows[i].platform) && matches(device->name, rows[i].name) &&
-            matches(device->vendor, rows[i].vendor))
-            return rows[i].quirks;
-    return (cln_quirks){0};
+    enum { FEW_ENOUGH_TO_BE_QUICK = 1023 };
+    size_t i = 0;
+    while (i < CLN_COUNT(rows) &&
+           !(matches(device->platform, rows[i].platform) && matches(device->name, rows[i].name) &&
+             matches(device->vendor, rows[i].vendor)))
+        i++;
+    cln_quirks quirks = i < CLN_COUNT(rows) ? rows[i].quirks : (cln_quirks){0};
+    if (miscounts_launches(device))
+        quirks.first_groups = FEW_ENOUGH_TO_BE_QUICK;
+    return quirks;
 }

@@ -1,6 +1,7 @@
 /* Decoding and the exact product on the CPU. configure turns contraction off for the whole build.
  */
 #include "base/error.h"
+#include "base/mapped.h"
 #include "base/sizes.h"
 #include "format/format.h"
 
@@ -50,7 +51,7 @@ clinear_status clinear_decode(clinear_type type, const void *blocks, uint64_t co
     if (count && (!blocks || !values))
         return CLN_INVALID(error, "%s is NULL", blocks ? "values" : "blocks");
     decode_row(format, blocks, count, values);
-    return CLINEAR_OK;
+    return cln_check_mapped((uintptr_t)blocks, error);
 }
 
 clinear_status clinear_reference(clinear_type type, const void *w, uint64_t n, uint64_t k,
@@ -77,5 +78,5 @@ clinear_status clinear_reference(clinear_type type, const void *w, uint64_t n, u
             y[i * n + j] = k ? dot_in_order(row, x + i * k, k) : 0;
     }
     free(row);
-    return CLINEAR_OK;
+    return cln_check_mapped((uintptr_t)w, error);
 }

@@ -44,7 +44,10 @@ static clinear_status add_file(clinear_gguf *gguf, const char *path, cln_metadat
     }
     *file = (mapped_file){mapping, gguf->files};
     gguf->files = file;
-    return cln_gguf_parse(mapping.bytes, mapping.size, &gguf->table, metadata, error);
+    clinear_status status =
+        cln_gguf_parse(mapping.bytes, mapping.size, &gguf->table, metadata, error);
+    CLN_TRY(cln_check_mapped((uintptr_t)mapping.bytes, error));
+    return status;
 }
 
 static void remove_files(clinear_gguf *gguf)
@@ -179,6 +182,8 @@ clinear_status clinear_gguf_find(const clinear_gguf *gguf, const char *name,
         *tensor = NULL;
     if (!gguf || !name || !tensor)
         return CLN_INVALID(error, "%s is NULL", !gguf ? "gguf" : !name ? "name" : "tensor");
+    for (const mapped_file *file = gguf->files; file; file = file->next)
+        CLN_TRY(cln_check_mapped((uintptr_t)file->mapping.bytes, error));
     return cln_table_find(&gguf->table, name, tensor, error);
 }
 

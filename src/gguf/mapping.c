@@ -28,8 +28,12 @@ static clinear_status map_descriptor(int descriptor, cln_mapping *mapping, cline
         clinear_status status = errno == ENOMEM ? CLINEAR_OUT_OF_MEMORY : CLINEAR_FILE_ERROR;
         return CLN_FAIL(error, status, "cannot map the file: %s", strerror(errno));
     }
-    *mapping = (cln_mapping){bytes, (size_t)file.st_size};
-    return CLINEAR_OK;
+    *mapping =
+        (cln_mapping){bytes, (size_t)file.st_size, cln_guard_mapping(bytes, (size_t)file.st_size)};
+    if (mapping->guard)
+        return CLINEAR_OK;
+    munmap(bytes, mapping->size);
+    return CLN_NO_MEMORY(error);
 }
 
 clinear_status cln_map(const char *path, cln_mapping *mapping, clinear_error *error)
@@ -45,5 +49,6 @@ clinear_status cln_map(const char *path, cln_mapping *mapping, clinear_error *er
 
 void cln_unmap(const cln_mapping *mapping)
 {
+    cln_guard_end(mapping->guard);
     munmap(mapping->bytes, mapping->size);
 }

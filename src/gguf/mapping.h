@@ -2,11 +2,12 @@
 #ifndef CLN_MAPPING_H
 #define CLN_MAPPING_H
 
-#include <clinear.h>
+#include "base/mapped.h"
 
 typedef struct cln_mapping {
     void *bytes;
     size_t size;
+    cln_guard *guard;
 } cln_mapping;
 
 /* The message leaves it to the caller to name the file. */

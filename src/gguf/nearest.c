@@ -1,8 +1,8 @@
 #include "gguf/nearest.h"
 
 #include "base/sizes.h"
+#include "base/text.h"
 
-#include <ctype.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,7 +12,7 @@ enum { COMPARED_BYTES = 64 };
 
 static bool same_letter(char a, char b)
 {
-    return tolower((unsigned char)a) == tolower((unsigned char)b);
+    return cln_lower(a) == cln_lower(b);
 }
 
 /* Levenshtein's distance, one row of its table at a time. */

@@ -1,7 +1,9 @@
 /* Level 1: host arrays pass through the context's staging buffers, some rows at a time. */
 #include "base/descriptor.h"
+#include "base/mapped.h"
 #include "base/sizes.h"
 #include "device/driver.h"
+#include "op/planner.h"
 #include "op/weights.h"
 
 enum { MAX_STAGE_BYTES = 64 << 20 };
@@ -54,11 +56,18 @@ static clinear_status run(cl_command_queue queue, const clinear_plan *plan,
 {
     CLN_TRY(upload(queue, desc->x.buffer, host.x, desc->m * desc->k, error));
     CLN_TRY(upload(queue, desc->bias.buffer, host.bias, desc->n, error));
-    CLN_TRY(clinear_plan_enqueue(plan, queue, 0, NULL, NULL, error));
-    return cln_driver(clEnqueueReadBuffer(queue, desc->y.buffer, CL_TRUE, 0,
-                                          (size_t)(desc->m * desc->n) * sizeof *host.y, host.y, 0,
-                                          NULL, NULL),
-                      "get the result", error);
+
+    /* Only its event tells that a kernel has failed. */
+    cl_event done;
+    CLN_TRY(clinear_plan_enqueue(plan, queue, 0, NULL, &done, error));
+    cl_int code =
+        clEnqueueReadBuffer(queue, desc->y.buffer, CL_TRUE, 0,
+                            (size_t)(desc->m * desc->n) * sizeof *host.y, host.y, 0, NULL, NULL);
+    if (code == CL_SUCCESS)
+        code = clWaitForEvents(1, &done);
+    clReleaseEvent(done);
+    CLN_TRY(cln_driver(code, "get the result", error));
+    return cln_check_mapped(plan->borrowed, error);
 }
 
 /* Planning may build a program, so it happens outside the lock. */
@@ -134,6 +143,7 @@ clinear_status clinear_apply(const clinear_weights *weights, const float *x, uin
     clinear_apply_options wanted;
     CLN_TRY(cln_read_descriptor(&wanted, sizeof wanted, options,
                                 CLN_SIZE_THROUGH(clinear_apply_options, numerics), error));
+    CLN_TRY(cln_driver_usable(error));
     CLN_TRY(check_arrays(weights, x, m, y, wanted.bias, error));
     if (m == 0 || weights->n == 0)
         return CLINEAR_OK;

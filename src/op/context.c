@@ -1,6 +1,7 @@
 #include "op/context.h"
 
 #include "base/descriptor.h"
+#include "device/driver.h"
 #include "select/limits.h"
 
 #include <inttypes.h>
@@ -42,6 +43,7 @@ static clinear_status set_up(clinear_context *context, const clinear_options *op
     cln_device *device = &context->device;
     CLN_TRY(cln_device_open(device, options, error));
     context->limits = cln_limits_of(&device->properties);
+    context->submission.most_work = context->limits.work;
     if (options->flags != (CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING))
         CLN_TRY(cache_path(options, "unfinished", &context->programs.notes_folder, error));
     if (!(options->flags & CLINEAR_NO_PROGRAM_CACHE))
@@ -68,6 +70,7 @@ clinear_status clinear_open(const clinear_options *options, clinear_context **co
     if (wanted.flags & ~(uint32_t)(CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING))
         return CLN_INVALID(error, "the options have unknown flags: %#" PRIx32, wanted.flags);
 
+    CLN_TRY(cln_driver_usable(error));
     clinear_context *opened = calloc(1, sizeof *opened);
     if (!opened)
         return CLN_NO_MEMORY(error);
@@ -86,7 +89,7 @@ clinear_status clinear_open(const clinear_options *options, clinear_context **co
 
 void clinear_close(clinear_context *context)
 {
-    if (!context)
+    if (!context || cln_driver_is_inherited())
         return;
     const cl_mem stages[] = {context->x.buffer, context->y.buffer, context->bias.buffer};
     for (size_t i = 0; i < CLN_COUNT(stages); i++)

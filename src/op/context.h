@@ -2,7 +2,7 @@
 #ifndef CLN_CONTEXT_H
 #define CLN_CONTEXT_H
 
-#include "device/programs.h"
+#include "device/commands.h"
 #include "select/preferences.h"
 
 #include <stdatomic.h>
@@ -17,6 +17,7 @@ struct clinear_context {
     cln_device device;
     cln_limits limits;
     cln_programs programs;
+    cln_submission submission;
     cln_preferences preferences;
     _Alignas(8) _Atomic uint64_t loaded_bytes; /* of weights */
     atomic_bool cannot_borrow;                 /* it has failed, and been logged */

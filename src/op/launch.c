@@ -236,6 +236,9 @@ static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch la
     const size_t groups[3] = {(size_t)cln_div_up(launch.m, cln_tile_m(&variant.kernel)),
                               (size_t)cln_div_up(launch.n, tile_columns),
                               (size_t)variant.job.batch};
+    arguments.work = cln_mul(groups[0] * cln_tile_m(&variant.kernel) * groups[2],
+                             cln_mul(groups[1] * cln_tile_n(&variant.kernel),
+                                     (uint64_t)launch.k * variant.kernel.strategy->slowness));
     cln_source source;
     CLN_TRY(cln_source_write(&variant, &source, error));
     clinear_status status = cln_commands_add_launch(commands, &source, &arguments, groups, error);

@@ -1,6 +1,7 @@
 /* Level 3: plans. */
 #include "op/plan.h"
 
+#include "base/mapped.h"
 #include "device/driver.h"
 #include "op/planner.h"
 
@@ -13,10 +14,11 @@ clinear_status cln_plan_begin(clinear_context *context, const void *desc, clinea
         *plan = NULL;
     if (!context || !desc || !plan)
         return CLN_INVALID(error, "%s is NULL", !context ? "context" : !desc ? "desc" : "plan");
+    CLN_TRY(cln_driver_usable(error));
     if (!(*plan = calloc(1, sizeof **plan)))
         return CLN_NO_MEMORY(error);
     (*plan)->context = context;
-    (*plan)->commands.programs = &context->programs;
+    (*plan)->commands = (cln_commands){&context->programs, .submission = &context->submission};
     return CLINEAR_OK;
 }
 
@@ -54,7 +56,7 @@ clinear_status clinear_plan_create(clinear_context *context, const clinear_plan_
 
 void clinear_plan_free(clinear_plan *plan)
 {
-    if (!plan)
+    if (!plan || cln_driver_is_inherited())
         return;
     cln_commands_clear(&plan->commands);
     if (plan->scratch)
@@ -68,6 +70,8 @@ clinear_status clinear_plan_enqueue(const clinear_plan *plan, cl_command_queue q
 {
     if (!plan || (wait_count > 0 && !wait_list))
         return CLN_INVALID(error, "%s is NULL", plan ? "wait_list" : "plan");
+    CLN_TRY(cln_driver_usable(error));
+    CLN_TRY(cln_check_mapped(plan->borrowed, error));
     cl_command_queue own = plan->context->device.queue;
     queue = queue ? queue : own;
     CLN_TRY(cln_driver(cln_commands_enqueue(&plan->commands, queue, wait_count,

@@ -148,6 +148,9 @@ clinear_status cln_plan_fill(clinear_plan *plan, cln_problem *problem, clinear_e
 {
     if (problem->numerics->may_round)
         CLN_TRY(cln_probed_branches(plan->context, &problem->branches, error));
+    const cln_operand *w = &problem->operands[CLN_W];
+    if (w->piece_count && !w->pieces->facts.space)
+        plan->borrowed = (uintptr_t)w->pieces->facts.origin;
     planner at = {.plan = plan, .problem = problem};
     CLN_TRY(cln_route(problem, survey_box, &at, error));
     for (cohort *own = at.cohorts; own < at.cohorts + KINDS; own++)

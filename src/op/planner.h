@@ -10,6 +10,7 @@ struct clinear_plan {
     clinear_context *context;
     cln_commands commands;
 
+    uintptr_t borrowed; /* the host's address of w, if the device reads it there */
     cl_mem scratch;     /* if it has its own */
     cln_packing packed; /* after the last of the commands */
 

@@ -15,8 +15,9 @@ static clinear_status run(clinear_context *context, const cln_source *source, cl
     cl_uint turns = TURNS, agreed[CLN_PROBE_LANES] = {0};
     size_t bytes = source->group_size * sizeof *agreed;
     cln_commands commands = {.programs = &context->programs};
-    clinear_status status = cln_commands_add_launch(
-        &commands, source, &(cln_arguments){{counts}, &turns}, (size_t[]){1, 1, 1}, error);
+    clinear_status status =
+        cln_commands_add_launch(&commands, source, &(cln_arguments){{counts}, .values = &turns},
+                                (size_t[]){1, 1, 1}, error);
     if (status == CLINEAR_OK) {
         cl_int code = clEnqueueWriteBuffer(queue, counts, CL_TRUE, 0, bytes, agreed, 0, NULL, NULL);
         if (code == CL_SUCCESS)
@@ -85,6 +86,7 @@ clinear_status clinear_context_primitive(clinear_context *context, const char *p
 {
     if (!context || !primitive || !branch)
         return CLN_INVALID(error, "context, primitive or branch is NULL");
+    CLN_TRY(cln_driver_usable(error));
     for (size_t i = 0; i < CLN_PRIMITIVES; i++) {
         if (!cln_same_name(primitive, clinear_primitive_at(i)))
             continue;

@@ -1,6 +1,7 @@
 #include "op/weights.h"
 
 #include "../cl/base/facts.h"
+#include "base/mapped.h"
 #include "base/sizes.h"
 #include "device/driver.h"
 
@@ -57,14 +58,16 @@ static clinear_status load_chunks(clinear_weights *weights, const char *data, ui
                                   uint64_t chunk_bytes, bool borrow, clinear_error *error)
 {
     CLN_TRY(reserve(weights, bytes, error));
+    CLN_TRY(cln_check_mapped((uintptr_t)data, error));
     for (uint64_t done = 0; done < bytes; done += chunk_bytes) {
         clinear_chunk *chunk = &weights->chunks[weights->chunk_count++];
         chunk->length = cln_min(chunk_bytes, bytes - done);
         CLN_TRY(load_chunk(weights->context, data + done, borrow, chunk, error));
     }
     /* A blocking write may return before the bytes arrive, and plans run on other queues. */
-    return cln_driver(clFinish(weights->context->device.side_queue), "copy weights to the device",
-                      error);
+    CLN_TRY(cln_driver(clFinish(weights->context->device.side_queue), "copy weights to the device",
+                       error));
+    return cln_check_mapped((uintptr_t)data, error);
 }
 
 clinear_status clinear_weights_load(clinear_context *context, clinear_type type, const void *data,
@@ -77,6 +80,7 @@ clinear_status clinear_weights_load(clinear_context *context, clinear_type type,
         return CLN_INVALID(error, "%s is NULL", context ? "weights" : "context");
     if (flags & ~(uint32_t)CLINEAR_BORROW)
         return CLN_INVALID(error, "the weights have unknown flags: %#" PRIx32, flags);
+    CLN_TRY(cln_driver_usable(error));
     const cln_format *format;
     uint64_t row_bytes;
     CLN_TRY(cln_format_get(type, &format, error));
@@ -118,7 +122,7 @@ clinear_status clinear_weights_load(clinear_context *context, clinear_type type,
 
 void clinear_weights_free(clinear_weights *weights)
 {
-    if (!weights)
+    if (!weights || cln_driver_is_inherited())
         return;
     for (size_t i = 0; i < weights->chunk_count; i++)
         if (weights->chunks[i].buffer)

@@ -1,7 +1,5 @@
 #include "select/limits.h"
 
-#include "base/sizes.h"
-
 enum {
     /* What a large GPU's tiles need to be worth their size. */
     LARGE_GPU_UNITS = 48,
@@ -13,8 +11,6 @@ enum {
     CPU_PRIVATE_BYTES = 640 << 10,
     GPU_PRIVATE_BYTES = 24 << 10,
 
-    MAX_GROUPS = 65535, /* Mesa fails from 65536 on */
-
     /* A slow compute unit does this in about a fifth of a second: no display watchdog minds. */
     SMALL_WORK_PER_UNIT = 1 << 28,
     LARGE_WORK_PER_UNIT = 1 << 30
@@ -22,9 +18,7 @@ enum {
 
 static uint64_t units_of(const cln_properties *device)
 {
-    bool cpu = device->info.kind == CLINEAR_DEVICE_CPU;
-    return cln_div_up(device->info.compute_units,
-                      cpu ? 1 : cln_max(device->quirks.units_in_one, 1));
+    return cln_compute_units(&device->info, &device->quirks);
 }
 
 static bool is_large(const cln_properties *device)
@@ -66,7 +60,7 @@ cln_limits cln_limits_of(const cln_properties *device)
         .group_size = device->info.max_group_size,
         .local_bytes = device->info.local_memory_bytes,
         .private_bytes = class & CLN_ANY_CPU ? CPU_PRIVATE_BYTES : GPU_PRIVATE_BYTES,
-        .groups = MAX_GROUPS,
+        .groups = cln_most_groups(&device->quirks),
         .work = units_of(device) * (slow ? SMALL_WORK_PER_UNIT : LARGE_WORK_PER_UNIT),
         .loop_turns = device->quirks.loop_turns ? device->quirks.loop_turns : UINT64_MAX,
     };

@@ -6,7 +6,7 @@ static const char *const names[CLN_PRIMITIVES] = {
     [CLN_DOT] = "dot", [CLN_WIDENING] = "halves", [CLN_LOOKUP] = "lookup", [CLN_TILES] = "tiles"};
 
 static const cln_branch branches[] = {
-    {CLN_DOT, "nvidia", CLN_TAKES_PTX},
+    {CLN_DOT, "nvidia", CLN_HAS_PTX_DOT},
     {CLN_DOT, "khronos", CLN_HAS_KHRONOS_DOT},
     {CLN_DOT, "arm", CLN_HAS_ARM_DOT},
     {CLN_DOT, "qualcomm", CLN_HAS_QUALCOMM_DOT},
@@ -17,7 +17,7 @@ static const cln_branch branches[] = {
     {CLN_WIDENING, "x86", CLN_TAKES_X86_BUILTINS},
     {CLN_LOOKUP, "nvidia", CLN_TAKES_PTX},
     {CLN_LOOKUP, "x86", CLN_TAKES_X86_BUILTINS},
-    {CLN_TILES, "nvidia", CLN_TAKES_PTX},
+    {CLN_TILES, "nvidia", CLN_HAS_PTX_TILES},
 };
 
 const cln_branch *cln_branch_at(size_t index)

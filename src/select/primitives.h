@@ -17,7 +17,7 @@ typedef enum cln_primitive {
 typedef struct cln_branch {
     cln_primitive primitive;
     const char *name;
-    cln_ability ability; /* that makes it a candidate */
+    cln_ability ability; /* that makes it a candidate; 0 if tests make the portable one a branch */
 } cln_branch;
 
 /* In the order of preference; NULL past the last. */

@@ -92,7 +92,8 @@ cln_needs cln_crew_needs(const cln_kernel *kernel, const cln_job *job)
     uint64_t parts = (uint64_t)is->k_lanes * 2 * is->m_lanes * (cln_tile_n(kernel) + 4);
     uint64_t x_cells = is->n_lanes > 8 ? cln_tile_m(kernel) * 8 * is->k_lanes * is->unroll : 0;
     uint64_t rows = cln_tile_m(kernel) + cln_div_up(cln_tile_m(kernel), 32);
-    uint64_t exchange = job->branches.of[CLN_TILES] ? 1 : 6 * cln_lanes(kernel);
+    const cln_branch *tiles = job->branches.of[CLN_TILES];
+    uint64_t exchange = tiles && tiles->ability ? 1 : 6 * cln_lanes(kernel);
     uint64_t products = job->k / RUN / is->k_lanes * is->m_each * is->n_each / 4;
     return (cln_needs){
         .local_bytes = cln_round_up(

@@ -61,10 +61,6 @@ static void *counted(void *object)
 ANSWERS(clGetMemObjectInfo, cl_mem)
 ANSWERS(clGetProgramInfo, cl_program)
 PASSES(clSetKernelArg, (cl_kernel a, cl_uint b, size_t c, const void *d), (a, b, c, d))
-PASSES(clBuildProgram,
-       (cl_program a, cl_uint b, const cl_device_id *c, const char *d,
-        void (*e)(cl_program, void *), void *f),
-       (a, b, c, d, e, f))
 PASSES(clEnqueueWriteBuffer,
        (cl_command_queue a, cl_mem b, cl_bool c, size_t d, size_t e, const void *f, WAITS),
        (a, b, c, d, e, f, count, list, event))
@@ -123,6 +119,11 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info question, size_t size
     enum { FIRST_EXTENSION = 0x4000 };
     if (driver.has_twin && question >= FIRST_EXTENSION) /* such as its place on the bus */
         return CL_INVALID_VALUE;
+    if (driver.capability && question <= FIRST_EXTENSION + 1 && question >= FIRST_EXTENSION) {
+        *(cl_uint *)answer =
+            question == FIRST_EXTENSION ? driver.capability / 10 : driver.capability % 10;
+        return CL_SUCCESS;
+    }
     const char *version = driver.driver_version;
     const struct {
         cl_device_info question;
@@ -133,6 +134,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info question, size_t size
         {CL_DEVICE_TYPE, driver.type, &driver.type, sizeof driver.type},
         {CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, driver.type, &(cl_uint){8}, sizeof(cl_uint)},
         {CL_DEVICE_MAX_WORK_GROUP_SIZE, driver.group_size, &driver.group_size, sizeof(size_t)},
+        {CL_DEVICE_MAX_PARAMETER_SIZE, driver.argument_bytes, &driver.argument_bytes,
+         sizeof(size_t)},
         {CL_DEVICE_LOCAL_MEM_SIZE, driver.local_bytes, &driver.local_bytes, sizeof(cl_ulong)},
         {CL_DEVICE_MAX_MEM_ALLOC_SIZE, driver.allocation_bytes, &driver.allocation_bytes,
          sizeof(cl_ulong)},
@@ -176,6 +179,16 @@ cl_int clReleaseMemObject(cl_mem buffer)
 
 /* ---- Programs -------------------------------------------------------------------------------- */
 
+static bool last_is_sabotaged;
+
+cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
+                      const char *options, void (*notify)(cl_program, void *), void *data)
+{
+    if (driver.sabotage_code && last_is_sabotaged)
+        return driver.sabotage_code;
+    return fails() ? fault() : REAL(clBuildProgram)(program, count, devices, options, notify, data);
+}
+
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **parts,
                                      const size_t *lengths, cl_int *code)
 {
@@ -185,12 +198,11 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
     if (count > MAX_PARTS)
         abort();
     driver.sources++;
+    last_is_sabotaged = driver.sabotaged && strstr(parts[0], driver.sabotaged);
     char *copies[MAX_PARTS] = {0};
     for (cl_uint i = 0; i < count; i++) {
         copies[i] = strdup(parts[i]);
-        char *found = driver.sabotaged && strstr(parts[0], driver.sabotaged)
-                          ? strstr(copies[i], driver.find)
-                          : NULL;
+        char *found = last_is_sabotaged && driver.find ? strstr(copies[i], driver.find) : NULL;
         for (size_t c = 0; found && driver.find[c]; c++)
             found[c] = driver.replacement[c];
         if (found && driver.signal_on_sabotage)
@@ -210,6 +222,9 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
                                      cl_int *states, cl_int *code)
 {
     driver.binaries++;
+    last_is_sabotaged = false;
+    if (driver.signal_on_binary)
+        raise(driver.signal_on_binary);
     return fails() ? refuse(fault(), code)
                    : counted(REAL(clCreateProgramWithBinary)(context, count, devices, sizes,
                                                              binaries, states, code));
@@ -249,6 +264,15 @@ static bool fits(cl_kernel kernel, size_t group)
            (!driver.local_bytes || local_bytes <= driver.local_bytes);
 }
 
+static cl_int drop(cl_command_queue queue, cl_event *event)
+{
+    cl_context context;
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
+    return event ? clSetUserEventStatus(*event = clCreateUserEvent(context, NULL),
+                                        CL_OUT_OF_RESOURCES)
+                 : CL_SUCCESS;
+}
+
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
                               const size_t *offset, const size_t *grid, const size_t *group, WAITS)
 {
@@ -263,6 +287,10 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
             driver.most_groups = grid[i] / group[i];
     driver.objects += event != NULL;
     driver.launches++;
+    if (++driver.unflushed > driver.most_unflushed)
+        driver.most_unflushed = driver.unflushed;
+    if (driver.drops_launches)
+        return drop(queue, event);
     return REAL(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, grid, group, count, list,
                                         event);
 }
@@ -282,6 +310,7 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
 {
     if (driver.hangs)
         raise(alarm(0) ? SIGALRM : SIGABRT);
+    driver.unflushed = 0;
     return fails() ? fault()
                    : REAL(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, host, count,
                                                list, event);
@@ -291,6 +320,7 @@ cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, WAITS)
 {
     if (driver.opencl_1_1)
         abort();
+    driver.objects += event != NULL;
     return REAL(clEnqueueMarkerWithWaitList)(queue, count, list, event);
 }
 
@@ -302,11 +332,12 @@ cl_int clEnqueueWaitForEvents(cl_command_queue queue, cl_uint count, const cl_ev
 
 cl_int clFlush(cl_command_queue queue)
 {
-    return driver.flushes++, REAL(clFlush)(queue);
+    return driver.flushes++, driver.unflushed = 0, REAL(clFlush)(queue);
 }
 
 cl_int clFinish(cl_command_queue queue)
 {
+    driver.unflushed = 0;
     cl_int code = REAL(clFinish)(queue);
     return driver.lost ? CL_OUT_OF_RESOURCES : fails() ? fault() : code;
 }

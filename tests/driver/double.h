@@ -14,6 +14,8 @@ typedef struct driver_double {
     size_t group_size;
     cl_ulong local_bytes, allocation_bytes, memory_bytes;
     const char *name, *platform, *driver_version;
+    cl_uint capability;    /* an NVIDIA card's, as 61 for 6.1 */
+    size_t argument_bytes; /* of a kernel */
     bool no_f64, rounds_to_zero;
     bool opencl_1_1;      /* calls that came later abort */
     bool refuses_to_lend; /* CL_MEM_USE_HOST_PTR fails */
@@ -30,10 +32,14 @@ typedef struct driver_double {
     int signal_on_sabotage;         /* raised at that moment */
     void (*on_sabotage)(void);      /* or called */
     bool hangs;                     /* a read lasts until the pending alarm */
-    bool lost;                      /* every launch and wait fails */
+    cl_int sabotage_code;           /* that building such a program then gives */
+    int signal_on_binary;           /* raised as one is loaded */
+    bool drops_launches; /* they are accepted, and only their events tell that they failed */
+    bool lost;           /* every launch and wait fails */
 
     /* Counted. */
     size_t calls, sources, binaries, kernels, launches, most_groups, flushes;
+    size_t unflushed, most_unflushed; /* launches */
     size_t kernels_passed; /* newer ones still alive, added up over all releases of kernels */
     long objects;          /* made or retained, less released */
     long buffers;          /* among those */

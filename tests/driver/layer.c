@@ -28,7 +28,10 @@ clinear_status apply_layer(clinear_context *on, const char *kernel, clinear_erro
     clinear_status status = clinear_weights_load(on, CLINEAR_Q8_0, w, LAYER_N, LAYER_K,
                                                  CLINEAR_BORROW, &weights, error);
     if (status == CLINEAR_OK)
-        status = clinear_apply(weights, x, 1, y, &(clinear_apply_options){.kernel = kernel}, error);
+        status = clinear_apply(
+            weights, x, 1, y,
+            &(clinear_apply_options){.size = sizeof(clinear_apply_options), .kernel = kernel},
+            error);
     clinear_weights_free(weights);
     for (int j = 0; j < LAYER_N; j++)
         if (y[j] != (status == CLINEAR_OK ? (float)(j - 2) * LAYER_K * (LAYER_K - 1) / 2 : 0))

@@ -10,9 +10,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
-static const clinear_options here = {.cache_dir = ".", .log = keep_warnings};
+static const clinear_options here = {.size = sizeof here, .cache_dir = ".", .log = keep_warnings};
 
 static const char *only_file(const char *pattern)
 {
@@ -47,6 +48,7 @@ START_TEST(a_change_in_any_part_of_a_source_is_another_binary)
     const char *const last_parts[] = {"{}", "{ }", "{}"};
     for (size_t i = 0; i < 3; i++) {
         const clinear_custom_desc desc = {
+            .size = sizeof desc,
             .sources = (const char *[]){"kernel void f(int a)", last_parts[i]},
             .source_count = 2,
             .entry = "f",
@@ -83,7 +85,9 @@ END_TEST
 START_TEST(an_unwritable_cache_costs_only_time)
 {
     write_text("file", "not a folder");
-    ck_assert_uint_eq(builds(&(clinear_options){.cache_dir = "file/cache", .log = keep_warnings}),
+    ck_assert_uint_eq(builds(&(clinear_options){.size = sizeof(clinear_options),
+                                                .cache_dir = "file/cache",
+                                                .log = keep_warnings}),
                       1);
     ck_assert_ptr_nonnull(strstr(warnings, "CLINEAR_CACHE_DIR"));
 }
@@ -135,35 +139,59 @@ static int process_with(int signal_number, uint32_t flags)
     options.flags = flags;
     if (open_and_apply_layer(&options, NULL, NULL) != CLINEAR_OK)
         _exit(FAILED);
-    _exit(strstr(warnings, "a process ended while building it") ? PASSED_OVER : FIRST_CHOICE);
+    _exit(strstr(warnings, "ended while building it") ? PASSED_OVER : FIRST_CHOICE);
 }
 
-START_TEST(a_build_that_kills_is_passed_over_for_longer_each_time)
+static void remove_note(const char *pattern)
+{
+    ck_assert_int_eq(unlink(only_file(pattern)), 0);
+}
+
+START_TEST(a_build_that_kills_twice_is_passed_over)
 {
     uint32_t flags = _i ? CLINEAR_NO_PROGRAM_CACHE : 0;
-    ck_assert_int_eq(process_with(SIGKILL, flags), -SIGKILL);
-    ck_assert_int_eq(process_with(SIGKILL, flags), PASSED_OVER);
-    ck_assert_int_eq(process_with(SIGKILL, flags), -SIGKILL);
-    for (int i = 0; i < 3; i++)
-        ck_assert_int_eq(process_with(SIGKILL, flags), PASSED_OVER);
+    for (int i = 0; i < 4; i++)
+        ck_assert_int_eq(process_with(SIGKILL, flags), i < 2 ? -SIGKILL : PASSED_OVER);
+    remove_note("unfinished/*.fatal");
+    ck_assert_int_eq(process_with(0, flags), FIRST_CHOICE);
 }
 END_TEST
 
-START_TEST(an_interrupt_condemns_nothing_for_good)
+START_TEST(an_interrupt_condemns_nothing)
 {
     ck_assert_int_eq(process_with(SIGINT, 0), -SIGINT);
-    ck_assert_int_eq(process_with(0, 0), PASSED_OVER);
     ck_assert_int_eq(process_with(0, 0), FIRST_CHOICE);
     ck_assert_int_eq(rmdir("unfinished"), 0);
 }
 END_TEST
 
-START_TEST(loading_a_kept_program_leaves_no_note)
+/* The binaries that it loads, or minus the signal that ends it. */
+static int process_loading(int signal_number)
 {
-    ck_assert_uint_eq(builds(&here), 1);
+    pid_t child = fork();
+    if (child)
+        return outcome_of(child);
+    driver.signal_on_binary = signal_number;
+    _exit(open_and_apply_layer(&here, "simple", NULL) == CLINEAR_OK ? (int)driver.binaries : 99);
+}
+
+static void let_a_day_pass(void)
+{
+    struct timespec times[2] = {{time(NULL) - 100000, 0}, {time(NULL) - 100000, 0}};
+    ck_assert_int_eq(utimensat(AT_FDCWD, only_file("unfinished/*"), times, 0), 0);
+}
+
+START_TEST(a_driver_that_dies_on_its_binary_gets_no_other)
+{
+    ck_assert_int_eq(process_loading(SIGKILL), 0);
+    for (int day = 0; day < 4; day++) {
+        ck_assert_int_eq(process_loading(SIGKILL), day < 2 ? -SIGKILL : 0);
+        ck_assert_int_eq(process_loading(SIGKILL), 0);
+        let_a_day_pass();
+    }
+    remove_note("unfinished/*.fatal");
+    ck_assert_int_eq(process_loading(0), 1);
     ck_assert_int_eq(rmdir("unfinished"), 0);
-    ck_assert_uint_eq(builds(&here), 0);
-    ck_assert(access("unfinished", F_OK) != 0);
 }
 END_TEST
 
@@ -182,7 +210,8 @@ static bool is_tuned(size_t m, size_t n)
 static clinear_status prefer(uint64_t m, clinear_error *refusal)
 {
     ASSERT_OK(clinear_open(&here, &context, &error));
-    clinear_plan_desc desc = {.m = m,
+    clinear_plan_desc desc = {.size = sizeof desc,
+                              .m = m,
                               .n = 3,
                               .k = 8,
                               .x.buffer = new_buffer(NULL, 4096),
@@ -290,9 +319,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, a_damaged_binary_never_reaches_the_driver, 0, 3);
     tcase_add_test(tests, an_unwritable_cache_costs_only_time);
     tcase_add_test(tests, the_oldest_programs_make_room);
-    tcase_add_loop_test(tests, a_build_that_kills_is_passed_over_for_longer_each_time, 0, 2);
-    tcase_add_test(tests, an_interrupt_condemns_nothing_for_good);
-    tcase_add_test(tests, loading_a_kept_program_leaves_no_note);
+    tcase_add_loop_test(tests, a_build_that_kills_twice_is_passed_over, 0, 2);
+    tcase_add_test(tests, an_interrupt_condemns_nothing);
+    tcase_add_test(tests, a_driver_that_dies_on_its_binary_gets_no_other);
     tcase_add_test(tests, processes_that_prefer_at_once_lose_no_line);
     tcase_add_loop_test(tests, a_line_that_can_never_serve_is_reported, 0, 3);
     tcase_add_test(tests, a_preferred_kernel_serves_its_shape_on_its_driver);

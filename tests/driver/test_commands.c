@@ -62,6 +62,16 @@ START_TEST(check_counts_a_default_kernel_that_gave_way)
 }
 END_TEST
 
+START_TEST(check_tells_a_compiler_that_builds_nothing_from_wrong_results)
+{
+    driver.sabotaged = "#define";
+    driver.sabotage_code = CL_BUILD_PROGRAM_FAILURE;
+    ASSERT_FAILS(cli_check(&q4_0, &error), CLINEAR_INVALID_ARGUMENT, "compiler builds no kernel");
+    assert_holds("out", "0 right, 0 wrong, 2 not built");
+    assert_holds("out", "verdict   FAIL");
+}
+END_TEST
+
 START_TEST(a_wrong_result_fails_the_benchmark)
 {
     driver.sabotaged = "IN_ORDER 0";
@@ -87,7 +97,8 @@ static void prefer_a_slow_kernel(const cli_shape *shape)
 {
     ASSERT_OK(clinear_open(NULL, &context, &error));
     cl_mem in = new_buffer(NULL, 1 << 20), out = new_buffer(NULL, 1 << 20);
-    const clinear_plan_desc desc = {.m = shape->m,
+    const clinear_plan_desc desc = {.size = sizeof desc,
+                                    .m = shape->m,
                                     .n = shape->n,
                                     .k = shape->k,
                                     .x.buffer = in,
@@ -143,6 +154,7 @@ Suite *test_suite(void)
     TCase *tests = slow_case(suite, "commands");
     tcase_add_checked_fixture(tests, set_up, leave_scratch);
     tcase_add_test(tests, check_passes_a_sound_kernel_and_fails_a_broken_one);
+    tcase_add_test(tests, check_tells_a_compiler_that_builds_nothing_from_wrong_results);
     tcase_add_test(tests, a_wrong_result_fails_the_benchmark);
     tcase_add_test(tests, tune_rejects_wrong_kernels_and_survives_an_interrupt);
     tcase_add_test(tests, check_counts_a_default_kernel_that_gave_way);

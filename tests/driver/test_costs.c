@@ -26,7 +26,8 @@ END_TEST
 
 static clinear_plan *make_plan(cl_mem in, cl_mem out)
 {
-    const clinear_plan_desc desc = {.m = 1,
+    const clinear_plan_desc desc = {.size = sizeof desc,
+                                    .m = 1,
                                     .n = 2,
                                     .k = 4,
                                     .x.buffer = in,

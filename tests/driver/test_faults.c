@@ -4,13 +4,17 @@
 #include "files/scratch.h"
 
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-static const clinear_options uncached = {.log = keep_warnings, .flags = CLINEAR_NO_PROGRAM_CACHE};
+static const clinear_options uncached = {
+    .size = sizeof uncached, .log = keep_warnings, .flags = CLINEAR_NO_PROGRAM_CACHE};
 
 /* First building from source, then loading from the cache. */
 START_TEST(any_one_call_may_fail)
 {
-    const clinear_options options = {.cache_dir = ".", .flags = _i ? 0 : CLINEAR_NO_PROGRAM_CACHE};
+    const clinear_options options = {
+        .size = sizeof options, .cache_dir = ".", .flags = _i ? 0 : CLINEAR_NO_PROGRAM_CACHE};
     ASSERT_OK(open_and_apply_layer(&options, "simple", &error));
     size_t failures = 0;
     for (size_t call = 1;; call++) {
@@ -71,6 +75,44 @@ START_TEST(a_lost_device_is_a_clean_error)
 }
 END_TEST
 
+START_TEST(a_kernel_that_fails_in_silence_is_an_error)
+{
+    open_context();
+    ASSERT_OK(apply_layer(context, "simple", &error));
+    driver.drops_launches = true;
+    const float w[4] = {1, 2, 3, 4};
+    float y;
+    clinear_weights *weights;
+    ASSERT_OK(clinear_weights_load(context, CLINEAR_F32, w, 1, 4, 0, &weights, &error));
+    ASSERT_FAILS(clinear_apply(weights, w, 1, &y, NULL, &error), CLINEAR_DRIVER_ERROR,
+                 "a kernel failed");
+    clinear_weights_free(weights);
+    close_context();
+}
+END_TEST
+
+START_TEST(a_forked_child_is_refused_and_does_not_hang)
+{
+    open_context();
+    ASSERT_OK(apply_layer(context, "simple", &error));
+    pid_t child = fork();
+    if (child == 0) {
+        clinear_error applying, opening;
+        clinear_context *own;
+        alarm(60);
+        bool refused =
+            apply_layer(context, "simple", &applying) && clinear_open(NULL, &own, &opening);
+        clinear_close(context);
+        _exit(
+            !(refused && strstr(applying.message, "forked") && strstr(opening.message, "forked")));
+    }
+    int status;
+    ck_assert(waitpid(child, &status, 0) == child && status == 0);
+    ASSERT_OK(apply_layer(context, "simple", &error));
+    close_context();
+}
+END_TEST
+
 START_TEST(ten_thousand_calls_keep_nothing)
 {
     open_context();
@@ -94,8 +136,12 @@ END_TEST
 START_TEST(enqueueing_is_one_call_and_no_allocation)
 {
     open_context();
-    clinear_plan_desc desc = {
-        .m = 1, .n = 2, .k = 4, .x.buffer = new_buffer(NULL, 32), .y.buffer = new_buffer(NULL, 32)};
+    clinear_plan_desc desc = {.size = sizeof desc,
+                              .m = 1,
+                              .n = 2,
+                              .k = 4,
+                              .x.buffer = new_buffer(NULL, 32),
+                              .y.buffer = new_buffer(NULL, 32)};
     clinear_plan *plan;
     desc.w = desc.x;
     ASSERT_OK(clinear_plan_create(context, &desc, &plan, &error));
@@ -129,7 +175,8 @@ START_TEST(platforms_may_be_empty_or_missing)
 {
     driver.empty_platform_first = true;
     ASSERT_OK(open_and_apply_layer(&uncached, "simple", &error));
-    ASSERT_FAILS(clinear_open(&(clinear_options){.device = "99"}, &context, &error),
+    ASSERT_FAILS(clinear_open(&(clinear_options){.size = sizeof(clinear_options), .device = "99"},
+                              &context, &error),
                  CLINEAR_NO_DEVICE, "no device matches \"99\"");
     driver.no_platform = true;
     ASSERT_FAILS(clinear_open(NULL, &context, &error), CLINEAR_NO_DEVICE, "no OpenCL platform");
@@ -164,6 +211,8 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_kernel_that_does_not_build_gives_way);
     tcase_add_test(tests, a_kernel_that_does_not_launch_gives_way_once);
     tcase_add_test(tests, a_lost_device_is_a_clean_error);
+    tcase_add_test(tests, a_kernel_that_fails_in_silence_is_an_error);
+    tcase_add_test(tests, a_forked_child_is_refused_and_does_not_hang);
     tcase_add_test(tests, ten_thousand_calls_keep_nothing);
     tcase_add_test(tests, enqueueing_is_one_call_and_no_allocation);
     tcase_add_test(tests, a_borrow_that_fails_becomes_a_copy);

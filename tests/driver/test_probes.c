@@ -63,17 +63,28 @@ START_TEST(a_wrong_instruction_is_not_used)
 }
 END_TEST
 
+/* With the programs that are tried: a card is offered no instruction that it lacks. */
+static const struct {
+    cl_uint capability;
+    cl_int code;
+    size_t sources;
+} refusals[] = {{90, CL_BUILD_PROGRAM_FAILURE, 4},
+                {80, CL_INVALID_BINARY, 4},
+                {75, -9999, 3},
+                {61, CL_OUT_OF_HOST_MEMORY, 3},
+                {60, CL_OUT_OF_RESOURCES, 2}};
+
 START_TEST(a_branch_that_does_not_build_is_no_fault)
 {
     driver = (driver_double){.type = CL_DEVICE_TYPE_GPU,
                              .platform = "NVIDIA CUDA",
+                             .capability = refusals[_i].capability,
                              .sabotaged = "probes_",
-                             .find = "INLINE Words scrambled",
-                             .replacement = "#error Words scrambled"};
+                             .sabotage_code = refusals[_i].code};
     open_afresh();
     for (size_t i = 0; clinear_primitive_at(i); i++)
         ck_assert(is_portable(clinear_primitive_at(i)));
-    ck_assert_uint_ge(driver.sources, 4);
+    ck_assert_uint_eq(driver.sources, refusals[_i].sources);
     ck_assert(!rounds_a_matvec());
     ck_assert_uint_eq(warnings, 0);
     close_context();
@@ -86,6 +97,7 @@ Suite *test_suite(void)
     TCase *tests = slow_case(suite, "probes");
     tcase_add_test(tests, a_device_rounds_if_it_has_the_instruction_and_probes_once);
     tcase_add_test(tests, a_wrong_instruction_is_not_used);
-    tcase_add_test(tests, a_branch_that_does_not_build_is_no_fault);
+    tcase_add_loop_test(tests, a_branch_that_does_not_build_is_no_fault, 0,
+                        sizeof refusals / sizeof *refusals);
     return suite;
 }

@@ -7,7 +7,8 @@
 
 enum { THREADS = 8, CALLS = 20 };
 
-static const clinear_options cached = {.cache_dir = ".", .log = fail_on_warning};
+static const clinear_options cached = {
+    .size = sizeof cached, .cache_dir = ".", .log = fail_on_warning};
 
 static void in_threads(void *(*work)(void *), void *data)
 {
@@ -80,10 +81,45 @@ END_TEST
 
 START_TEST(threads_with_a_context_each_share_a_cold_cache)
 {
-    /* PoCL before 6.0 can abort if a kernel's widest launch so far overlaps narrower ones. */
-    const clinear_options uncached = {.cache_dir = ".", .flags = CLINEAR_NO_PROGRAM_CACHE};
-    ASSERT_OK(open_and_apply_layer(&uncached, "simple", &error));
     in_threads(use_a_context_each, (void *)&cached);
+}
+END_TEST
+
+/* PoCL before 6.0 aborts if a kernel's widest launch so far overlaps narrower ones. */
+static void *launch_ever_wider(void *shared)
+{
+    enum { K = 4096, MOST_N = 400 };
+    cl_context cl = clinear_context_cl(shared);
+    cl_command_queue queue = clCreateCommandQueue(cl, clinear_context_device(shared)->id, 0, NULL);
+    cl_mem in = clCreateBuffer(cl, 0, sizeof(float) * K * MOST_N, NULL, NULL),
+           out = clCreateBuffer(cl, 0, sizeof(float) * MOST_N, NULL, NULL);
+    clinear_plan_desc desc = {sizeof desc,
+                              .m = 1,
+                              .k = K,
+                              .x.buffer = in,
+                              .w.buffer = in,
+                              .y.buffer = out,
+                              .kernel = "simple:lanes=1x1x1"};
+    bool ran = true;
+    for (desc.n = 1; desc.n <= MOST_N && ran; desc.n++) {
+        clinear_plan *plan;
+        ran = clinear_plan_create(shared, &desc, &plan, NULL) == CLINEAR_OK &&
+              clinear_plan_enqueue(plan, queue, 0, NULL, NULL, NULL) == CLINEAR_OK;
+        clinear_plan_free(plan);
+    }
+    ran &= clFinish(queue) == CL_SUCCESS;
+    clReleaseMemObject(in);
+    clReleaseMemObject(out);
+    clReleaseCommandQueue(queue);
+    return ran ? NULL : shared;
+}
+
+START_TEST(threads_launch_a_kernel_ever_wider)
+{
+    setenv("POCL_MAX_PTHREAD_COUNT", "8", true);
+    ASSERT_OK(clinear_open(&cached, &context, &error));
+    in_threads(launch_ever_wider, context);
+    close_context();
 }
 END_TEST
 
@@ -101,10 +137,13 @@ START_TEST(two_devices_at_once)
     clinear_devices *devices;
     clinear_context *first, *second;
     ASSERT_OK(clinear_devices_list(&devices, &error));
-    ASSERT_OK(clinear_open(&(clinear_options){.device = "0", .cache_dir = "."}, &first, &error));
     ASSERT_OK(clinear_open(
-        &(clinear_options){.device = clinear_devices_at(devices, 1) ? "1" : "0", .cache_dir = "."},
-        &second, &error));
+        &(clinear_options){.size = sizeof(clinear_options), .device = "0", .cache_dir = "."},
+        &first, &error));
+    ASSERT_OK(clinear_open(&(clinear_options){.size = sizeof(clinear_options),
+                                              .device = clinear_devices_at(devices, 1) ? "1" : "0",
+                                              .cache_dir = "."},
+                           &second, &error));
     ASSERT_OK(apply_layer(first, "simple", &error));
     ASSERT_OK(apply_layer(second, "simple", &error));
     clinear_close(first);
@@ -122,6 +161,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, threads_start_the_driver_at_once);
     tcase_add_test(tests, threads_share_a_context_with_a_cold_cache);
     tcase_add_test(tests, threads_with_a_context_each_share_a_cold_cache);
+    tcase_add_test(tests, threads_launch_a_kernel_ever_wider);
     tcase_add_test(tests, fifty_contexts_in_turn);
     tcase_add_test(tests, two_devices_at_once);
     return suite;

@@ -45,8 +45,10 @@ START_TEST(a_tensor_may_be_larger_than_one_allocation)
     ASSERT_OK(clinear_weights_load(context, CLINEAR_Q8_0, w, n, K, _i ? CLINEAR_BORROW : 0,
                                    &weights, &error));
     ck_assert_uint_eq(clinear_weights_operand(weights).chunk_count, 2);
-    ASSERT_OK(clinear_apply(weights, x, m, y, &(clinear_apply_options){.numerics = CLINEAR_EXACT},
-                            &error));
+    ASSERT_OK(clinear_apply(
+        weights, x, m, y,
+        &(clinear_apply_options){.size = sizeof(clinear_apply_options), .numerics = CLINEAR_EXACT},
+        &error));
     ASSERT_OK(clinear_reference(CLINEAR_Q8_0, w, DISTINCT, K, x, m, twin, &error));
     for (size_t at = 0; at < m * n; at++)
         if (y[at] != twin[at / n * DISTINCT + at % n % DISTINCT])
@@ -90,8 +92,14 @@ START_TEST(a_host_address_counts_towards_alignment)
     cl_mem w = clCreateBuffer(clinear_context_cl(context), CL_MEM_USE_HOST_PTR, sizeof values - 4,
                               values + _i, NULL);
     cl_mem x = new_buffer(values, sizeof values), y = new_buffer(NULL, sizeof values);
-    run_plan(&(clinear_plan_desc){
-        .m = 1, .n = 8, .k = 64, .x.buffer = x, .w.buffer = w, .y.buffer = y, .kernel = "team"});
+    run_plan(&(clinear_plan_desc){.size = sizeof(clinear_plan_desc),
+                                  .m = 1,
+                                  .n = 8,
+                                  .k = 64,
+                                  .x.buffer = x,
+                                  .w.buffer = w,
+                                  .y.buffer = y,
+                                  .kernel = "team"});
     ck_assert_int_eq(wide_programs, _i == 0);
     clReleaseMemObject(w), clReleaseMemObject(x), clReleaseMemObject(y);
     close_context();
@@ -145,13 +153,23 @@ START_TEST(grids_and_launches_are_bounded)
     open_context();
     check_product(&(product){1, 151936, 32, .w = {CLINEAR_Q8_0, .row_multiple = 4},
                              .kernel = "simple:lanes=1x1x1"});
-    ck_assert_uint_lt(driver.most_groups, 65536);
-    ck_assert_uint_gt(driver.most_groups, 30000);
+    ck_assert_uint_lt(context->limits.groups, 65536);
+    ck_assert_uint_le(driver.most_groups, context->limits.groups);
+    ck_assert_uint_gt(driver.most_groups, context->limits.groups / 2);
 
-    context->limits.work = (uint64_t)40 * 40 * 64;
+    driver.most_unflushed = 0;
+    context->submission.most_work = context->limits.work = (uint64_t)40 * 40 * 64;
     product large = {70, 70, 64, 2, .has_bias = true, .has_expression = true, .kernel = "tile"};
     ck_assert_uint_ge(check_product(&large).launches, 2 * 70 * 70 / (40 * 40));
+    ck_assert_uint_eq(driver.most_unflushed, 1);
     close_context();
+}
+END_TEST
+
+START_TEST(a_device_with_too_few_arguments_is_refused_by_name)
+{
+    driver.argument_bytes = 256;
+    ASSERT_FAILS(clinear_open(NULL, &context, &error), CLINEAR_NO_DEVICE, "bytes of arguments");
 }
 END_TEST
 
@@ -181,7 +199,8 @@ START_TEST(opencl_1_1_suffices)
     ASSERT_OK(apply_layer(context, "simple", &error));
     clinear_plan *empty;
     cl_event gate = clCreateUserEvent(clinear_context_cl(context), NULL), done;
-    ASSERT_OK(clinear_plan_create(context, &(clinear_plan_desc){0}, &empty, &error));
+    ASSERT_OK(clinear_plan_create(context, &(clinear_plan_desc){.size = sizeof(clinear_plan_desc)},
+                                  &empty, &error));
     ASSERT_OK(clinear_plan_enqueue(empty, NULL, 1, &gate, &done, &error));
     cl_int state;
     clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL);
@@ -193,8 +212,10 @@ START_TEST(opencl_1_1_suffices)
     clinear_plan_free(empty);
     bool one_unit = clinear_context_device(context)->compute_units == 1;
     close_context();
-    ck_assert_int_eq(clinear_open(&(clinear_options){.compute_units = 1}, &context, NULL),
-                     one_unit ? CLINEAR_OK : CLINEAR_UNSUPPORTED);
+    ck_assert_int_eq(
+        clinear_open(&(clinear_options){.size = sizeof(clinear_options), .compute_units = 1},
+                     &context, NULL),
+        one_unit ? CLINEAR_OK : CLINEAR_UNSUPPORTED);
     close_context();
 }
 END_TEST
@@ -224,6 +245,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, two_gigabytes_of_mapped_weights_are_used_in_place);
     tcase_add_loop_test(tests, a_host_address_counts_towards_alignment, 0, 2);
     tcase_add_test(tests, grids_and_launches_are_bounded);
+    tcase_add_test(tests, a_device_with_too_few_arguments_is_refused_by_name);
     tcase_add_test(tests, f64_sums_are_refused_where_there_are_none);
     tcase_add_loop_test(tests, exact_numerics_are_refused_where_sums_round_otherwise, 0, 2);
     tcase_add_test(tests, opencl_1_1_suffices);

@@ -11,7 +11,8 @@ files_tests = \
 	tests/files/test_gguf_refusals \
 	tests/files/test_metadata \
 	tests/files/test_npy \
-	tests/files/test_output
+	tests/files/test_output \
+	tests/files/test_truncation
 files_scripts = \
 	tests/files/test_apply_files.sh \
 	tests/files/test_bench.sh \
@@ -30,6 +31,7 @@ tests_files_test_gguf_refusals_LDADD = $(files_ldadd)
 tests_files_test_metadata_LDADD = $(files_ldadd)
 tests_files_test_npy_LDADD = $(files_ldadd)
 tests_files_test_output_LDADD = $(files_ldadd)
+tests_files_test_truncation_LDADD = $(files_ldadd)
 
 EXTRA_DIST += $(files_scripts) tests/files/commands.sh \
 	tests/files/decode_fixture.gguf tests/files/make_decode_fixture.py

@@ -2,7 +2,7 @@
 # clinear run, with a file that stands for the plug-in.
 # shellcheck source=tests/files/commands.sh
 . "${srcdir:?}/tests/files/commands.sh"
-unset GGML_BACKEND_PATH LLAMA_ARG_DEVICE LLAMA_ARG_FIT_TARGET LLAMA_ARG_RPC CLINEAR_DEVICE CLINEAR_MEMORY_MIB
+unset GGML_BACKEND_PATH LLAMA_ARG_DEVICE LLAMA_ARG_FIT_TARGET LLAMA_ARG_RPC CLINEAR_DEVICE CLINEAR_MEMORY_MIB CLINEAR_REQUIRED
 
 # An installed tree that has moved. The shared library stays where it was built.
 built=$(dirname "$CLINEAR")
@@ -18,6 +18,7 @@ run 7 run --device 0 sh -c 'echo "$@" parent=$PPID; env; exit 7' sh --help -d --
 holds out "--help -d -- --json parent=$$"
 holds out "GGML_BACKEND_PATH=$(pwd -P)/lib/clinear/libggml-clinear.so"
 holds out CLINEAR_DEVICE=0
+holds out CLINEAR_REQUIRED=1
 holds out LLAMA_ARG_DEVICE=CLINEAR0
 grep -Eq '^LLAMA_ARG_FIT_TARGET=(6[4-9]|[7-9][0-9]|[0-9]{3}|10[012][0-9])$' out || fail 'no margin'
 run 0 -v run -d 0 -- true

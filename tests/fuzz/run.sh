@@ -28,7 +28,7 @@ build() {
     # shellcheck disable=SC2086 # a list of paths without spaces
     "${CLANG:-clang}" -std=c11 -D_GNU_SOURCE -g -O1 -Iinclude -Isrc -Itests \
         -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o "$work/fuzz_$1" \
-        "tests/fuzz/fuzz_$1.c" tests/fuzz/seeds.c src/base/error.c src/base/text.c src/format/*.c \
+        "tests/fuzz/fuzz_$1.c" tests/fuzz/seeds.c src/base/error.c src/base/mapped.c src/base/text.c src/format/*.c \
         $sources -lm
 }
 

@@ -141,10 +141,13 @@ START_TEST(the_offers_end_with_the_simplest_and_none_comes_twice)
 }
 END_TEST
 
-START_TEST(intels_execution_units_are_not_compute_units)
+START_TEST(a_device_is_known_under_each_driver)
 {
     ck_assert_uint_eq(known_limits(ARC_A770).compute_units, 32);
     ck_assert_uint_eq(known_limits(AVX2_CPU).compute_units, 8);
+    ck_assert_uint_eq(known_limits(RUSTICL_INTEL).compute_units, 3);
+    ck_assert_int_eq(known_limits(RUSTICL_INTEL).class, CLN_INTEL_GPU);
+    ck_assert_int_eq(known_limits(RUSTICL_R600).class, CLN_R600_GPU);
 }
 END_TEST
 
@@ -157,6 +160,6 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, every_format_has_a_tuned_kernel_at_every_size, 0, KNOWN_DEVICES);
     tcase_add_loop_test(tests, the_offers_end_with_the_simplest_and_none_comes_twice, 0,
                         KNOWN_DEVICES);
-    tcase_add_test(tests, intels_execution_units_are_not_compute_units);
+    tcase_add_test(tests, a_device_is_known_under_each_driver);
     return suite;
 }

@@ -13,7 +13,8 @@ static const cl_uint step = 3;
 
 static clinear_custom_desc counting(void)
 {
-    return (clinear_custom_desc){.title = "a title",
+    return (clinear_custom_desc){.size = sizeof(clinear_custom_desc),
+                                 .title = "a title",
                                  .sources = sources,
                                  .source_count = 2,
                                  .entry = "count",

@@ -56,8 +56,14 @@ START_TEST(what_is_refused_is_just_what_overlaps)
         size_t pitch = n + k + random_below(&random, 9);
         draw(&random, shared, batch, m, k, pitch, &x);
         draw(&random, shared, batch, m, n, pitch, &y);
-        const clinear_plan_desc desc = {
-            .m = m, .n = n, .k = k, .batch = batch, .x = x.operand, .w.buffer = w, .y = y.operand};
+        const clinear_plan_desc desc = {.size = sizeof desc,
+                                        .m = m,
+                                        .n = n,
+                                        .k = k,
+                                        .batch = batch,
+                                        .x = x.operand,
+                                        .w.buffer = w,
+                                        .y = y.operand};
         cln_problem problem;
         clinear_error error = {0};
         cln_problem_read(&context->device, &desc, CLN_USUAL_NAMES, &problem, &error);

@@ -11,7 +11,8 @@ static clinear_plan_desc small;
 
 static void make_small(void)
 {
-    small = (clinear_plan_desc){.m = 1, .n = 2, .k = 2, .kernel = "simple"};
+    small = (clinear_plan_desc){
+        .size = sizeof(clinear_plan_desc), .m = 1, .n = 2, .k = 2, .kernel = "simple"};
     small.x.buffer = new_buffer(x_values, sizeof x_values);
     small.w.buffer = new_buffer(w_values, sizeof w_values);
     small.y.buffer = new_buffer(unwritten, sizeof unwritten);
@@ -85,8 +86,13 @@ END_TEST
 
 START_TEST(an_alpha_of_zero_reads_neither_x_nor_w)
 {
-    run_plan(&(clinear_plan_desc){
-        .m = 1, .n = 2, .k = 2, .y = small.y, .alpha = &(float){0}, .beta = 3});
+    run_plan(&(clinear_plan_desc){.size = sizeof(clinear_plan_desc),
+                                  .m = 1,
+                                  .n = 2,
+                                  .k = 2,
+                                  .y = small.y,
+                                  .alpha = &(float){0},
+                                  .beta = 3});
     assert_y(-3, -3);
 }
 END_TEST
@@ -123,8 +129,14 @@ START_TEST(enqueueing_waits_for_events_and_not_on_the_host)
     ASSERT_OK(clinear_plan_create(context, &desc, &plan, &error));
     ASSERT_OK(clinear_plan_enqueue(plan, queue, 1, &gate, &done, &error));
     clinear_plan_free(plan);
-    run_plan(&(clinear_plan_desc){
-        .m = 1, .n = 1, .k = 1, .x = small.x, .w = small.w, .y = small.y, .kernel = "simple"});
+    run_plan(&(clinear_plan_desc){.size = sizeof(clinear_plan_desc),
+                                  .m = 1,
+                                  .n = 1,
+                                  .k = 1,
+                                  .x = small.x,
+                                  .w = small.w,
+                                  .y = small.y,
+                                  .kernel = "simple"});
     assert_y(5, -1);
 
     cl_int state;
@@ -142,7 +154,8 @@ END_TEST
 START_TEST(a_context_may_work_on_the_callers_queue)
 {
     clinear_context *owner = context;
-    ASSERT_OK(clinear_open(&(clinear_options){.queue = clinear_context_queue(owner),
+    ASSERT_OK(clinear_open(&(clinear_options){.size = sizeof(clinear_options),
+                                              .queue = clinear_context_queue(owner),
                                               .log = fail_on_warning,
                                               .flags = CLINEAR_NO_PROGRAM_CACHE},
                            &context, &error));
@@ -184,7 +197,8 @@ START_TEST(compute_units_are_limited_or_refused)
 {
     clinear_context *whole = context;
     clinear_error error;
-    clinear_status status = clinear_open(&(clinear_options){.compute_units = 1,
+    clinear_status status = clinear_open(&(clinear_options){.size = sizeof(clinear_options),
+                                                            .compute_units = 1,
                                                             .log = fail_on_warning,
                                                             .flags = CLINEAR_NO_PROGRAM_CACHE},
                                          &context, &error);

@@ -7,7 +7,8 @@ static clinear_plan_desc good;
 
 static void make_good(void)
 {
-    good = (clinear_plan_desc){.m = 2, .n = 3, .k = 64, .kernel = "simple"};
+    good = (clinear_plan_desc){
+        .size = sizeof(clinear_plan_desc), .m = 2, .n = 3, .k = 64, .kernel = "simple"};
     good.x.buffer = new_buffer(NULL, BYTES);
     good.w = (clinear_operand){.buffer = new_buffer(NULL, BYTES), .type = CLINEAR_Q8_0};
     good.y.buffer = new_buffer(NULL, BYTES);
@@ -153,6 +154,10 @@ START_TEST(descriptors_of_other_releases_are_understood)
     ASSERT_FAILS(clinear_plan_create(context, &newer.known, &plan, &error), CLINEAR_UNSUPPORTED,
                  "newer than");
     INVALID("sizeof", desc.size = 8);
+    INVALID("size is 0", desc.size = 0);
+    clinear_context *other;
+    ASSERT_FAILS(clinear_open(&(clinear_options){0}, &other, &error), CLINEAR_INVALID_ARGUMENT,
+                 "size is 0");
 }
 END_TEST
 
@@ -172,7 +177,10 @@ START_TEST(a_refused_apply_leaves_the_output_as_it_was)
                  "y overlaps x");
     ASSERT_FAILS(clinear_apply(weights, w, UINT64_MAX, y, NULL, &error), CLINEAR_INVALID_ARGUMENT,
                  "overflows");
-    ASSERT_FAILS(clinear_apply(weights, w, 1, y, &(clinear_apply_options){.kernel = "?"}, &error),
+    ASSERT_FAILS(clinear_apply(
+                     weights, w, 1, y,
+                     &(clinear_apply_options){.size = sizeof(clinear_apply_options), .kernel = "?"},
+                     &error),
                  CLINEAR_INVALID_ARGUMENT, "no kernel");
     ck_assert(y[0] == 7 && y[1] == 8 && y[2] == 9);
     clinear_weights_free(weights);

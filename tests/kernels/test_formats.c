@@ -7,15 +7,22 @@
 #include <stdio.h>
 
 /* Building takes the time. So the quick run has two formats in every strategy, and each of the rest
- * in one strategy for GPUs and one for CPUs, in turn. */
+ * in one, which the seed picks. */
+static bool has_turn(size_t format, size_t turn, size_t turns)
+{
+    return test_depth() > 1 || (format + test_seed()) % turns == turn;
+}
+
+/* `team` has a test of its own. */
 static bool is_in_this_run(size_t format, size_t strategy)
 {
-    static const char *const for_gpus[] = {"simple", "tile", "dots", "crew"};
-    static const char *const for_cpus[] = {"stream", "panel"};
-    const char *name = clinear_strategy_at(strategy);
+    static const char *const in_turn[] = {"simple", "stream", "tile", "dots", "panel", "crew"};
     clinear_type type = supported_type(format)->type;
-    return test_depth() > 1 || type == CLINEAR_Q8_0 || type == CLINEAR_F32 ||
-           strcmp(name, for_gpus[format % 4]) == 0 || strcmp(name, for_cpus[format / 4 % 2]) == 0;
+    bool is_in = test_depth() > 1 || type == CLINEAR_Q8_0 || type == CLINEAR_F32;
+    for (size_t i = 0; i < CLN_COUNT(in_turn); i++)
+        is_in |= strcmp(clinear_strategy_at(strategy), in_turn[i]) == 0 &&
+                 has_turn(format, i, CLN_COUNT(in_turn));
+    return is_in;
 }
 
 /* Where a strategy has exact numerics, they are the stricter test of the same code. Between them
@@ -38,7 +45,7 @@ START_TEST(every_strategy_computes_the_format)
     }
     ck_assert(exact_strategies >= 3 || !both);
     const char *rounding = "stream:each=1x16,depth=1024,rounds=1";
-    if (takes_type(rounding, type) && (test_depth() > 1 || _i % 3 == 0))
+    if (takes_type(rounding, type) && has_turn((size_t)_i, 0, 7))
         ck_assert(check_edges((product){.w.type = type, .numerics = CLINEAR_ROUNDED}, rounding));
 }
 END_TEST
@@ -48,7 +55,7 @@ START_TEST(every_slice_computes_the_format)
 {
     const clinear_type_info *type = supported_type((size_t)_i);
     unsigned least = test_depth() > 1 ? 4 : type->block_values > 1 ? 32 : 64;
-    for (unsigned slice = least; slice <= 32; slice *= 2) {
+    for (unsigned slice = least; slice <= 32 && has_turn((size_t)_i, 0, 2); slice *= 2) {
         char kernel[32];
         snprintf(kernel, sizeof kernel, "team:each=1x2,slice=%u", slice);
         ck_assert(check_edges((product){.w.type = type->type, .seed = slice}, kernel));

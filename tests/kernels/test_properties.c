@@ -92,8 +92,9 @@ static void draw_member(random_state *random, product *is)
 
 START_TEST(random_products_are_right)
 {
-    random_state random = {(uint64_t)_i};
-    product family = draw_family(&random, (size_t)_i);
+    size_t index = test_depth() > 1 ? (size_t)_i : (size_t)(2 * (uint64_t)_i + test_seed() % 2);
+    random_state random = {index};
+    product family = draw_family(&random, index);
     /* Not every strategy has every numerics, but all have fast ones. */
     product probe = family;
     probe.m = probe.n = 2, probe.k = 256;
@@ -111,6 +112,6 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("properties");
     add_shared_loop(device_case(suite, "random"), random_products_are_right,
-                    FAMILIES * test_depth());
+                    test_depth() > 1 ? FAMILIES * test_depth() : FAMILIES / 2);
     return suite;
 }

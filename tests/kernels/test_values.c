@@ -52,10 +52,12 @@ START_TEST(every_f16_is_decoded)
     float x[32];
     for (size_t l = 0; l < 32; l++)
         x[l] = 1.0F / 32;
-    assert_halves(apply(CLINEAR_F16, halves, PATTERNS, 1, &(float){1}, 1,
-                        &(clinear_apply_options){.kernel = "simple"}));
-    assert_halves(apply(CLINEAR_Q8_0, blocks, PATTERNS, 32, x, 1,
-                        &(clinear_apply_options){.kernel = "stream"}));
+    assert_halves(
+        apply(CLINEAR_F16, halves, PATTERNS, 1, &(float){1}, 1,
+              &(clinear_apply_options){.size = sizeof(clinear_apply_options), .kernel = "simple"}));
+    assert_halves(
+        apply(CLINEAR_Q8_0, blocks, PATTERNS, 32, x, 1,
+              &(clinear_apply_options){.size = sizeof(clinear_apply_options), .kernel = "stream"}));
     free(halves);
     free(blocks);
 }
@@ -84,7 +86,8 @@ START_TEST(every_f8_is_decoded)
     for (size_t place = 0; place < PLACES; place++)
         x[place * K + place] = 1;
     float *y =
-        apply(CLINEAR_F8_E4M3, w, N, K, x, PLACES, &(clinear_apply_options){.kernel = "simple"});
+        apply(CLINEAR_F8_E4M3, w, N, K, x, PLACES,
+              &(clinear_apply_options){.size = sizeof(clinear_apply_options), .kernel = "simple"});
     for (unsigned row = 0; row < N; row++) {
         float got = y[row % PLACES * N + row], wanted = f8_by_definition(row / PLACES);
         if (got != wanted && !(isnan(wanted) && isnan(got)))
@@ -108,7 +111,9 @@ START_TEST(extreme_quants_sum_in_f32)
         x[l] = 1000;
     const char *const kernels[] = {"simple:slice=8", "team:slice=16", "tile:slice=4",
                                    "stream:unroll=1", "panel:unroll=6"};
-    float *y = apply(CLINEAR_Q8_0, w, 2, K, x, 1, &(clinear_apply_options){.kernel = kernels[_i]});
+    float *y = apply(
+        CLINEAR_Q8_0, w, 2, K, x, 1,
+        &(clinear_apply_options){.size = sizeof(clinear_apply_options), .kernel = kernels[_i]});
     ck_assert_float_eq(y[0], 4064000);
     ck_assert_float_eq(y[1], -4096000);
     free(y);
@@ -125,7 +130,9 @@ START_TEST(f64_sums_stay_f64_between_lanes)
     w[0] = 0x1p40F, w[K - 1] = -0x1p40F;
     const char *const kernels[] = {"simple", "team", "tile:lanes=2x8x4", "panel"};
     float *y = apply(CLINEAR_F32, w, 1, K, x, 1,
-                     &(clinear_apply_options){.kernel = kernels[_i], .numerics = CLINEAR_F64_SUMS});
+                     &(clinear_apply_options){.size = sizeof(clinear_apply_options),
+                                              .kernel = kernels[_i],
+                                              .numerics = CLINEAR_F64_SUMS});
     ck_assert_float_eq(y[0], K - 2);
     free(y);
 }
@@ -139,9 +146,10 @@ START_TEST(equal_terms_are_within_the_worst_case)
     for (size_t l = 0; l < K; l++)
         tenths[l] = 0.1F;
     double sum = K * (double)tenths[0] * tenths[0];
-    float *y =
-        apply(CLINEAR_F32, tenths, 1, K, tenths, 1,
-              &(clinear_apply_options){.kernel = "simple", .numerics = (clinear_numerics)_i});
+    float *y = apply(CLINEAR_F32, tenths, 1, K, tenths, 1,
+                     &(clinear_apply_options){.size = sizeof(clinear_apply_options),
+                                              .kernel = "simple",
+                                              .numerics = (clinear_numerics)_i});
     ck_assert(is_close(y[0], sum, (_i == CLINEAR_F64_SUMS ? 1 : K + 4) * 0x1p-24 * sum));
     free(y);
 }
@@ -157,8 +165,9 @@ START_TEST(exact_is_the_twin_at_every_batch_size_and_fast_repeats)
     random_blocks(&random, CLINEAR_F32, (uint8_t *)x, (size_t)M * K);
     ASSERT_OK(clinear_reference(CLINEAR_Q8_0, w, N, K, x, M, twin, &error));
     for (size_t m = 1; m <= M; m++) {
-        float *y =
-            apply(CLINEAR_Q8_0, w, N, K, x, m, &(clinear_apply_options){.numerics = CLINEAR_EXACT});
+        float *y = apply(CLINEAR_Q8_0, w, N, K, x, m,
+                         &(clinear_apply_options){.size = sizeof(clinear_apply_options),
+                                                  .numerics = CLINEAR_EXACT});
         ck_assert_mem_eq(y, twin, m * N * sizeof *y);
         free(y);
     }
@@ -189,6 +198,7 @@ START_TEST(narrow_outputs_round_to_nearest_even)
     for (size_t i = 0; i < COUNT; i++)
         w[i] = cases[i].value;
     clinear_plan_desc desc = {
+        .size = sizeof desc,
         .m = 1,
         .n = COUNT + 1,
         .k = 1,

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: compile.sh WRITE_PROGRAMS FOLDER
 # Compiles kernels for devices that are not here. Fails on an error, a spill or a 64-bit integer, and on AMD
-# if registers leave room for only one wave.
+# if registers leave room for only one wave. With $TEST_SHARE set to I/N, it takes every N-th program.
 set -eu
 
 clang=${CLANG:-clang-15}
@@ -86,6 +86,7 @@ rm -rf "$2"
 mkdir -p "$2"
 cd "$2"
 "$writer"
-set -- *.cl
-printf '%s\n' "$@" | xargs -n 1 -P "$(nproc)" sh "$script" --one
-echo "$# programs compiled"
+printf '%s\n' *.cl | awk -v share="${TEST_SHARE:-0/1}" 'split(share, of, "/") && (NR - 1) % of[2] == of[1]' >chosen
+test -s chosen
+xargs -n 1 -P "$(nproc)" sh "$script" --one <chosen
+echo "$(wc -l <chosen) programs compiled"

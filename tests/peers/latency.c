@@ -14,7 +14,7 @@ enum { SIDE = 576, CALLS = 200, ROUNDS = 25 };
 
 static clinear_error error;
 static clinear_context *context;
-static clinear_plan_desc desc = {.m = 1, .n = SIDE, .k = SIDE};
+static clinear_plan_desc desc = {.size = sizeof desc, .m = 1, .n = SIDE, .k = SIDE};
 static clinear_plan *plan;
 static cl_kernel bare;
 
@@ -90,7 +90,8 @@ int main(void)
     double start = cli_seconds();
     cl_command_queue queue = start_driver();
     double started = cli_seconds();
-    require(!clinear_open(&(clinear_options){.queue = queue}, &context, &error) &&
+    require(!clinear_open(&(clinear_options){.size = sizeof(clinear_options), .queue = queue},
+                          &context, &error) &&
             !clinear_weights_load(context, CLINEAR_Q8_0, w, SIDE, SIDE, 0, &weights, &error) &&
             !clinear_apply(weights, x, 1, y, NULL, &error));
     printf("%s\ndriver's start-up  %8.1f ms\nthen first result  %8.1f ms\n",

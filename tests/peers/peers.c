@@ -144,7 +144,9 @@ static clinear_status run_case(const cli_limits *limits, const char *text, cline
 static clinear_status run_cases(char **cases, clinear_context **context, cli_limits *limits,
                                 clinear_error *error)
 {
-    CLI_TRY(clinear_open(&(clinear_options){.flags = CLINEAR_NO_TUNING}, context, error));
+    CLI_TRY(clinear_open(
+        &(clinear_options){.size = sizeof(clinear_options), .flags = CLINEAR_NO_TUNING}, context,
+        error));
     CLI_TRY(cli_limits_open(limits, *context, error));
     printf("{\"device\": ");
     cli_print_json_string(clinear_context_device(*context)->name);

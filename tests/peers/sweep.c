@@ -140,7 +140,9 @@ int main(int argc, char **argv)
     static sweep at;
     at.only_builds = argc > 1 && strcmp(argv[1], "--build") == 0;
     clinear_error error;
-    if (clinear_open(&(clinear_options){.flags = CLINEAR_NO_TUNING}, &at.context, &error))
+    if (clinear_open(
+            &(clinear_options){.size = sizeof(clinear_options), .flags = CLINEAR_NO_TUNING},
+            &at.context, &error))
         return cli_report("%s", error.message), EXIT_FAILURE;
     int status = EXIT_SUCCESS;
     for (char line[256]; fgets(line, sizeof line, stdin); fflush(stdout)) {

@@ -17,7 +17,8 @@ void fail_on_warning(void *data, clinear_log_level level, const char *line)
 void open_context(void)
 {
     /* Asking a driver for a binary can double the time of a build. */
-    const clinear_options options = {.log = fail_on_warning,
+    const clinear_options options = {.size = sizeof options,
+                                     .log = fail_on_warning,
                                      .flags = CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING};
     clinear_error error;
     if (clinear_open(&options, &context, &error) != CLINEAR_OK)
@@ -102,6 +103,12 @@ void run_plan(const clinear_plan_desc *desc)
     ASSERT_OK(clinear_plan_create(context, desc, &plan, &error));
     ASSERT_OK(clinear_plan_enqueue(plan, NULL, 0, NULL, NULL, &error));
     clinear_plan_free(plan);
+}
+
+uint64_t test_seed(void)
+{
+    const char *seed = getenv("TEST_SEED");
+    return seed && *seed ? strtoull(seed, NULL, 10) : 1;
 }
 
 int test_depth(void)

@@ -34,6 +34,9 @@ void read_buffer(cl_mem buffer, size_t offset, void *bytes, size_t size);
 
 void run_plan(const clinear_plan_desc *desc);
 
+/* $TEST_SEED, or 1. CI takes it from the commit. */
+uint64_t test_seed(void);
+
 /* $TEST_DEPTH scales the seeded tests, for runtimes that build faster than PoCL. It is 1 if unset.
  */
 int test_depth(void);

@@ -9,6 +9,7 @@
         .info = {.name = (name_),                                                                  \
                  .vendor = (vendor_),                                                              \
                  .platform = (platform_),                                                          \
+                 .driver = "7.0",                                                                  \
                  .kind = CLINEAR_DEVICE_##kind_,                                                   \
                  .compute_units = (units),                                                         \
                  .local_memory_bytes = (local_kib) << 10,                                          \
@@ -29,6 +30,9 @@ static const cln_properties devices[KNOWN_DEVICES] = {
                         DISCRETE_GPU, 512, 64, 1024, 1),
     [INTEL_HD_5500] = DEVICE("Intel(R) HD Graphics 5500", "Intel(R) Corporation", "Intel(R) OpenCL HD Graphics",
                              INTEGRATED_GPU, 24, 64, 256, 1),
+    [RUSTICL_R600] = DEVICE("AMD CYPRESS (DRM 2.50.0, LLVM 19.1.7)", "AMD", "rusticl", DISCRETE_GPU, 10, 32, 256, 1),
+    [RUSTICL_INTEL] = DEVICE("Mesa Intel(R) HD Graphics 5500 (BDW GT2)", "Intel", "rusticl",
+                             INTEGRATED_GPU, 3, 64, 256, 1),
     [MALI_G52] = DEVICE("Mali-G52 r1p0", "ARM", "ARM Platform", INTEGRATED_GPU, 2, 32, 384, 4),
     [EMBEDDED] = DEVICE("the least that OpenCL allows", "", "", INTEGRATED_GPU, 1, 1, 1, 1),
     [LLVMPIPE] = DEVICE("llvmpipe (LLVM 15.0.6, 256 bits)", "Mesa/X.org", "rusticl", CPU, 1, 32, 1024, 1),

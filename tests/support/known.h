@@ -12,6 +12,8 @@ typedef enum known_device {
     RADEON_5870,
     ARC_A770,
     INTEL_HD_5500,
+    RUSTICL_R600,
+    RUSTICL_INTEL,
     MALI_G52,
     EMBEDDED,
     LLVMPIPE,
