@@ -43,6 +43,7 @@ AS_IF([test "${with_ggml_lib:=no}" != no], [
   clinear_dir=`cd "$with_ggml_lib" && pwd`
   GGML_LIBS="-L$clinear_dir -Wl,-rpath,$clinear_dir -lggml -lggml-base"
   AC_SUBST([GGML_LIB_DIR], [$clinear_dir])
+  AC_SUBST([GGML_SOURCE_DIR], [`cd "$clinear_ggml" && pwd`])
   AS_IF([test -f "$clinear_dir/libllama.so" && test -f "$clinear_ggml/../include/llama.h"],
     [AC_SUBST([LLAMA_CFLAGS], ["-isystem $clinear_ggml/../include"])])])
 

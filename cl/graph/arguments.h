@@ -159,8 +159,8 @@ typedef struct {
 typedef struct {
     unsigned int first_group, rows, snapshots;
     cln_tensor query, key, value, gate, strength, rate, bias, state, out, states, kept;
-    cln_picks cells; /* of `state`, for each sequence */
-    float epsilon;
+    cln_picks cells;                  /* of `state`, for each sequence */
+    float added_square, least_length; /* in the norms of raw queries and keys */
 } cln_recurrence;
 
 #endif

@@ -3,17 +3,22 @@
  * the lanes that need it, and the first product leaves each weight where the second wants it.
  *
  * For a prompt, a work-group's crews share out a band's queries. For a few tokens they share out
- * the cells, each with a softmax of its own, and merge at the end. */
+ * the cells, each with a softmax of its own, and merge at the end.
+ *
+ * Tiles overflow where f32 would not, and let a hidden NaN through its weight of 0. A work-group
+ * that has met either does its share again, plainly. */
 
 #define KEY_TURNS DIV_UP(KEY_WIDTH, 32)
 #define VALUE_TURNS DIV_UP(VALUE_WIDTH, 64)
 #define CREWS (LANES / CREW)
 #define QUERY_CREWS (CREWS / CELL_CREWS)
+#define LARGEST_F16 65504.0f
 
 typedef struct {
     float values[CREWS][8][64 + 1]; /* of eight queries, in one turn */
     float highest[CREWS][8], sums[CREWS][8][4];
     uint seen[CLN_SEEN_BITS / 32];
+    uint is_spoilt;
     Exchange exchange;
 } Shared;
 
@@ -24,6 +29,7 @@ typedef struct {
     uint row, position; /* in the crew */
     global const half *masks[2];
     float2 slopes, highest, sum;
+    bool overflows;
     uint4 q[2][KEY_TURNS];
     float4 values[VALUE_TURNS][8];
 } Lane;
@@ -54,8 +60,11 @@ INLINE void take_query(global const uchar *q, global const uchar *mask, const cl
     lane->masks[which] = mask_of(mask, is, query);
     UNROLLED (uint turn = 0; turn < KEY_TURNS; turn++) {
         lane->q[which][turn] = 0;
-        if (is->ratio && turn * 32 + lane->position * 8 < KEY_WIDTH)
-            lane->q[which][turn] = pack_eight(load_query(q, is, query, key_first(lane, turn)));
+        if (is->ratio && turn * 32 + lane->position * 8 < KEY_WIDTH) {
+            float8 values = load_query(q, is, query, key_first(lane, turn));
+            lane->q[which][turn] = pack_eight(values);
+            lane->overflows |= any(fabs(values) > LARGEST_F16);
+        }
     }
 }
 
@@ -160,7 +169,7 @@ INLINE void store_queries(global uchar *out, global const uchar *sinks, const cl
         factors[c] = native_exp2(factors[c] - highest);
         sum += factors[c] * (parts.x + parts.y + parts.z + parts.w);
     }
-    bool stores = share->band * BAND + index < query_count(is);
+    bool stores = share->band * BAND + index < query_count(is) && !shared->is_spoilt;
     Result result = {0, 0.0f};
     if (stores)
         result = open_result(out, sinks, is, query_of(is, share, index), share->split, highest, sum,
@@ -182,6 +191,47 @@ INLINE void store_queries(global uchar *out, global const uchar *sinks, const cl
     }
 }
 
+INLINE bool is_sound(const Lane *lane)
+{
+    float4 all = lane->sum.xyxy;
+    UNROLLED (uint i = 0; i < 8 * VALUE_TURNS; i++)
+        all += lane->values[i / 8][i % 8];
+    return !lane->overflows && are_finite(all);
+}
+
+/* In f32, for eight values of one query's result. */
+INLINE void attend_plainly(global const uchar *q, global const uchar *k, global const uchar *v,
+                           global const uchar *mask, global const uchar *sinks, global uchar *out,
+                           const cln_attention *is, const Share *share, Query query, uint first)
+{
+    float highest = LOWEST_SCORE, sum = 0.0f;
+    float8 values = 0.0f;
+    UNROLL_BY(1)
+    for (uint cell = share->begin; cell < share->end; cell++) {
+        float masked = mask_at(is, share, mask_of(mask, is, query), cell);
+        if (masked == -INFINITY)
+            continue;
+        float8 products = 0.0f;
+        UNROLL_BY(1)
+        for (uint at = 0; at < KEY_WIDTH; at += 8)
+            products +=
+                load_query(q, is, query, at) *
+                key_unpack_eight(key_fetch_eight(k, share->k + cell * is->k.stride[1], at), at);
+        float product = dot(products.lo + products.hi, (float4)1.0f);
+        float score = score_of(is, product, slope_of(is->slopes, query.head), masked),
+              earlier = highest;
+        highest = fmax(highest, score);
+        float factor = exp2(earlier - highest), weight = exp2(score - highest);
+        sum = sum * factor + weight;
+        values =
+            values * factor +
+            weight * value_unpack_eight(
+                         value_fetch_eight(v, share->v + cell * is->v.stride[1], first), first);
+    }
+    Result result = open_result(out, sinks, is, query, share->split, highest, sum, first == 0);
+    vstore8(values * result.factor, 0, result.values + first);
+}
+
 /* Looking for hidden tiles first would cost a few tokens more than it saved. */
 INLINE uint next_cells(const Share *share, local const Shared *shared, uint cell)
 {
@@ -201,6 +251,7 @@ KERNEL attend_crews(global const uchar *restrict q, global const uchar *restrict
     lane.position = get_local_id(0) % 4;
     lane.highest = LOWEST_SCORE;
     lane.sum = 0.0f;
+    lane.overflows = false;
     UNROLLED (uint i = 0; i < 8 * VALUE_TURNS; i++)
         lane.values[i / 8][i % 8] = 0.0f;
     const uint index = crew / CELL_CREWS * 16 + lane.row;
@@ -209,6 +260,9 @@ KERNEL attend_crews(global const uchar *restrict q, global const uchar *restrict
     take_query(q, mask, &is, lower, 1, &lane);
     lane.slopes = (float2)(slope_of(is.slopes, upper.head), slope_of(is.slopes, lower.head));
 
+    if (get_local_id(0) == 0)
+        shared.is_spoilt = false;
+    barrier(CLK_LOCAL_MEM_FENCE);
     if (CELL_CREWS == 1)
         find_tiles(mask, &is, &share, shared.seen);
     UNROLL_BY(1)
@@ -218,12 +272,23 @@ KERNEL attend_crews(global const uchar *restrict q, global const uchar *restrict
         float4 products[2] = {0.0f, 0.0f};
         fetch_cells(k, v, &is, &share, &lane, first + crew % CELL_CREWS * 16, &cells);
         multiply_keys(&lane, &cells, products, &shared.exchange);
+        if (DECODES_KEYS)
+            lane.overflows |= !are_finite(products[0] + products[1]);
         multiply_values(&lane, &cells, weigh(&is, &lane, &cells, products, &shared.exchange),
                         &shared.exchange);
     }
+    if (!is_sound(&lane))
+        atomic_or(&shared.is_spoilt, 1);
     store_queries(out, sinks, &is, &share, &lane, 0, &shared);
     /* Barriers are safe in a loop, and not under a condition. */
     UNROLL_BY(1)
     for (uint left = share.band * BAND + 8 < query_count(&is); left > 0; left--)
         store_queries(out, sinks, &is, &share, &lane, 1, &shared);
+
+    const uint queries =
+        shared.is_spoilt ? min(query_count(&is) - share.band * BAND, (uint)BAND) : 0;
+    UNROLL_BY(1)
+    for (uint first = get_local_id(0) * 8; first < queries * VALUE_WIDTH; first += LANES * 8)
+        attend_plainly(q, k, v, mask, sinks, out, &is, &share,
+                       query_of(&is, &share, first / VALUE_WIDTH), first % VALUE_WIDTH);
 }

@@ -128,7 +128,8 @@ INLINE void add_values(Lane *lane, const Cell *cells, local const float *scores)
             if (cells[c].seen && is_within(lane, turn, VALUE_WIDTH)) {
                 float8 value = value_unpack_eight(cells[c].v[turn], first_in(lane, turn));
                 UNROLLED (uint row = 0; row < ROWS; row++)
-                    lane->values[row][turn] += weights[c][row] * value;
+                    if (weights[c][row] != 0.0f) /* what a head's mask hides may be NaN */
+                        lane->values[row][turn] += weights[c][row] * value;
             }
         }
     }

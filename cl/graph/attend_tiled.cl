@@ -17,6 +17,7 @@ typedef struct {
     float4 weights[TILE * SIDE];
     float4 exchange[LANES];
     uint seen[CLN_SEEN_BITS / 32];
+    uint has_met_nan; /* or an infinity, among the values */
 } Shared;
 
 STATIC_ASSERT(host_knows_the_local_memory, sizeof(Shared) <= LOCAL_BYTES);
@@ -33,6 +34,13 @@ INLINE void add_outer_product(float4 *sums, float4 of_queries, float4 others)
 {
     UNROLLED (uint i = 0; i < 4; i++)
         sums[i] += of_queries * PICK_4(others, i);
+}
+
+/* A weight of 0 hides even a NaN. */
+INLINE void add_visible_product(float4 *sums, float4 weights, float4 values)
+{
+    UNROLLED (uint i = 0; i < 4; i++)
+        sums[i] += weights * (weights != 0.0f ? PICK_4(values, i) : (float4)0.0f);
 }
 
 INLINE void stage_crosswise(local float4 *lines, uint index, uint first, float8 values)
@@ -130,14 +138,23 @@ INLINE void multiply_values(global const uchar *v, const cln_attention *is, cons
             float8 values = value_unpack_eight(next->eights[i], next->first);
             shared->staged[2 * (i * LANES + get_local_id(0))] = values.lo;
             shared->staged[2 * (i * LANES + get_local_id(0)) + 1] = values.hi;
+            if (!are_finite(values.lo + values.hi))
+                atomic_or(&shared->has_met_nan, 1);
         }
         if (turn + 1 < VALUE_TURNS)
             fetch_values(v, is, share, first_cell, turn + 1, next);
         barrier(CLK_LOCAL_MEM_FENCE);
-        UNROLL_BY(UNROLL)
-        for (uint cell = 0; cell < TILE; cell++)
-            add_outer_product(lane->values[turn], shared->weights[cell * SIDE + lane->row],
-                              shared->staged[cell * SIDE + lane->column]);
+        local const float4 *weights = &shared->weights[lane->row],
+                           *values = &shared->staged[lane->column];
+        if (shared->has_met_nan) {
+            UNROLL_BY(1)
+            for (uint cell = 0; cell < TILE; cell++)
+                add_visible_product(lane->values[turn], weights[cell * SIDE], values[cell * SIDE]);
+        } else {
+            UNROLL_BY(UNROLL)
+            for (uint cell = 0; cell < TILE; cell++)
+                add_outer_product(lane->values[turn], weights[cell * SIDE], values[cell * SIDE]);
+        }
         barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
@@ -182,6 +199,8 @@ KERNEL attend_tiled(global const uchar *restrict q, global const uchar *restrict
             lane.values[turn][i] = 0.0f;
     }
 
+    if (get_local_id(0) == 0)
+        shared.has_met_nan = false;
     find_tiles(mask, &is, &share, shared.seen);
     UNROLL_BY(1)
     for (uint first_cell = next_tile(&share, shared.seen, share.begin); first_cell < share.end;

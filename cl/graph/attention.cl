@@ -74,6 +74,11 @@ INLINE float score_of(const cln_attention *is, float product, float slope, float
     return masked == -INFINITY ? masked : (score + slope * masked) * M_LOG2E_F;
 }
 
+INLINE bool are_finite(float4 values)
+{
+    return isfinite((values.x + values.y) + (values.z + values.w));
+}
+
 /* ---- Results --------------------------------------------------------------------------------- */
 
 INLINE uint index_of(const cln_attention *is, Query query)

@@ -104,7 +104,7 @@ INLINE void store_staged(global const uchar *mixers, const Buffers *buffers, con
     uint type = chain->to.type;
     bool plain = type == CLN_F32 || type == CLN_F16 || type == CLN_BF16;
     local float *results = head + STAGED_WIDTH;
-    barrier(CLK_LOCAL_MEM_FENCE);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     for (target.x = get_local_id(0); target.x < chain->from.size[0]; target.x += LANES) {
         results[target.x] = mixed(mixers, chain, head, target.x);
         if (plain)
@@ -149,6 +149,8 @@ KERNEL heads(global const uchar *from, global const uchar *positions, global con
         target.z =
             *(global const uint *)(buffers.cells + widen(chain.cells) + at.z * chain.cell_stride);
     float norm = HAS_NORMS ? norm_factor(from, &buffers, &chain, at, parts) : 1.0f;
+    if (HAS_NORMS) /* a head may be stored where other lanes have read it */
+        barrier(CLK_GLOBAL_MEM_FENCE);
 
     uint width = chain.from.size[0], rotated = chain.flags & CLN_ROTATES ? is.rope.width / 2 : 0;
     for (uint pair = get_local_id(0); pair < width / 2; pair += LANES) {

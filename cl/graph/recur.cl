@@ -69,6 +69,11 @@ INLINE void add_up(float *dots, local float parts[DOTS][LANES])
     }
 }
 
+INLINE float norm_factor(const cln_recurrence *is, float squares)
+{
+    return RAW ? 1.0f / fmax(sqrt(squares + is->added_square), is->least_length) : 1.0f;
+}
+
 /* Returns the output. A scan's one gate gives both its decay and its strength. */
 INLINE float advance(const cln_recurrence *is, const Token *token, const float *rates, float bias,
                      float *row, local float parts[DOTS][LANES])
@@ -89,8 +94,8 @@ INLINE float advance(const cln_recurrence *is, const Token *token, const float *
     if (!CORRECTS)
         return dots[ROW_QUERY];
 
-    float of_key = RAW ? 1.0f / fmax(sqrt(dots[KEY_KEY]), is->epsilon) : 1.0f;
-    float of_query = RAW ? 1.0f / fmax(sqrt(dots[QUERY_QUERY]), is->epsilon) : 1.0f;
+    float of_key = norm_factor(is, dots[KEY_KEY]);
+    float of_query = norm_factor(is, dots[QUERY_QUERY]);
     float change = (token->value - dots[ROW_KEY] * of_key) * of_key *
                    (RAW ? logistic(token->strength) : token->strength);
     UNROLLED (uint i = 0; i < EACH; i++)

@@ -2,6 +2,7 @@
 
 #include "ggml/buffer.h"
 #include "ggml/graph/replay.h"
+#include "ggml/memory.h"
 #include "ggml/transfer.h"
 
 #include <stdlib.h>
@@ -27,12 +28,16 @@ static void synchronize(ggml_backend_t backend)
     own->busy = false;
 }
 
+/* ggml also brings us tensors that we left on the host, or that a node of ours wrote there. */
 static void set_tensor_async(ggml_backend_t backend, struct ggml_tensor *tensor, const void *data,
                              size_t offset, size_t size)
 {
     plugin_backend *own = backend->context;
     own->busy = true;
-    plugin_upload(own->device, tensor, data, offset, size, false);
+    if (plugin_holds(own->device, tensor))
+        plugin_upload(own->device, tensor, data, offset, size, false);
+    else
+        ggml_backend_tensor_set(tensor, data, offset, size);
 }
 
 static void get_tensor_async(ggml_backend_t backend, const struct ggml_tensor *tensor, void *data,
@@ -40,14 +45,17 @@ static void get_tensor_async(ggml_backend_t backend, const struct ggml_tensor *t
 {
     plugin_backend *own = backend->context;
     own->busy = true;
-    plugin_download(own->device, tensor, data, offset, size, false);
+    if (plugin_holds(own->device, tensor))
+        plugin_download(own->device, tensor, data, offset, size, false);
+    else
+        ggml_backend_tensor_get(tensor, data, offset, size);
 }
 
 static enum ggml_status graph_compute(ggml_backend_t backend, struct ggml_cgraph *graph)
 {
     plugin_backend *own = backend->context;
     own->busy = true;
-    if (own->device->damaged) {
+    if (!plugin_device_is_reachable(own->device) || own->device->damaged) {
         PLUGIN_LOG(ERROR, "%s has lost data or work: the model must be loaded again",
                    own->device->name);
         return GGML_STATUS_FAILED;
@@ -60,11 +68,13 @@ static pthread_mutex_t scratch_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool share_scratch(plugin_device *device)
 {
+    if (!plugin_device_open(device))
+        return false;
     pthread_mutex_lock(&scratch_lock);
-    bool has_scratch =
-        device->scratch || (plugin_device_open(device) &&
-                            (device->scratch = plugin_buffer_allocate(
-                                 device, device->scratch_bytes + device->packing_bytes)));
+    if (!device->scratch)
+        device->scratch =
+            plugin_buffer_allocate(device, device->scratch_bytes + device->packing_bytes);
+    bool has_scratch = device->scratch != NULL;
     device->backend_count += has_scratch;
     pthread_mutex_unlock(&scratch_lock);
     return has_scratch;

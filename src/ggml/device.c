@@ -5,6 +5,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     SPARED_SHARE = 8, /* OpenCL cannot tell what the driver and the display hold: leave them 1/8 */
@@ -53,17 +54,24 @@ static size_t aligned_down(uint64_t bytes)
     return (size_t)(bytes - bytes % PLUGIN_ALIGNMENT);
 }
 
+/* llama.cpp fills what it is offered, and memory that is shared is also the system's. */
+static uint64_t usual_budget(const clinear_device_info *info, uint64_t whole)
+{
+    uint64_t host = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    return MIN(whole - whole / SPARED_SHARE, info->unified_memory ? host / 2 : whole);
+}
+
 static void share_memory(plugin_device *device, uint64_t cap)
 {
     uint64_t whole = MIN(device->info->memory_bytes, SIZE_MAX / 2);
-    size_t ours = (size_t)(cap ? MIN(cap, whole) : whole - whole / SPARED_SHARE);
+    size_t ours = (size_t)(cap ? MIN(cap, whole) : usual_budget(device->info, whole));
     size_t largest =
         aligned_down(MIN(MIN(device->info->max_allocation_bytes, whole), MOST_PART_BYTES));
     device->slack_bytes = aligned_down(largest / SLACK_SHARE);
     device->part_bytes = largest - device->slack_bytes;
     device->scratch_bytes =
         aligned_down(MIN(MIN(ours / SCRATCH_SHARE, MOST_SCRATCH_BYTES), device->part_bytes));
-    device->budget = (plugin_budget){.lock = PTHREAD_MUTEX_INITIALIZER, .limit = ours};
+    device->budget_bytes = ours;
 }
 
 void plugin_device_describe(plugin_device *device, const clinear_device_info *info, size_t index,
@@ -71,16 +79,16 @@ void plugin_device_describe(plugin_device *device, const clinear_device_info *in
 {
     device->info = info;
     device->limits = plugin_limits_of(info);
-    device->profiles =
-        plugin_setting("CLINEAR_PROFILE") && strcmp(plugin_setting("CLINEAR_PROFILE"), "0") != 0;
+    device->profiles = plugin_is_on("CLINEAR_PROFILE");
     pthread_mutex_init(&device->lock, NULL);
+    pthread_mutex_init(&device->transfer_lock, NULL);
     snprintf(device->selector, sizeof device->selector, "%zu", index);
     snprintf(device->name, sizeof device->name, PLUGIN_DEVICE_NAME, index);
     snprintf(device->pinned_name, sizeof device->pinned_name, PLUGIN_DEVICE_NAME "_Host", index);
     find_bus_id(device);
     share_memory(device, cap);
     PLUGIN_LOG(INFO, "%s is %s, with room for %zu MiB", device->name, info->name,
-               device->budget.limit / PLUGIN_MIB);
+               device->budget_bytes / PLUGIN_MIB);
 }
 
 /* llama.cpp shows only warnings by default, and whoever waits should learn why. */
@@ -111,7 +119,7 @@ static bool find_tiles(plugin_device *device, clinear_context *context)
     if (strcmp(branch, "portable") != 0) {
         device->limits.tiles = branch;
         device->packing_bytes =
-            aligned_down(MIN(MIN(device->budget.limit / SCRATCH_SHARE, MOST_PACKING_BYTES),
+            aligned_down(MIN(MIN(device->budget_bytes / SCRATCH_SHARE, MOST_PACKING_BYTES),
                              device->part_bytes - device->scratch_bytes));
     }
     return true;
@@ -141,8 +149,17 @@ static bool open_context(plugin_device *device)
     return device->context != NULL;
 }
 
+bool plugin_device_is_reachable(plugin_device *device)
+{
+    if (cln_driver_is_inherited() && !atomic_exchange(&device->damaged, true))
+        PLUGIN_LOG(ERROR, CLN_INHERITED_DRIVER);
+    return !cln_driver_is_inherited();
+}
+
 bool plugin_device_open(plugin_device *device)
 {
+    if (!plugin_device_is_reachable(device))
+        return false;
     pthread_mutex_lock(&device->lock);
     bool open = device->context || open_context(device);
     pthread_mutex_unlock(&device->lock);

@@ -2,12 +2,12 @@
 #ifndef PLUGIN_DEVICE_H
 #define PLUGIN_DEVICE_H
 
-#include "ggml/budget.h"
 #include "ggml/ops/limits.h"
 #include "ggml/report.h"
 
 #include <ggml-backend-impl.h>
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 enum {
@@ -28,11 +28,12 @@ typedef struct {
     size_t scratch_bytes;
     size_t packing_bytes; /* after those in the scratch, for the library; known once it is open */
     clinear_numerics numerics;
-    plugin_budget budget;
+    size_t budget_bytes;
+    atomic_size_t allocated_bytes;
     atomic_bool damaged; /* the driver failed where ggml takes no status */
-    atomic_bool has_built;
+    atomic_bool has_built, has_fallen_back;
 
-    pthread_mutex_t lock; /* for all below */
+    pthread_mutex_t lock; /* for these */
     clinear_context *context;
     cl_command_queue queue;
     bool profiles;
@@ -40,6 +41,9 @@ typedef struct {
     ggml_backend_buffer_t
         scratch;                 /* while there are backends; no operation leaves anything there */
     struct plugin_graph *graphs; /* compiled, the last used first */
+
+    pthread_mutex_t transfer_lock; /* for these; it may be taken under the other */
+    cl_event unconfirmed;          /* of the last launch, until it is known to have run */
     size_t staged_bytes;
     char staging[PLUGIN_STAGING_BYTES]; /* small uploads wait here, so that the caller need not */
 } plugin_device;
@@ -50,6 +54,15 @@ void plugin_device_describe(plugin_device *device, const clinear_device_info *in
 
 /* Opens it unless it is open. Nothing closes a device: ggml gives no occasion. */
 bool plugin_device_open(plugin_device *device);
+
+static inline size_t plugin_free_bytes(const plugin_device *device)
+{
+    size_t allocated = device->allocated_bytes;
+    return device->budget_bytes - MIN(device->budget_bytes, allocated);
+}
+
+/* False in the child of a fork, which must not call the driver or take a lock. */
+bool plugin_device_is_reachable(plugin_device *device);
 
 /* For a call whose failure ggml cannot be told of: the next graph fails instead. */
 void plugin_device_check(plugin_device *device, cl_int code, const char *action);

@@ -36,12 +36,12 @@ src/ggml/sources.inc: src/embed.sh $(graph_sources)
 
 plugin_sources = $(graph_program_sources) \
 	src/ggml/backend.c src/ggml/backend.h \
-	src/ggml/budget.c src/ggml/budget.h \
 	src/ggml/buffer.c src/ggml/buffer.h \
 	src/ggml/choice.c src/ggml/choice.h \
 	src/ggml/device.c src/ggml/device.h \
 	src/ggml/memory.c src/ggml/memory.h \
 	src/ggml/pinned.c src/ggml/pinned.h \
+	src/ggml/placement.c src/ggml/placement.h \
 	src/ggml/registry.c src/ggml/registry.h \
 	src/ggml/report.h \
 	src/ggml/settings.c src/ggml/settings.h \
@@ -49,6 +49,7 @@ plugin_sources = $(graph_program_sources) \
 	src/ggml/graph/chains.c \
 	src/ggml/graph/compile.c src/ggml/graph/compile.h \
 	src/ggml/graph/convolutions.c src/ggml/graph/convolutions.h \
+	src/ggml/graph/detour.c src/ggml/graph/detour.h \
 	src/ggml/graph/epilogues.c \
 	src/ggml/graph/fusions.c src/ggml/graph/fusions.h \
 	src/ggml/graph/hybrids.c \

@@ -1,12 +1,11 @@
 #include "ggml/memory.h"
 
-#include <stdalign.h>
 #include <stdlib.h>
 
+/* Low, so that no address wraps on a 32-bit host. */
 char *plugin_memory_base(void)
 {
-    static alignas(PLUGIN_ALIGNMENT) char base;
-    return &base;
+    return (char *)PLUGIN_ALIGNMENT; /* NOLINT(performance-no-int-to-ptr): nothing is read there */
 }
 
 /* ---- Parts ----------------------------------------------------------------------------------- */
@@ -20,7 +19,7 @@ static bool allocate_part(plugin_device *device, size_t size, clinear_chunk *par
         clCreateBuffer(clinear_context_cl(device->context), CL_MEM_READ_WRITE, size, NULL, &code);
     if (code == CL_SUCCESS) {
         *part = (clinear_chunk){.buffer = buffer, .length = size};
-        plugin_budget_spend(&device->budget, size);
+        device->allocated_bytes += size;
         code = clEnqueueWriteBuffer(device->queue, buffer, CL_TRUE, 0, sizeof byte, &byte, 0, NULL,
                                     NULL);
     }
@@ -55,7 +54,7 @@ void plugin_memory_free(plugin_device *device, plugin_memory *memory)
          part++) {
         if (part->buffer)
             clReleaseMemObject(part->buffer);
-        if (plugin_budget_refund(&device->budget, (size_t)part->length))
+        if ((device->allocated_bytes -= (size_t)part->length) == 0)
             device->damaged = false; /* nothing is left that could be */
     }
     free(memory);
@@ -73,30 +72,45 @@ static size_t position_of(const struct ggml_tensor *tensor)
     return (uintptr_t)tensor->data - (uintptr_t)plugin_memory_base();
 }
 
+static bool fits_a_part(const plugin_device *device, const struct ggml_tensor *tensor)
+{
+    return ggml_nbytes(tensor) <= device->part_bytes;
+}
+
+static bool has_whole_rows(const plugin_device *device, const struct ggml_tensor *tensor)
+{
+    return !tensor->view_src && ggml_is_contiguous(tensor) && tensor->nb[1] <= device->slack_bytes;
+}
+
 /* NULL if the tensor needs none. */
 static clinear_chunk *bridge_of(const struct ggml_tensor *owner)
 {
     const plugin_device *device = device_of(owner);
     plugin_memory *memory = owner->buffer->context;
     size_t position = position_of(owner), end = position % device->part_bytes + ggml_nbytes(owner);
-    if (!plugin_lies_whole(device, owner) || end <= device->part_bytes + device->slack_bytes)
+    if (!fits_a_part(device, owner) || end <= device->part_bytes + device->slack_bytes)
         return NULL;
     return &memory->parts[memory->part_count + position / device->part_bytes];
 }
 
 bool plugin_memory_settle(const struct ggml_tensor *tensor)
 {
-    clinear_chunk *bridge = tensor->view_src ? NULL : bridge_of(tensor);
-    return !bridge || bridge->buffer ||
-           allocate_part(device_of(tensor), device_of(tensor)->part_bytes, bridge);
+    const struct ggml_tensor *owner = plugin_owner_of(tensor);
+    plugin_device *device = device_of(owner);
+    clinear_chunk *bridge = bridge_of(owner);
+    if (!bridge || bridge->buffer ||
+        (plugin_device_is_reachable(device) && allocate_part(device, device->part_bytes, bridge)))
+        return true;
+    device->damaged = true; /* since the graph's allocator takes no status */
+    return false;
 }
 
 /* The bytes that are never parted. */
 static size_t grain_of(const plugin_device *device, const struct ggml_tensor *owner)
 {
-    if (plugin_lies_whole(device, owner))
+    if (fits_a_part(device, owner))
         return ggml_nbytes(owner);
-    return plugin_rows_lie_whole(device, owner) ? owner->nb[1] : 1;
+    return has_whole_rows(device, owner) ? owner->nb[1] : 1;
 }
 
 clinear_chunk plugin_chunk_at(const struct ggml_tensor *tensor, size_t offset)
@@ -119,15 +133,27 @@ clinear_chunk plugin_chunk_at(const struct ggml_tensor *tensor, size_t offset)
                            MIN(end, size) - within};
 }
 
+/* --fit rehearses with buffers that are empty. */
+bool plugin_holds(const plugin_device *device, const struct ggml_tensor *tensor)
+{
+    ggml_backend_buffer_t buffer = plugin_owner_of(tensor)->buffer;
+    return buffer && buffer->buft == &device->buffer_type && buffer->size > 0 && tensor->data;
+}
+
+/* Of an owner that lies elsewhere, ggml copies only the view. */
 bool plugin_lies_whole(const plugin_device *device, const struct ggml_tensor *tensor)
 {
-    return ggml_nbytes(plugin_owner_of(tensor)) <= device->part_bytes;
+    const struct ggml_tensor *owner = plugin_owner_of(tensor);
+    if (fits_a_part(device, owner))
+        return true;
+    if (plugin_holds(device, tensor) && plugin_chunk_at(tensor, 0).length < ggml_nbytes(tensor))
+        return false;
+    return owner->buffer && fits_a_part(device, tensor);
 }
 
 bool plugin_rows_lie_whole(const plugin_device *device, const struct ggml_tensor *tensor)
 {
-    return plugin_lies_whole(device, tensor) || (!tensor->view_src && ggml_is_contiguous(tensor) &&
-                                                 tensor->nb[1] <= device->slack_bytes);
+    return plugin_lies_whole(device, tensor) || has_whole_rows(device, tensor);
 }
 
 bool plugin_overlap(const struct ggml_tensor *a, const struct ggml_tensor *b)

@@ -23,7 +23,7 @@ void plugin_memory_free(plugin_device *device, plugin_memory *memory);
 /* ggml places tensors by address, and a cl_mem has none. Every buffer claims to begin here. */
 char *plugin_memory_base(void);
 
-/* Builds the bridge that a newly placed tensor needs, if any. */
+/* Builds the bridge that a newly placed tensor needs, if any. A failure damages the device. */
 bool plugin_memory_settle(const struct ggml_tensor *tensor);
 
 /* The tensor's bytes from `offset` on, as far as they lie together. */
@@ -34,7 +34,10 @@ static inline const struct ggml_tensor *plugin_owner_of(const struct ggml_tensor
     return tensor->view_src ? tensor->view_src : tensor;
 }
 
-/* Whether all its bytes lie together, wherever ggml puts it; or at least each row's. */
+/* Whether it has a place in this device's memory. */
+bool plugin_holds(const plugin_device *device, const struct ggml_tensor *tensor);
+
+/* Whether all its bytes lie together, or will wherever ggml puts it; or at least each row's. */
 bool plugin_lies_whole(const plugin_device *device, const struct ggml_tensor *tensor);
 bool plugin_rows_lie_whole(const plugin_device *device, const struct ggml_tensor *tensor);
 

@@ -35,6 +35,8 @@ static void *pin(const plugin_device *device, size_t size)
 
 static void free_buffer(ggml_backend_buffer_t buffer)
 {
+    if (cln_driver_is_inherited())
+        return;
     mapping made = ((mapping *)ggml_backend_buffer_get_base(buffer))[-1];
     clEnqueueUnmapMemObject(made.queue, made.buffer, made.mapped, 0, NULL, NULL);
     clFinish(made.queue);

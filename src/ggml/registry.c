@@ -1,11 +1,11 @@
 #include "ggml/registry.h"
 
 #include "ggml/backend.h"
-#include "ggml/buffer.h"
 #include "ggml/choice.h"
 #include "ggml/graph/fusions.h"
 #include "ggml/ops/table.h"
 #include "ggml/pinned.h"
+#include "ggml/placement.h"
 #include "ggml/settings.h"
 
 #include <string.h>
@@ -31,7 +31,7 @@ static const char *get_description(ggml_backend_dev_t device)
 static void get_memory(ggml_backend_dev_t device, size_t *available, size_t *total)
 {
     plugin_device *own = device->context;
-    *available = plugin_budget_left(&own->budget);
+    *available = plugin_free_bytes(own);
     *total = (size_t)MIN(own->info->memory_bytes, SIZE_MAX);
 }
 
@@ -95,14 +95,14 @@ static void warn_of_type(const struct ggml_tensor *node)
                    ggml_type_name(node->src[0]->type));
 }
 
-/* Admission comes last because it sets memory aside. */
 static bool supports_op(ggml_backend_dev_t device, const struct ggml_tensor *node)
 {
     warn_of_type(node);
-    return plugin_supports(device->context, node) && plugin_admits_weights(device->context, node);
+    return plugin_takes(device->context, node);
 }
 
-/* Whether so many tokens are worth an upload of weights that stay on the host. */
+/* Whether so many tokens are worth an upload of weights that stay on the host. A node that writes
+ * in place always is, since the CPU could not write a result of ours. */
 static bool offload_op(ggml_backend_dev_t device, const struct ggml_tensor *node)
 {
     enum { LEAST_TOKENS = 32 };
@@ -110,7 +110,8 @@ static bool offload_op(ggml_backend_dev_t device, const struct ggml_tensor *node
     int64_t tokens = plugin_op_of(node) == PLUGIN_MUL_MAT      ? node->ne[1]
                      : plugin_op_of(node) == PLUGIN_MUL_MAT_ID ? node->ne[2]
                                                                : ggml_nrows(node);
-    return plugin_op_of(node) != PLUGIN_GET_ROWS && tokens >= LEAST_TOKENS;
+    return node->view_src ? !plugin_is_view(node)
+                          : plugin_op_of(node) != PLUGIN_GET_ROWS && tokens >= LEAST_TOKENS;
 }
 
 static const struct ggml_backend_device_i device_interface = {
@@ -172,8 +173,7 @@ static void start(void)
         !plugin_read_disabled(can_be_disabled))
         return;
     if (plugin_choose_devices(names, &choice, &error) != CLINEAR_OK)
-        PLUGIN_LOG(ERROR, "%s %s", names ? "CLINEAR_DEVICE:" : "standing aside, since",
-                   error.message);
+        PLUGIN_TELL("%s %s", names ? "CLINEAR_DEVICE:" : "standing aside, since", error.message);
     for (size_t i = 0; i < choice.count; i++) {
         plugin_device *own = &devices[i];
         plugin_device_describe(own, clinear_devices_at(choice.all, choice.indices[i]),
@@ -181,7 +181,7 @@ static void start(void)
         own->numerics = numerics;
         ggml_devices[i] = (struct ggml_backend_device){device_interface, &the_registry, own};
         own->buffer_type =
-            (struct ggml_backend_buffer_type){plugin_buffer_interface, &ggml_devices[i], own};
+            (struct ggml_backend_buffer_type){plugin_buffer_type_interface, &ggml_devices[i], own};
         own->pinned_type =
             (struct ggml_backend_buffer_type){plugin_pinned_interface, &ggml_devices[i], own};
     }

@@ -3,8 +3,11 @@
 #ifndef PLUGIN_REPORT_H
 #define PLUGIN_REPORT_H
 
-#include <clinear.h>
+#include "device/driver.h"
+
 #include <ggml-impl.h>
+
+#include <stdio.h>
 
 enum { PLUGIN_MIB = 1 << 20 };
 
@@ -15,6 +18,10 @@ enum { PLUGIN_MIB = 1 << 20 };
 /* An expression whose value is false. */
 #define PLUGIN_FAIL(...) (PLUGIN_LOG(ERROR, __VA_ARGS__), false)
 
+/* For what the user must see though the program mutes that log, as llama-bench does. */
+#define PLUGIN_TELL(...) PLUGIN_TELL_LINE(__VA_ARGS__, "\n")
+#define PLUGIN_TELL_LINE(format, ...) fprintf(stderr, "clinear: " format "%s", __VA_ARGS__)
+
 static inline bool plugin_allocated(const void *memory)
 {
     return memory || PLUGIN_FAIL("out of memory");
@@ -23,7 +30,8 @@ static inline bool plugin_allocated(const void *memory)
 /* `action` completes "cannot ...". */
 static inline bool plugin_driver_ok(cl_int code, const char *action)
 {
-    return code == CL_SUCCESS || PLUGIN_FAIL("cannot %s: OpenCL error %d", action, code);
+    clinear_error error;
+    return cln_driver(code, action, &error) == CLINEAR_OK || PLUGIN_FAIL("%s", error.message);
 }
 
 static inline bool plugin_library_ok(clinear_status status, const clinear_error *error)

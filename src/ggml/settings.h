@@ -7,6 +7,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* NULL if the variable is unset or empty. */
 static inline const char *plugin_setting(const char *name)
@@ -14,6 +15,15 @@ static inline const char *plugin_setting(const char *name)
     const char *value = getenv(name);
     return value && *value ? value : NULL;
 }
+
+static inline bool plugin_is_on(const char *name)
+{
+    const char *value = plugin_setting(name);
+    return value && strcmp(value, "0") != 0;
+}
+
+/* A plug-in that cannot serve the program then ends it. */
+#define PLUGIN_REQUIRED "CLINEAR_REQUIRED"
 
 /* The bytes that CLINEAR_MEMORY_MIB allows, or 0 if it is not set. */
 bool plugin_read_memory_cap(uint64_t *bytes);

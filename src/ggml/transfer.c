@@ -6,9 +6,42 @@
 
 enum { MOST_STAGED_AT_ONCE = PLUGIN_STAGING_BYTES / 4 };
 
-void plugin_finish(plugin_device *device)
+void plugin_watch(plugin_device *device, cl_event launch)
+{
+    pthread_mutex_lock(&device->transfer_lock);
+    cl_int state = CL_COMPLETE;
+    if (device->unconfirmed) {
+        clGetEventInfo(device->unconfirmed, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
+                       NULL);
+        clReleaseEvent(device->unconfirmed);
+    }
+    plugin_device_check(device, MIN(state, CL_SUCCESS), "run a graph");
+    device->unconfirmed = launch;
+    pthread_mutex_unlock(&device->transfer_lock);
+}
+
+void plugin_confirm(plugin_device *device)
+{
+    pthread_mutex_lock(&device->transfer_lock);
+    if (device->unconfirmed) {
+        plugin_device_check(device, clWaitForEvents(1, &device->unconfirmed), "run a graph");
+        clReleaseEvent(device->unconfirmed);
+        device->unconfirmed = NULL;
+    }
+    pthread_mutex_unlock(&device->transfer_lock);
+}
+
+static void drain(plugin_device *device)
 {
     plugin_device_check(device, clFinish(device->queue), "finish the device's work");
+}
+
+void plugin_finish(plugin_device *device)
+{
+    if (!plugin_device_is_reachable(device))
+        return;
+    drain(device);
+    plugin_confirm(device);
 }
 
 static void write_chunk(plugin_device *device, clinear_chunk chunk, const void *data, bool waits)
@@ -24,14 +57,14 @@ static void write_chunk(plugin_device *device, clinear_chunk chunk, const void *
 static void write_staged(plugin_device *device, clinear_chunk chunk, const void *data)
 {
     size_t size = (size_t)chunk.length;
-    pthread_mutex_lock(&device->lock);
+    pthread_mutex_lock(&device->transfer_lock);
     if (device->staged_bytes + size > sizeof device->staging) {
-        plugin_finish(device);
+        drain(device);
         device->staged_bytes = 0;
     }
     write_chunk(device, chunk, memcpy(device->staging + device->staged_bytes, data, size), false);
     device->staged_bytes += GGML_PAD(size, (size_t)PLUGIN_ALIGNMENT);
-    pthread_mutex_unlock(&device->lock);
+    pthread_mutex_unlock(&device->transfer_lock);
 }
 
 static clinear_chunk chunk_within(const struct ggml_tensor *tensor, size_t offset, size_t size)
@@ -41,9 +74,12 @@ static clinear_chunk chunk_within(const struct ggml_tensor *tensor, size_t offse
     return chunk;
 }
 
-void plugin_upload(plugin_device *device, const struct ggml_tensor *tensor, const void *data,
+void plugin_upload(plugin_device *device, struct ggml_tensor *tensor, const void *data,
                    size_t offset, size_t size, bool waits)
 {
+    if (!plugin_device_is_reachable(device) || !plugin_memory_settle(tensor))
+        return;
+    tensor->extra = offset == 0 && size == ggml_nbytes(tensor) ? (void *)data : NULL;
     for (size_t done = 0; done < size;) {
         clinear_chunk chunk = chunk_within(tensor, offset + done, size - done);
         if (chunk.length <= MOST_STAGED_AT_ONCE)
@@ -57,7 +93,9 @@ void plugin_upload(plugin_device *device, const struct ggml_tensor *tensor, cons
 void plugin_download(plugin_device *device, const struct ggml_tensor *tensor, void *data,
                      size_t offset, size_t size, bool waits)
 {
-    for (size_t done = 0; done < size;) {
+    if (plugin_device_is_reachable(device) && waits)
+        plugin_confirm(device);
+    for (size_t done = 0; done < size && !device->damaged;) {
         clinear_chunk chunk = chunk_within(tensor, offset + done, size - done);
         plugin_device_check(device,
                             clEnqueueReadBuffer(device->queue, chunk.buffer, waits,
@@ -66,6 +104,9 @@ void plugin_download(plugin_device *device, const struct ggml_tensor *tensor, vo
                             "copy from the device");
         done += (size_t)chunk.length;
     }
+    if (device->damaged) /* zeros, where ggml might take the bytes for indices */
+        memset(data, tensor->type == GGML_TYPE_I32 || tensor->type == GGML_TYPE_I64 ? 0 : 0xff,
+               size);
 }
 
 static void copy_chunk(plugin_device *device, clinear_chunk from, clinear_chunk to)
@@ -80,7 +121,8 @@ static void copy_chunk(plugin_device *device, clinear_chunk from, clinear_chunk 
 void plugin_copy_bytes(plugin_device *device, const struct ggml_tensor *from,
                        const struct ggml_tensor *to)
 {
-    for (size_t done = 0, size = ggml_nbytes(from); done < size;) {
+    for (size_t done = 0, size = ggml_nbytes(from);
+         done < size && plugin_device_is_reachable(device);) {
         clinear_chunk source = chunk_within(from, done, size - done),
                       target = chunk_within(to, done, (size_t)source.length);
         copy_chunk(device, source, target);
@@ -91,6 +133,8 @@ void plugin_copy_bytes(plugin_device *device, const struct ggml_tensor *from,
 /* OpenCL 1.1 cannot fill, so what is filled is doubled. */
 void plugin_fill(plugin_device *device, clinear_chunk chunk, uint8_t value)
 {
+    if (!plugin_device_is_reachable(device))
+        return;
     char pattern[4096];
     clinear_chunk filled = {chunk.buffer, chunk.offset, MIN(chunk.length, sizeof pattern)};
     write_staged(device, filled, memset(pattern, value, sizeof pattern));

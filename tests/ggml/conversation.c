@@ -4,6 +4,8 @@
 #include "ggml/rig.h"
 #include "support/random.h"
 
+#include <ggml-backend-impl.h>
+
 #include <stdlib.h>
 
 enum { USUAL_PROMPT_TOKENS = 37, SINGLE_TOKENS = 4, SHIFTED = 5, SEQUENCE_CELLS = 512 };
@@ -27,7 +29,13 @@ static struct llama_model *load(const conversation *script, const char *path, bo
     params.devices = on_cpu ? none : NULL;
     params.tensor_buft_overrides = overrides;
     params.n_gpu_layers = script->layers ? script->layers : -1;
+#if GGML_BACKEND_API_VERSION < 3
     params.use_mmap = !script->no_mmap;
+#else
+    params.load_mode = script->no_mmap ? LLAMA_LOAD_MODE_NONE : LLAMA_LOAD_MODE_MMAP;
+#endif
+    params.split_mode =
+        script->splits_tensors && !on_cpu ? LLAMA_SPLIT_MODE_TENSOR : LLAMA_SPLIT_MODE_LAYER;
     params.use_extra_bufts = false;
     struct llama_model *model = llama_model_load_from_file(path, params);
     ck_assert_msg(model, "%s", rig_last_words());

@@ -14,7 +14,7 @@ typedef struct {
     /* Where things lie. The CPU's run ignores these. */
     int layers;               /* on the device */
     const char *kept_on_host; /* a pattern of tensors, as for -ot PATTERN=CPU */
-    bool cache_on_host, no_mmap;
+    bool cache_on_host, no_mmap, splits_tensors;
     bool rounds; /* the plug-in has its default numerics */
 } conversation;
 

@@ -1,7 +1,9 @@
 #include "ggml/rig.h"
 
 #include "driver/double.h"
+#include "ggml/device.h"
 #include "ggml/registry.h"
+#include "op/context.h"
 #include "support/device.h"
 
 #include <math.h>
@@ -11,7 +13,7 @@
 enum { LOG_BYTES = 1 << 20, LAST_BYTES = 1000 };
 
 char rig_log[LOG_BYTES];
-size_t rig_complaints;
+size_t rig_complaints, rig_detours;
 char rig_complaint[RIG_LINE_BYTES];
 static size_t log_length;
 
@@ -21,7 +23,8 @@ void rig_keep_log(enum ggml_log_level level, const char *text, void *data)
     bool is_ours = strncmp(text, "clinear: ", strlen("clinear: ")) == 0;
     if (is_ours && level >= GGML_LOG_LEVEL_WARN && !strstr(text, "building kernels"))
         rig_complaints++, snprintf(rig_complaint, sizeof rig_complaint, "%s", text);
-    else if (level == GGML_LOG_LEVEL_DEBUG)
+    rig_detours += is_ours && strstr(text, "takes a detour");
+    if (level == GGML_LOG_LEVEL_DEBUG && !strstr(text, "clinear: loaded"))
         return;
     log_length += (size_t)snprintf(rig_log + log_length, sizeof rig_log - log_length, "%s", text);
     if (log_length >= sizeof rig_log)
@@ -36,7 +39,7 @@ const char *rig_last_words(void)
 void rig_clear_log(void)
 {
     rig_log[0] = '\0';
-    log_length = rig_complaints = 0;
+    log_length = rig_complaints = rig_detours = 0;
 }
 
 static void set_up(void)
@@ -71,6 +74,19 @@ ggml_backend_dev_t rig_load(void)
     return ggml_backend_reg_dev_get(registry, 0);
 }
 
+void rig_give_tiles(ggml_backend_dev_t device)
+{
+    static const cln_branch portable = {CLN_TILES, "portable", 0};
+    enum { PACKING_BYTES = 1 << 20 };
+    plugin_device *own = device->context;
+    ck_assert(plugin_device_open(own));
+    if (own->limits.tiles)
+        return;
+    own->limits.tiles = portable.name;
+    own->packing_bytes = PACKING_BYTES;
+    own->context->branches.of[CLN_TILES] = &portable;
+}
+
 double rig_distance(const float *got, const float *wanted, size_t count)
 {
     double differences = 0, squares = 0;
@@ -78,5 +94,5 @@ double rig_distance(const float *got, const float *wanted, size_t count)
         differences += pow((double)got[i] - wanted[i], 2);
         squares += pow(wanted[i], 2);
     }
-    return sqrt(differences / squares);
+    return differences == 0 ? 0 : sqrt(differences / squares);
 }

@@ -16,6 +16,9 @@ ggml_backend_reg_t rig_try_load(void);
 /* Gives ggml the plug-in, on $CLINEAR_DEVICE or else device 0, and returns its first device. */
 ggml_backend_dev_t rig_load(void);
 
+/* Has the device use the tile primitive's portable definition, unless it has tiles of its own. */
+void rig_give_tiles(ggml_backend_dev_t device);
+
 /* All that has been logged, and its last lines. */
 extern char rig_log[];
 void rig_keep_log(enum ggml_log_level level, const char *text, void *data);
@@ -27,9 +30,14 @@ enum { RIG_LINE_BYTES = 1000 };
 extern size_t rig_complaints;
 extern char rig_complaint[RIG_LINE_BYTES]; /* the last */
 
+extern size_t rig_detours; /* nodes that were compiled to run on the CPU */
+
 #define ASSERT_LOGGED(words)                                                                       \
     ck_assert_msg(strstr(rig_log, words), "\"%s\" is not in: %s", words, rig_last_words())
-#define ASSERT_NO_COMPLAINT() ck_assert_msg(rig_complaints == 0, "%s", rig_complaint)
+#define ASSERT_NO_COMPLAINT()                                                                      \
+    ck_assert_msg(rig_complaints + rig_detours == 0, "%zu detours; %s", rig_detours, rig_complaint)
+
+#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
 
 /* The distance of two vectors, as a share of the second's length. */
 double rig_distance(const float *got, const float *wanted, size_t count);

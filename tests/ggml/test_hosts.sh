@@ -2,7 +2,7 @@
 # The plug-in as a file: which programs it loads in, and which releases of ggml it declines.
 # shellcheck source=tests/files/commands.sh
 . "${srcdir:?}/tests/files/commands.sh"
-unset GGML_BACKEND_PATH
+unset GGML_BACKEND_PATH CLINEAR_REQUIRED
 
 # shellcheck disable=SC2086 # a command and its flags
 compile() {
@@ -14,11 +14,17 @@ run 0 run -d 0 ./host "$GGML_LIB_DIR/libggml.so"
 holds out CLINEAR0
 ! nm -D --undefined-only "$PLUGIN" | grep ggml || fail 'the plug-in leaves symbols of ggml undefined'
 
+for setting in CLINEAR_MEMORY_MIB=2G CLINEAR_NUMERICS=best CLINEAR_DISABLE=ROEP; do
+    run 1 run -d 0 env "$setting" ./host "$GGML_LIB_DIR/libggml.so"
+    holds err "${setting%=*}"
+done
+
 # declines RELEASE WORDS [FLAG]
 declines() {
     compile -shared -fPIC -DRELEASE="\"$1\"" ${3:+"$3"} -o other.so
-    run 0 run -d 0 ./host ./other.so
+    run 0 run -d 0 env CLINEAR_REQUIRED=0 ./host ./other.so
     holds out 'score 0'
+    run 1 run -d 0 ./host ./other.so
     holds err "$2"
 }
 

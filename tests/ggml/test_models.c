@@ -9,8 +9,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define COUNT(array) ((int)(sizeof(array) / sizeof *(array)))
-
 enum { FEWEST_SPLITS = 2 }; /* the token embedding stays on the CPU */
 
 #define MULTIHEAD " attention.head_count_kv=2"
@@ -237,10 +235,23 @@ START_TEST(layers_are_split_over_two_devices)
 }
 END_TEST
 
+START_TEST(tensors_are_split_over_two_devices)
+{
+    driver.has_twin = true;
+    driver.allocation_bytes = _i ? 1 << 20 : 0;
+    setenv("CLINEAR_DEVICE", "0,1", true);
+    assert_agrees(&(trial){
+        {"llama", MULTIHEAD " block_count=4", GGML_TYPE_F32}, {.splits_tensors = true}, true});
+    ASSERT_LOGGED("Meta");
+    ASSERT_NO_COMPLAINT();
+}
+END_TEST
+
 START_TEST(a_disabled_operation_runs_on_the_cpu)
 {
-    setenv("CLINEAR_DISABLE", "rope, swiglu", true);
-    assert_agrees(&(trial){LLAMA, {.shifts = true}, true});
+    setenv("CLINEAR_DISABLE", _i ? "SUM_ROWS" : "rope, swiglu", true);
+    assert_agrees(
+        &(trial){_i ? (model_recipe)MIXTURE : (model_recipe)LLAMA, {.shifts = true}, true});
     ck_assert_int_gt(most_splits(), FEWEST_SPLITS);
 }
 END_TEST
@@ -300,7 +311,8 @@ START_TEST(a_model_may_outgrow_the_memory_cap)
     setenv("CLINEAR_MEMORY_MIB", "3", true);
     assert_agrees(
         &(trial){{"llama", "block_count=12", GGML_TYPE_F32}, {.kept_on_host = "none"}, true});
-    ASSERT_LOGGED("CLINEAR0 model buffer size =     2.");
+    ASSERT_LOGGED("CLINEAR0 model buffer size");
+    ASSERT_LOGGED("CPU model buffer size");
 }
 END_TEST
 
@@ -321,7 +333,8 @@ Suite *test_suite(void)
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
     add_shared_loop(tests, an_option_keeps_the_logits, COUNT(options));
     add_shared_loop(tests, layers_are_split_over_two_devices, 1);
-    add_shared_loop(tests, a_disabled_operation_runs_on_the_cpu, 1);
+    add_shared_loop(tests, tensors_are_split_over_two_devices, 2);
+    add_shared_loop(tests, a_disabled_operation_runs_on_the_cpu, 2);
     add_shared_loop(tests, a_llama_takes_few_launches_and_programs, 1);
 
     tests = rig_case(suite, "small devices");

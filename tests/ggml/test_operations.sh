@@ -1,58 +1,62 @@
 #!/bin/sh
 # Usage: test_operations.sh [all]
 # Runs ggml's own test-backend-ops on the plug-in: a sample that builds few programs, or all of it.
+# With $TEST_SHARE set to I/N, it runs every N-th line below.
 # That program passes when nothing ran, so each line below has a least count of cases.
 set -eu
 
-# Operations, and the fewest of all their cases; then the fewest in the sample, and its pattern.
+# Operations, and the fewest of all their cases in ggml 1.0.0; then the fewest in the sample, and its pattern.
 operations() {
     cat <<'END'
-FLASH_ATTN_EXT 5092 132 hsk=(64|72),hsv=...?,nh=4,.*kv=(113|512),nb=(1|35|75),.*softcap=0.*prec=f32,type_K[V]?=f16
-MUL_MAT 1094 80 type_a=(f16|q8_0),type_b=f32,m=16,n=(1|16),
-MUL_MAT_ID 764 37 type_a=q8_0,.*n=(1|17|129),
-CPY 131 46 type_src=(f32|f16|q8_0),type_dst=(f32|f16|q8_0)
-SET_ROWS 135 37 ne=.256,5,
-GET_ROWS 83 23 type=(f32|bf16|i32|q4_0),
-ROPE 272 272 .
-SOFT_MAX 212 127 ne=.(15|16|32),
+FLASH_ATTN_EXT 5693 132 hsk=(64|72),hsv=...?,nh=4,.*kv=(113|512),nb=(1|35|75),.*softcap=0.*prec=f32,type_K[V]?=f16
+MUL_MAT 3244 85 type_a=(f16|q8_0),type_b=f32,m=16,n=(1|16),
+MUL_MAT_HADAMARD 32 32 .
+MUL_MAT_PREC_SRC1_F32 12 12 .
+MUL_MAT_ID 1270 52 type_a=q8_0,.*n=(1|17|129),
+CPY 242 149 type_src=(f32|f16|q8_0),type_dst=(f32|f16|q8_0)
+SET_ROWS 282 74 ne=.256,5,
+GET_ROWS 184 40 type=(f32|bf16|i32|q4_0),
+ROPE 475 475 .
+SOFT_MAX 214 127 ne=.(15|16|32),
 ARGSORT 46 46 .
-RMS_NORM 21 21 .
-NORM 20 20 .
-L2_NORM 20 20 .
-SUM_ROWS 10 10 .
-CONT 36 36 .
+RMS_NORM 61 61 .
+NORM 51 51 .
+L2_NORM 21 21 .
+SUM_ROWS 11 11 .
+CONT 91 91 .
 DUP 7 7 .
-CONCAT 32 32 .
-PAD 8 8 .
-SSM_CONV 45 45 .
-SSM_SCAN 4 4 .
-GATED_DELTA_NET 28 28 .
-ADD 99 48 ne=.10,
-ADD_ID 36 18 n_embd=32,
-SUB 91 44 ne=.10,
-MUL 91 44 ne=.10,
-DIV 91 44 ne=.10,
-SQR 6 6 .
-SQRT 6 6 .
-SCALE 4 4 .
-CLAMP 6 6 .
-REPEAT 10 10 .
-NEG 8 8 .
-EXP 8 8 .
-TANH 8 8 .
-SIGMOID 8 8 .
-SOFTPLUS 8 8 .
-RELU 8 8 .
-SILU 8 8 .
-GELU 8 8 .
-GELU_ERF 8 8 .
-GELU_QUICK 8 8 .
-REGLU 24 24 .
-SWIGLU 24 24 .
-GEGLU 24 24 .
-GEGLU_ERF 24 24 .
-GEGLU_QUICK 24 24 .
-SWIGLU_OAI 8 8 .
+CONCAT 94 94 .
+PAD 26 26 .
+SSM_CONV 75 75 .
+SSM_SCAN 17 17 .
+GATED_DELTA_NET 75 75 .
+ADD 160 68 ne=.10,
+ADD_ID 72 36 n_embd=32,
+SUB 141 68 ne=.10,
+MUL 142 68 ne=.10,
+DIV 141 68 ne=.10,
+SQR 9 9 .
+SQRT 9 9 .
+SCALE 15 15 .
+CLAMP 12 12 .
+REPEAT 14 14 .
+FILL 7 7 .
+NEG 12 12 .
+EXP 12 12 .
+TANH 12 12 .
+SIGMOID 13 13 .
+SOFTPLUS 12 12 .
+RELU 12 12 .
+SILU 12 12 .
+GELU 12 12 .
+GELU_ERF 12 12 .
+GELU_QUICK 12 12 .
+REGLU 36 36 .
+SWIGLU 36 36 .
+GEGLU 36 36 .
+GEGLU_ERF 36 36 .
+GEGLU_QUICK 36 36 .
+SWIGLU_OAI 24 24 .
 RMS_NORM_MUL_ADD 30 30 .
 NORM_MUL_ADD 20 20 .
 ADD_RMS_NORM 25 25 .
@@ -72,7 +76,7 @@ run() {
         -o "$1" -p "$3" >"$log" 2>&1 || status=$?
     count=$(sed -n 's|^ *\([0-9]*\)/\1 tests passed|\1|p' "$log")
     echo "$1: ${count:=0} cases"
-    if [ "$status" != 0 ] || [ "$count" -lt "$2" ]; then
+    if [ "$status" != 0 ] || [ "$count" -lt "$2" ] || grep 'falls back on the CPU' "$log"; then
         grep -v -e 'OK' -e 'not supported' -e ': buil' "$log" | tail -n 20
         echo "$1 failed, or ran fewer than $2 cases"
         exit 1
@@ -88,5 +92,9 @@ if [ ! -x "$GGML_LIB_DIR/test-backend-ops" ]; then
     exit 77
 fi
 export CLINEAR_DEVICE="${CLINEAR_DEVICE:-0}"
-operations | awk -v all="${1-}" '{ print $1, (all ? $2 " ." : $3 " " $4) }' |
-    xargs -n 3 -P "$(nproc)" sh "$0" --one
+# Earlier releases have fewer cases.
+major=$(sh "${srcdir:?}/src/ggml/host/releases.sh" --in "$GGML_SOURCE_DIR" | cut -d . -f 1)
+operations | awk -v all="${1-}" -v major="$major" -v share="${TEST_SHARE:-0/1}" '
+    split(share, of, "/") && (NR - 1) % of[2] == of[1] && (major > 0 || !/^MUL_MAT_(HADAMARD|PREC)/) {
+        print $1, (major == 0 ? 1 : all ? $2 : $3), (all ? "." : $4)
+    }' | xargs -n 3 -P "$(nproc)" sh "$0" --one

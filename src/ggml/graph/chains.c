@@ -241,6 +241,17 @@ static size_t find_projections(const plugin_window *window, const struct ggml_te
     return count;
 }
 
+/* All products run first, so no chain may be what one of them reads. x's place is free by then. */
+static bool feeds_a_product(const follower *at, const struct ggml_tensor **products)
+{
+    for (const plugin_chain *chain = at->chains; chain < at->chains + at->count; chain++)
+        for (size_t i = 0; i < at->count; i++)
+            if (plugin_overlap(&chain->to, products[i]->src[0]) ||
+                plugin_owner_of(&chain->to) == plugin_owner_of(products[i]->src[1]))
+                return true;
+    return false;
+}
+
 /* Q, K and V go to the scratch, since ggml may have given two of them one place. */
 bool plugin_fuse_projections(plugin_builder *builder, plugin_window *window)
 {
@@ -272,7 +283,7 @@ bool plugin_fuse_projections(plugin_builder *builder, plugin_window *window)
         stores |= at.chain->cells != NULL;
     }
     if (!(at.rope || stores) || plugin_taken_count(window) == 0 || !is_safe(&at) ||
-        !fits_local_memory(&at))
+        feeds_a_product(&at, nodes) || !fits_local_memory(&at))
         return false;
     plugin_emit_side_by_side(builder, nodes, count, &results);
     plugin_emit_chains(builder, at.chains, at.count);

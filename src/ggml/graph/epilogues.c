@@ -143,6 +143,13 @@ bool plugin_fuse_gate(plugin_builder *builder, plugin_window *window)
     if (plugin_taken_count(window) == 0 || (!twin && node->ne[0] % 2))
         return false;
 
+    /* The library checks each plan by itself, and a product may take several. */
+    const struct ggml_tensor *read[] = {node->src[0], node->src[1], node->src[2],
+                                        twin ? twin->src[0] : NULL};
+    for (size_t i = 0; i < sizeof read / sizeof *read; i++)
+        if (plugin_overlap(glu, read[i]))
+            return false;
+
     bool gate_is_second = twin ? glu->src[0] == twin : ggml_get_op_params_i32(glu, 1);
     const struct ggml_tensor weights[2] = {twin ? *node->src[0] : half_of_rows(node->src[0], false),
                                            twin ? *twin->src[0] : half_of_rows(node->src[0], true)};

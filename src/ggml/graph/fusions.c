@@ -1,8 +1,7 @@
 #include "ggml/graph/fusions.h"
 
+#include "base/text.h"
 #include "ggml/settings.h"
-
-#include <strings.h>
 
 static const char all_fusions[] = "fusion";
 
@@ -25,6 +24,7 @@ static const struct {
     {"convolution", PLUGIN_GET_ROWS, plugin_fuse_slide},
     {"recurrence", PLUGIN_GET_ROWS, plugin_fuse_picked_delta_net},
     {"recurrence", PLUGIN_L2_NORM, plugin_fuse_delta_net},
+    {"recurrence", PLUGIN_RMS_NORM, plugin_fuse_delta_net},
     {"recurrence", PLUGIN_GATED_DELTA_NET, plugin_fuse_keeping},
     {"recurrence", PLUGIN_SSM_SCAN, plugin_fuse_keeping},
 };
@@ -33,17 +33,6 @@ enum { FUSION_COUNT = sizeof fusions / sizeof *fusions };
 
 /* A fusion may still be refused: by a compiler, or by the library, which finds the overlaps among a
  * product's operands. */
-static bool was_refused(plugin_builder *builder, size_t plans_before)
-{
-    clinear_status status = builder->error.status;
-    if (status != CLINEAR_INVALID_ARGUMENT && status != CLINEAR_UNSUPPORTED &&
-        status != CLINEAR_BUILD_FAILED)
-        return false;
-    plugin_plans_cut(&builder->plans, plans_before);
-    builder->error.status = CLINEAR_OK;
-    return true;
-}
-
 size_t plugin_fuse(plugin_builder *builder, const plugin_window *window)
 {
     if (window->count < 2 || plugin_is_disabled(all_fusions))
@@ -55,7 +44,7 @@ size_t plugin_fuse(plugin_builder *builder, const plugin_window *window)
         plugin_window own = *window;
         plugin_take(&own, own.nodes[0]);
         builder->origin = fusions[i].name;
-        if (fusions[i].fuse(builder, &own) && !was_refused(builder, before))
+        if (fusions[i].fuse(builder, &own) && !plugin_take_back(builder, before))
             return plugin_taken_count(&own);
     }
     return 0;
@@ -64,7 +53,7 @@ size_t plugin_fuse(plugin_builder *builder, const plugin_window *window)
 bool plugin_is_fusion_name(const char *name)
 {
     for (size_t i = 0; i < FUSION_COUNT; i++)
-        if (strcasecmp(name, fusions[i].name) == 0)
+        if (cln_same_name(name, fusions[i].name))
             return true;
-    return strcasecmp(name, all_fusions) == 0;
+    return cln_same_name(name, all_fusions);
 }

@@ -2,6 +2,7 @@
 #include "ggml/graph/convolutions.h"
 #include "ggml/graph/fusions.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Takes the next node if it copies the last states to the cache. Where they are also read from
@@ -33,12 +34,40 @@ typedef struct {
     const struct ggml_tensor *products[2];
 } delta_net;
 
-/* Takes all that follows the norm of the queries. For a prompt, a raw net would cost more. */
-static bool take_delta_net(const plugin_builder *builder, plugin_window *window,
-                           const struct ggml_tensor *queries, delta_net *net)
+/* Rows made of length 1: x / max(sqrt(x . x + added), least). */
+typedef struct {
+    const struct ggml_tensor *rows, *result; /* NULL if the nodes do something else */
+    float added, least;
+} unit_norm;
+
+/* `first` is taken. Since ggml 1.0.0, llama.cpp scales an RMS norm in place of an L2 norm. */
+static unit_norm take_unit_norm(plugin_window *window, const struct ggml_tensor *first)
 {
-    const struct ggml_tensor *bias = NULL, *rate = NULL,
-                             *keys = plugin_take_next(window, PLUGIN_L2_NORM);
+    if (first && plugin_op_of(first) == PLUGIN_L2_NORM)
+        return (unit_norm){first->src[0], first, .least = ggml_get_op_params_f32(first, 0)};
+    if (!first || plugin_op_of(first) != PLUGIN_RMS_NORM)
+        return (unit_norm){0};
+    const struct ggml_tensor *scaled = plugin_take_reader(window, first, PLUGIN_SCALE, NULL);
+    float width = (float)first->ne[0];
+    if (!scaled || ggml_get_op_params_f32(scaled, 0) != 1.0F / sqrtf(width) ||
+        ggml_get_op_params_f32(scaled, 1) != 0)
+        return (unit_norm){0};
+    return (unit_norm){first->src[0], scaled, .added = ggml_get_op_params_f32(first, 0) * width};
+}
+
+static unit_norm take_next_unit_norm(plugin_window *window)
+{
+    const struct ggml_tensor *first = plugin_next_node(window);
+    plugin_take(window, first);
+    return take_unit_norm(window, first);
+}
+
+/* Takes all that follows the norm of the queries. For a prompt, a raw net would cost more. */
+static bool take_delta_net(const plugin_builder *builder, plugin_window *window, unit_norm queries,
+                           delta_net *net)
+{
+    const struct ggml_tensor *bias = NULL, *rate = NULL;
+    const unit_norm keys = take_next_unit_norm(window);
     const struct ggml_tensor *first = plugin_take_next(window, PLUGIN_MUL_MAT);
     const struct ggml_tensor *sum = plugin_take_reader(window, first, PLUGIN_ADD, &bias);
     const struct ggml_tensor *time = plugin_take_reader(window, sum, PLUGIN_UNARY, NULL);
@@ -46,18 +75,19 @@ static bool take_delta_net(const plugin_builder *builder, plugin_window *window,
     const struct ggml_tensor *second = plugin_take_next(window, PLUGIN_MUL_MAT);
     const struct ggml_tensor *strength = plugin_take_reader(window, second, PLUGIN_UNARY, NULL);
     const struct ggml_tensor *node = plugin_take_next(window, PLUGIN_GATED_DELTA_NET);
-    if (!queries || !keys || !decay || !node || !plugin_is_unary(time, GGML_UNARY_OP_SOFTPLUS) ||
+    if (!queries.result || !keys.result || !decay || !node ||
+        !plugin_is_unary(time, GGML_UNARY_OP_SOFTPLUS) ||
         !plugin_is_unary(strength, GGML_UNARY_OP_SIGMOID))
         return false;
-    const struct ggml_tensor *skipped[] = {queries, keys, NULL, decay, strength};
+    const struct ggml_tensor *skipped[] = {queries.result, keys.result, NULL, decay, strength};
     for (size_t i = 0; i < sizeof skipped / sizeof *skipped; i++)
         if (skipped[i] && !plugin_is_only_for(window, skipped[i], node->src[i]))
             return false;
 
     *net = (delta_net){plugin_recurrence_of(node), {first, second}};
     plugin_recurrence *is = &net->is;
-    is->query = queries->src[0], is->key = keys->src[0], is->rate = rate, is->bias = bias;
-    is->epsilon = ggml_get_op_params_f32(keys, 0);
+    is->query = queries.rows, is->key = keys.rows, is->rate = rate, is->bias = bias;
+    is->added_square = keys.added, is->least_length = keys.least;
     int64_t heads = is->value->ne[1];
     const struct ggml_tensor *early[] = {is->query, is->key, rate, bias};
     for (size_t i = 0; i < sizeof early / sizeof *early; i++)
@@ -67,7 +97,7 @@ static bool take_delta_net(const plugin_builder *builder, plugin_window *window,
             return false;
     return is->gate.ne[0] == 1 && first->ne[0] == heads && ggml_is_matrix(first) &&
            ggml_are_same_shape(first, second) && first->ne[1] <= PLUGIN_MOST_FUSED_TOKENS &&
-           is->epsilon == ggml_get_op_params_f32(queries, 0) &&
+           keys.added == queries.added && keys.least == queries.least &&
            2 * ggml_nbytes(first) <= builder->device->scratch_bytes;
 }
 
@@ -98,7 +128,7 @@ static void emit_delta_net(plugin_builder *builder, plugin_window *window, delta
 bool plugin_fuse_delta_net(plugin_builder *builder, plugin_window *window)
 {
     delta_net net;
-    if (!take_delta_net(builder, window, window->nodes[0], &net))
+    if (!take_delta_net(builder, window, take_unit_norm(window, window->nodes[0]), &net))
         return false;
     emit_delta_net(builder, window, &net);
     return true;
@@ -115,7 +145,7 @@ bool plugin_fuse_picked_delta_net(plugin_builder *builder, plugin_window *window
     delta_net net;
     if (!states || !plugin_picks_one_state(states) || !plugin_has_quads(states->src[0]) ||
         !plugin_take_convolution(window, plugin_take_next(window, PLUGIN_SSM_CONV), &before) ||
-        !take_delta_net(builder, window, plugin_take_next(window, PLUGIN_L2_NORM), &net) ||
+        !take_delta_net(builder, window, take_next_unit_norm(window), &net) ||
         !plugin_is_only_for(window, states, net.is.state))
         return false;
     net.is.state = states->src[0], net.is.cells = states->src[1];

@@ -38,7 +38,9 @@ static cl_ulong moment(cl_event event, cl_profiling_info which)
 void plugin_profile_add(plugin_profile *profile, const plugin_plans *plans, cl_event *events)
 {
     cl_ulong last_end = 0;
-    for (size_t i = 0; events[i]; i++) {
+    for (size_t i = 0; i < plans->count; i++) {
+        if (!events[i])
+            continue;
         clWaitForEvents(1, &events[i]);
         size_t launches = clinear_plan_launches(plans->at[i].plan);
         cl_ulong start = moment(events[i], CL_PROFILING_COMMAND_START),

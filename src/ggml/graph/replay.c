@@ -1,7 +1,9 @@
 #include "ggml/graph/replay.h"
 
 #include "ggml/graph/compile.h"
+#include "ggml/graph/detour.h"
 #include "ggml/graph/signature.h"
+#include "ggml/transfer.h"
 
 #include <stdlib.h>
 
@@ -84,39 +86,57 @@ static clinear_status find_or_compile(plugin_device *device, const struct ggml_c
     return status;
 }
 
-/* Many drivers start nothing until they are flushed, and each flush has its price. */
-static clinear_status enqueue(plugin_device *device, const plugin_plans *plans, cl_event *events)
+/* Many drivers start nothing until they are flushed, and each flush has its price. An event has
+ * one too, so only the last launch before a wait gets one, unless `events` is to have them all. */
+static clinear_status enqueue(plugin_device *device, const struct ggml_cgraph *graph,
+                              const plugin_plans *plans, cl_event *events)
 {
     clinear_error error;
     for (size_t i = 0, flush_at = FIRST_FLUSH; i < plans->count; i++) {
-        clinear_status status = clinear_plan_enqueue(plans->at[i].plan, device->queue, 0, NULL,
-                                                     events ? &events[i] : NULL, &error);
+        const plugin_plan *step = &plans->at[i];
+        if (!step->plan) {
+            CLN_TRY(plugin_detour(device, graph, step->node));
+            continue;
+        }
+        bool is_last = i + 1 == plans->count || !step[1].plan;
+        cl_event event = NULL;
+        clinear_status status = clinear_plan_enqueue(step->plan, device->queue, 0, NULL,
+                                                     events || is_last ? &event : NULL, &error);
         if (!plugin_library_ok(status, &error))
             return status;
-        if (i + 1 == flush_at || i + 1 == plans->count) {
-            clFlush(device->queue);
-            flush_at *= 2;
-        }
+        if (events)
+            clRetainEvent(events[i] = event);
+        if (event)
+            plugin_watch(device, event);
+        if (is_last || i + 1 >= flush_at)
+            clFlush(device->queue), flush_at = 2 * (i + 1);
     }
     return CLINEAR_OK;
 }
 
+/* The program would wait for its outputs in any case, and then could not be told of a failure. */
 enum ggml_status plugin_run_graph(plugin_device *device, const struct ggml_cgraph *graph,
                                   plugin_profile *profile)
 {
     compiled *found;
+    bool has_outputs = false;
     pthread_mutex_lock(&device->lock);
     clinear_status status = find_or_compile(device, graph, &found);
     if (status == CLINEAR_OK) {
         found->next = device->graphs;
         device->graphs = found;
         cl_event *events = profile ? calloc(found->plans.count + 1, sizeof *events) : NULL;
-        status = enqueue(device, &found->plans, events);
+        status = enqueue(device, graph, &found->plans, events);
+        has_outputs = found->plans.have_outputs;
         if (events)
             plugin_profile_add(profile, &found->plans, events);
         free(events);
     }
     pthread_mutex_unlock(&device->lock);
+    if (has_outputs)
+        plugin_confirm(device);
+    if (device->damaged)
+        return GGML_STATUS_FAILED;
     return status == CLINEAR_OK              ? GGML_STATUS_SUCCESS
            : status == CLINEAR_OUT_OF_MEMORY ? GGML_STATUS_ALLOC_FAILED
                                              : GGML_STATUS_FAILED;

@@ -7,17 +7,14 @@ bool plugin_has_work(const struct ggml_tensor *node)
     return node->flags & GGML_TENSOR_FLAG_COMPUTE && !plugin_is_view(node) && !ggml_is_empty(node);
 }
 
-plugin_window plugin_window_at(const plugin_device *device, const struct ggml_cgraph *graph,
-                               int first)
+plugin_window plugin_window_at(const struct ggml_cgraph *graph, const bool *fusable, int first)
 {
     plugin_window window = {.graph = graph};
     for (int i = first; i < graph->n_nodes && window.count < PLUGIN_WINDOW_NODES; i++) {
-        if (!plugin_has_work(graph->nodes[i]))
-            continue;
-        if (!plugin_all_lie_whole(device, graph->nodes[i]) ||
-            plugin_keeps_x_precise(graph->nodes[i]))
+        if (fusable[i])
+            window.nodes[window.count++] = graph->nodes[i];
+        else if (plugin_has_work(graph->nodes[i]))
             break;
-        window.nodes[window.count++] = graph->nodes[i];
     }
     return window;
 }

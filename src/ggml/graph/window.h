@@ -18,10 +18,8 @@ bool plugin_has_work(const struct ggml_tensor *node);
 /* In the whole graph, of which ours may be a part. -1 for an output, or where ggml has no count. */
 int plugin_readers(const struct ggml_cgraph *graph, const struct ggml_tensor *tensor);
 
-/* From the graph's node `first` on. It ends before a node that does not lie whole, or that has
- * numerics of its own. */
-plugin_window plugin_window_at(const plugin_device *device, const struct ggml_cgraph *graph,
-                               int first);
+/* From the graph's node `first` on. It ends before one that has work and is not `fusable`. */
+plugin_window plugin_window_at(const struct ggml_cgraph *graph, const bool *fusable, int first);
 
 /* The node with this operation that alone reads the result, as it is or reshaped, so that the
  * result need not be stored. `other`, if given, gets the operand that is not the result. */

@@ -1,6 +1,7 @@
 /* The plug-in's two exported functions, and whether the ggml that calls them suits it. */
 #include "ggml/host/imports.h"
 #include "ggml/registry.h"
+#include "ggml/settings.h"
 
 #include <clinear.h>
 
@@ -13,13 +14,9 @@
 /* "0.12.0-dirty" gives 12000. */
 static unsigned long number_of(const char *release)
 {
-    unsigned long number = 0;
-    for (int part = 0; part < 3; part++) {
-        char *end;
-        number = 1000 * number + strtoul(release, &end, 10);
-        release = end + (*end == '.');
-    }
-    return number;
+    unsigned short parts[3] = {0};
+    sscanf(release, "%hu.%hu.%hu", &parts[0], &parts[1], &parts[2]);
+    return (parts[0] * 1000UL + parts[1]) * 1000 + parts[2];
 }
 
 /* Some commits that call themselves 0.9.11 already have the structs of 0.10.0, and this function.
@@ -86,7 +83,14 @@ static ggml_backend_reg_t registry_for(const void *caller)
     if (served && !serves)
         fputs("clinear: the plug-in already serves another copy of ggml in this process\n", stderr);
     pthread_mutex_unlock(&lock);
-    return serves ? plugin_registry() : NULL;
+    if (served && !serves)
+        return NULL;
+
+    /* ggml would carry on with the CPU, and a benchmark would time that in silence. */
+    ggml_backend_reg_t registry = serves ? plugin_registry() : NULL;
+    if (!registry && plugin_is_on(PLUGIN_REQUIRED))
+        exit(EXIT_FAILURE);
+    return registry;
 }
 
 CLINEAR_API ggml_backend_reg_t ggml_backend_init(void)

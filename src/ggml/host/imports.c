@@ -10,7 +10,7 @@
 
 typedef const struct ggml_tensor *tensor;
 
-/* Result, name, parameters and arguments. The last two functions return nothing. */
+/* Result, name, parameters and arguments.  */
 #define WITH_RESULTS(X)                                                                            \
     X(bool, ggml_are_same_shape, (tensor a, tensor b), (a, b))                                     \
     X(bool, ggml_are_same_stride, (tensor a, tensor b), (a, b))                                    \
@@ -18,11 +18,22 @@ typedef const struct ggml_tensor *tensor;
     X(ggml_backend_buffer_t, ggml_backend_buffer_init,                                             \
       (ggml_backend_buffer_type_t a, struct ggml_backend_buffer_i b, void *c, size_t d),           \
       (a, b, c, d))                                                                                \
+    X(bool, ggml_backend_buffer_is_host, (ggml_backend_buffer_t a), (a))                           \
     X(ggml_backend_buffer_t, ggml_backend_buft_alloc_buffer,                                       \
       (ggml_backend_buffer_type_t a, size_t b), (a, b))                                            \
     X(size_t, ggml_backend_buft_get_alignment, (ggml_backend_buffer_type_t a), (a))                \
     X(ggml_backend_buffer_t, ggml_backend_cpu_buffer_from_ptr, (void *a, size_t b), (a, b))        \
     X(ggml_backend_buffer_type_t, ggml_backend_cpu_buffer_type, (void), ())                        \
+    X(enum ggml_status, ggml_backend_graph_compute, (ggml_backend_t a, struct ggml_cgraph * b),    \
+      (a, b))                                                                                      \
+    X(ggml_backend_t, ggml_backend_init_by_type, (enum ggml_backend_dev_type a, const char *b),    \
+      (a, b))                                                                                      \
+    X(bool, ggml_backend_supports_op, (ggml_backend_t a, tensor b), (a, b))                        \
+    X(enum ggml_status, ggml_backend_view_init, (struct ggml_tensor * a), (a))                     \
+    X(struct ggml_tensor *, ggml_get_next_tensor,                                                  \
+      (const struct ggml_context *a, struct ggml_tensor *b), (a, b))                               \
+    X(struct ggml_context *, ggml_init, (struct ggml_init_params a), (a))                          \
+    X(size_t, ggml_tensor_overhead, (void), ())                                                    \
     X(int64_t, ggml_blck_size, (enum ggml_type a), (a))                                            \
     X(enum ggml_glu_op, ggml_get_glu_op, (tensor a), (a))                                          \
     X(enum ggml_unary_op, ggml_get_unary_op, (tensor a), (a))                                      \
@@ -42,8 +53,14 @@ typedef const struct ggml_tensor *tensor;
     X(size_t, ggml_type_size, (enum ggml_type a), (a))                                             \
     X(const char *, ggml_unary_op_name, (enum ggml_unary_op a), (a))                               \
     X(const char *, ggml_version, (void), ())
-#define IMPORTS(X)                                                                                 \
-    WITH_RESULTS(X) X(void, ggml_backend_buffer_free, , ) X(void, ggml_log_internal, , )
+#define WITHOUT_RESULTS(X)                                                                         \
+    X(void, ggml_backend_buffer_free, (ggml_backend_buffer_t a), (a))                              \
+    X(void, ggml_free, (struct ggml_context * a), (a))                                             \
+    X(void, ggml_backend_free, (ggml_backend_t a), (a))                                            \
+    X(void, ggml_backend_tensor_get, (tensor a, void *b, size_t c, size_t d), (a, b, c, d))        \
+    X(void, ggml_backend_tensor_set, (struct ggml_tensor * a, const void *b, size_t c, size_t d),  \
+      (a, b, c, d))
+#define IMPORTS(X) WITH_RESULTS(X) WITHOUT_RESULTS(X) X(void, ggml_log_internal, , )
 
 #define POINTER(result, name, parameters, arguments) static __typeof__(name) *their_##name;
 IMPORTS(POINTER)
@@ -69,10 +86,12 @@ const char *plugin_import(void *ggml)
     }
 WITH_RESULTS(PASS_ON)
 
-void ggml_backend_buffer_free(ggml_backend_buffer_t buffer)
-{
-    their_ggml_backend_buffer_free(buffer);
-}
+#define CALL(result, name, parameters, arguments)                                                  \
+    result name parameters                                                                         \
+    {                                                                                              \
+        their_##name arguments;                                                                    \
+    }
+WITHOUT_RESULTS(CALL)
 
 void ggml_log_internal(enum ggml_log_level level, const char *format, ...)
 {

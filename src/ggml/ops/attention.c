@@ -1,9 +1,12 @@
 /* Flash attention: which strategy, and into how many splits the cells are cut. */
 #include "ggml/ops/ops.h"
+#include "ggml/ops/table.h"
 
 enum {
     MOST_WIDTH = 576,
     LEAST_TILED_TOKENS = 16,
+    LEAST_COUNTED_WIDTHS = 128,
+    LONGEST_GROUP = 4,       /* times a compute unit's share of a launch */
     GROUPS_PER_UNIT = 2,     /* that splitting aims for; crews fill a unit with one */
     MOST_UNSPLIT_CELLS = 256 /* fewer are done before a merge could be launched */
 };
@@ -18,13 +21,22 @@ static bool can_read(const struct ggml_tensor *tensor)
                                           : plugin_can_encode(tensor->type));
 }
 
+/* A mask grows with the context times the batch, and the tokens can be cut where it is. */
+static bool can_reach(const plugin_device *device, const struct ggml_tensor *node)
+{
+    const struct ggml_tensor *mask = node->src[3];
+    struct ggml_tensor unmasked = *node;
+    if (mask && node->ne[3] == 1 && ggml_is_matrix(mask) && plugin_rows_lie_whole(device, mask))
+        unmasked.src[3] = NULL;
+    return plugin_all_lie_whole(device, &unmasked);
+}
+
 bool plugin_supports_attention(const plugin_device *device, const struct ggml_tensor *node)
 {
-    (void)device;
     const struct ggml_tensor *q = node->src[0], *k = node->src[1], *v = node->src[2],
                              *mask = node->src[3];
     return q->type == GGML_TYPE_F32 && can_read(q) && can_read(k) && can_read(v) &&
-           k->ne[2] == v->ne[2] &&
+           k->ne[2] == v->ne[2] && can_reach(device, node) &&
            (!mask || (mask->type == GGML_TYPE_F16 && plugin_has_packed_rows(mask)));
 }
 
@@ -82,20 +94,67 @@ static void add_merge(plugin_builder *builder, const struct ggml_tensor *node,
         plugin_plans_cut(&builder->plans, before);
 }
 
+static struct ggml_tensor parts_of(const plugin_device *device, const struct ggml_tensor *node)
+{
+    return plugin_scratch_rows(device, GGML_TYPE_F32, node->ne[0] + CLN_PART_EXTRAS,
+                               ggml_nrows(node));
+}
+
+/* A work-group's multiplications for each cell. A narrow head takes a lane nearly as many turns. */
+static uint64_t cell_work(const cln_attention *is, plugin_attention_tile tile)
+{
+    return (uint64_t)tile.queries * MAX(is->k.size[0] + is->v.size[0], LEAST_COUNTED_WIDTHS);
+}
+
+/* So that no work-group runs long enough for a watchdog, or a driver that cuts loops short. */
+static size_t least_splits(const plugin_limits *limits, const cln_attention *is,
+                           plugin_attention_tile tile, uint32_t lanes)
+{
+    uint64_t work =
+        MIN(LONGEST_GROUP * limits->work / limits->compute_units, limits->lane_work * lanes);
+    uint64_t tiles = MAX(work / cell_work(is, tile) / tile.cells, 1);
+    return plugin_div_up(MAX(is->k.size[1], 1), (size_t)MIN(tiles * tile.cells, UINT32_MAX));
+}
+
+/* Each token has its own rows of q, of the mask and of the result. */
+static void emit_tokens(plugin_builder *builder, const struct ggml_tensor *node, int64_t first,
+                        int64_t count)
+{
+    struct ggml_tensor some = plugin_view_of(node, (size_t)first * node->nb[2]),
+                       q = plugin_view_of(node->src[0], (size_t)first * node->src[0]->nb[1]), mask;
+    some.ne[2] = q.ne[1] = count;
+    some.src[0] = &q;
+    if (node->src[3]) {
+        mask = plugin_view_of(node->src[3], (size_t)first * node->src[3]->nb[1]);
+        mask.ne[1] = count;
+        some.src[3] = &mask;
+    }
+    plugin_emit_attention(builder, &some);
+}
+
 void plugin_emit_attention(plugin_builder *builder, const struct ggml_tensor *node)
 {
     cln_attention is = describe(node);
     plugin_source source;
     plugin_attention_tile tile = choose_strategy(&source, &builder->limits, &is);
 
-    struct ggml_tensor parts = plugin_scratch_rows(builder->device, GGML_TYPE_F32,
-                                                   node->ne[0] + CLN_PART_EXTRAS, ggml_nrows(node));
+    struct ggml_tensor parts = parts_of(builder->device, node);
+    size_t least = least_splits(&builder->limits, &is, tile, source.lanes),
+           most = MAX(builder->device->scratch_bytes / ggml_nbytes(&parts), 1);
+    int64_t tokens = node->ne[2];
+    bool mask_is_cut =
+        node->src[3] && plugin_chunk_at(node->src[3], 0).length < ggml_nbytes(node->src[3]);
+    if ((least > most || mask_is_cut) && tokens > 1 && node->ne[3] == 1) {
+        emit_tokens(builder, node, 0, tokens / 2);
+        emit_tokens(builder, node, tokens / 2, tokens - tokens / 2);
+        return;
+    }
     size_t cells = MAX(is.k.size[1], 1), bands = (size_t)is.bands * is.k.size[2] * is.q.size[3];
     size_t wanted = cells > MOST_UNSPLIT_CELLS
                         ? (size_t)(builder->limits.tiles ? 1 : GROUPS_PER_UNIT) *
                               builder->limits.compute_units / bands
                         : 1;
-    size_t splits = MAX(MIN(wanted, builder->device->scratch_bytes / ggml_nbytes(&parts)), 1);
+    size_t splits = MIN(MAX(wanted, least), most);
     is.split_cells = (unsigned)plugin_div_up(plugin_div_up(cells, splits), tile.cells) * tile.cells;
     is.splits = (unsigned)plugin_div_up(cells, is.split_cells);
 
@@ -106,7 +165,6 @@ void plugin_emit_attention(plugin_builder *builder, const struct ggml_tensor *no
         builder,
         &(plugin_launch){&source, PLUGIN_TENSORS(from[0], from[1], from[2], from[3], from[4], out),
                          PLUGIN_ARGUMENTS(is), .groups = bands * is.splits,
-                         .group_work = (uint64_t)tile.queries * is.split_cells *
-                                       (is.k.size[0] + is.v.size[0])});
+                         .group_work = cell_work(&is, tile) * is.split_cells});
     add_merge(builder, node, &parts, is);
 }

@@ -2,15 +2,23 @@
 
 #include <stdlib.h>
 
-enum {
-    MOST_GROUPS = 65535, /* Mesa fails from 65536 on */
-    MOST_BUFFERS = 16
-};
+enum { MOST_BUFFERS = 16, LEAST_LANE_WORK = 16 };
 
 void plugin_plans_cut(plugin_plans *plans, size_t count)
 {
     while (plans->count > count)
         clinear_plan_free(plans->at[--plans->count].plan);
+}
+
+bool plugin_take_back(plugin_builder *builder, size_t count)
+{
+    clinear_status status = builder->error.status;
+    if (status != CLINEAR_INVALID_ARGUMENT && status != CLINEAR_UNSUPPORTED &&
+        status != CLINEAR_BUILD_FAILED)
+        return false;
+    plugin_plans_cut(&builder->plans, count);
+    builder->error.status = CLINEAR_OK;
+    return true;
 }
 
 /* Where the next plan goes, or NULL after a failure. */
@@ -30,6 +38,12 @@ static clinear_plan **next_plan(plugin_builder *builder)
     }
     plans->at[plans->count] = (plugin_plan){.origin = builder->origin};
     return &plans->at[plans->count++].plan;
+}
+
+void plugin_add_detour(plugin_builder *builder, int node)
+{
+    if (next_plan(builder))
+        builder->plans.at[builder->plans.count - 1].node = node;
 }
 
 /* A plan never writes what it reads, so each may follow the one just before. */
@@ -66,13 +80,20 @@ void plugin_add_launch(plugin_builder *builder, const plugin_launch *launch)
         .value_size = launch->arguments_size,
         .group_size = source->lanes,
     };
-    uint64_t bounded = builder->limits.work / MAX(launch->group_work, 1);
-    size_t at_once = (size_t)MIN(MAX(bounded, builder->limits.compute_units), MOST_GROUPS);
+    uint64_t group_work = MAX(launch->group_work, (uint64_t)LEAST_LANE_WORK * source->lanes);
+    if (group_work / source->lanes > builder->limits.lane_work &&
+        builder->error.status == CLINEAR_OK)
+        builder->error =
+            (clinear_error){CLINEAR_UNSUPPORTED, "the driver would cut its loops short"};
+    size_t at_once =
+        (size_t)MIN(MAX(builder->limits.work / group_work, builder->limits.compute_units),
+                    builder->limits.groups);
     clinear_plan **plan;
     for (size_t first = 0; first < launch->groups && (plan = next_plan(builder));
          first += at_once) {
         *launch->first_group = (unsigned)first;
         desc.groups[0] = MIN(at_once, launch->groups - first);
+        desc.work = desc.groups[0] * group_work;
         clinear_plan_create_custom(builder->device->context, &desc, plan, &builder->error);
     }
 }

@@ -7,13 +7,15 @@
 #include "ggml/ops/programs.h"
 
 typedef struct {
-    clinear_plan *plan;
+    clinear_plan *plan; /* NULL for a detour */
+    int node;           /* of a detour: its index in the graph */
     const char *origin; /* the operation or fusion, for the profile */
 } plugin_plan;
 
 typedef struct {
     plugin_plan *at;
     size_t count, capacity;
+    bool have_outputs; /* that the program will read */
 } plugin_plans;
 
 typedef struct {
@@ -28,6 +30,11 @@ typedef struct {
 /* Frees all plans but the first `count`. */
 void plugin_plans_cut(plugin_plans *plans, size_t count);
 
+/* Whether the failure is one that another way of doing the work may avoid. If so, it is taken back,
+ * with all plans but the first `count`. */
+bool plugin_take_back(plugin_builder *builder, size_t count);
+
+void plugin_add_detour(plugin_builder *builder, int node);
 void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc);
 
 /* One of cl/graph's kernels, in as many launches as keep each in bounds. */

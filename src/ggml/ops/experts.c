@@ -77,8 +77,10 @@ static void add_grouped(plugin_builder *builder, const plugin_product *product)
     plugin_source source;
     plugin_write_plain(&source, &builder->limits, "routing");
     for (is.counted = 0; is.counted < 2; is.counted++)
-        plugin_add_launch(builder, &(plugin_launch){&source, PLUGIN_TENSORS(ids, &table),
-                                                    PLUGIN_ARGUMENTS(is), .groups = is.experts});
+        plugin_add_launch(builder,
+                          &(plugin_launch){&source, PLUGIN_TENSORS(ids, &table),
+                                           PLUGIN_ARGUMENTS(is), .groups = is.experts,
+                                           .group_work = 2 * (uint64_t)ggml_nelements(ids)});
 
     plugin_chunks chunks[4];
     clinear_plan_desc desc = describe(product, 0, chunks);

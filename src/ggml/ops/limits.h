@@ -11,8 +11,10 @@ typedef struct {
     uint32_t most_lanes; /* for a kernel that gains by more */
     uint32_t local_bytes;
     uint32_t compute_units;
-    uint64_t work; /* multiplications in one launch that no display's watchdog minds */
-    bool roomy;    /* a lane has 255 registers */
+    uint64_t work;      /* multiplications in one launch that no display's watchdog minds */
+    uint64_t lane_work; /* those that one lane may do, where the driver cuts long loops short */
+    uint32_t groups;    /* in one launch */
+    bool roomy;         /* a lane has 255 registers */
 
     /* Known once the device is open. */
     const char *tiles; /* NULL, or the branch of the tile primitive that rounded numerics use */

@@ -21,6 +21,7 @@ static const formula formulas[] = {
     {PLUGIN_SQRT, .expression = "sqrt(a)"},
     {PLUGIN_SCALE, .expression = "a * p + q"},
     {PLUGIN_CLAMP, .expression = "fmax(fmin(a, q), p)"},
+    {PLUGIN_FILL, .expression = "p"},
     {PLUGIN_REPEAT, .expression = "a"},
     {PLUGIN_UNARY, GGML_UNARY_OP_NEG, .expression = "-a"},
     {PLUGIN_UNARY, GGML_UNARY_OP_EXP, .expression = "exp(a)"},

@@ -1,6 +1,6 @@
 #include "ggml/ops/names.h"
 
-#include <strings.h>
+#include "base/text.h"
 
 #define ROW(name, operands, parameters) [PLUGIN_##name] = {#name, operands, parameters},
 static const struct {
@@ -14,7 +14,7 @@ static plugin_op by_number[MOST_NUMBERS];
 static plugin_op op_named(const char *name)
 {
     plugin_op op = PLUGIN_OP_COUNT - 1;
-    while (op != PLUGIN_UNKNOWN_OP && strcasecmp(name, ops[op].name) != 0)
+    while (op != PLUGIN_UNKNOWN_OP && !cln_same_name(name, ops[op].name))
         op--;
     return op;
 }
@@ -47,8 +47,8 @@ bool plugin_is_operation_name(const char *name)
 {
     bool found = op_named(name) != PLUGIN_UNKNOWN_OP;
     for (enum ggml_unary_op op = 0; op < GGML_UNARY_OP_COUNT; op++)
-        found |= strcasecmp(name, ggml_unary_op_name(op)) == 0;
+        found |= cln_same_name(name, ggml_unary_op_name(op));
     for (enum ggml_glu_op op = 0; op < GGML_GLU_OP_COUNT; op++)
-        found |= strcasecmp(name, ggml_glu_op_name(op)) == 0;
+        found |= cln_same_name(name, ggml_glu_op_name(op));
     return found;
 }

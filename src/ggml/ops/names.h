@@ -21,6 +21,7 @@
     X(SQRT, 1, 0)                                                                                  \
     X(SCALE, 1, 2)                                                                                 \
     X(CLAMP, 1, 2)                                                                                 \
+    X(FILL, 1, 1)                                                                                  \
     X(REPEAT, 1, 0)                                                                                \
     X(UNARY, 1, 1)                                                                                 \
     X(GLU, 2, 4)                                                                                   \

@@ -92,7 +92,7 @@ typedef struct {
     const struct ggml_tensor *node, *query, *key, *value;
     struct ggml_tensor gate, strength;
     const struct ggml_tensor *rate, *bias, *state, *cells, *kept;
-    float epsilon;
+    float added_square, least_length; /* in the norms of raw queries and keys */
 } plugin_recurrence;
 
 plugin_recurrence plugin_recurrence_of(const struct ggml_tensor *node);

@@ -155,7 +155,7 @@ static plugin_attention_tile end_bands(plugin_source *source, plugin_attention_t
 static size_t tiled_local_bytes(size_t side)
 {
     size_t staged = 2 * (2 * side * side + side / 2), weights = 4 * side * side;
-    return (staged + weights + side * side) * sizeof(cl_float4) + CLN_SEEN_BITS / 8;
+    return (staged + weights + side * side + 1) * sizeof(cl_float4) + CLN_SEEN_BITS / 8;
 }
 
 /* A lane keeps four sums for each value of a row that falls to it. */
@@ -186,13 +186,14 @@ plugin_attention_tile plugin_write_attend_crews(plugin_source *source, const plu
 {
     enum { CREW = 32, SIDE = 16, MOST_WIDTH = 256, CREW_BYTES = 4 * (8 * 70 + 6 * CREW) };
     uint32_t crews = few_queries ? 8 : 4, cell_crews = few_queries ? crews : 1;
-    size_t local_bytes = (size_t)crews * CREW_BYTES + CLN_SEEN_BITS / 8;
+    size_t local_bytes = (size_t)crews * CREW_BYTES + CLN_SEEN_BITS / 8 + sizeof(cl_uint);
     if (!limits->tiles || crews * CREW > limits->lanes || local_bytes > limits->local_bytes ||
         !makes_pairs(kind->key_type) || !makes_pairs(kind->value_type) ||
         MAX(kind->key_width, kind->value_width) > MOST_WIDTH)
         return (plugin_attention_tile){0};
     begin_attention(source, "attend_crews", crews * CREW, local_bytes, limits->tiles, kind);
     plugin_source_define(source, "CELL_CREWS", cell_crews);
+    plugin_source_define(source, "DECODES_KEYS", is_quantized(kind->key_type));
     return end_bands(source, (plugin_attention_tile){SIDE * crews / cell_crews, SIDE * cell_crews});
 }
 

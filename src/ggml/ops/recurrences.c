@@ -163,7 +163,8 @@ void plugin_emit_recurred(plugin_builder *builder, const plugin_recurrence *of)
         .cells = {plugin_describe(of->cells), (unsigned)(ggml_nbytes(of->state) / states.nb[3])},
         .out = plugin_describe(&out),
         .states = plugin_describe(&states),
-        .epsilon = of->epsilon,
+        .added_square = of->added_square,
+        .least_length = of->least_length,
     };
     if (of->kept) {
         struct ggml_tensor kept = packed_in(of->kept, 0, states.ne);
@@ -176,13 +177,15 @@ void plugin_emit_recurred(plugin_builder *builder, const plugin_recurrence *of)
                                          .wide_decay = (corrects ? is.gate : is.rate).size[0] > 1};
     plugin_source source;
     uint32_t rows = plugin_write_recur(&source, &builder->limits, &kind);
-    plugin_add_launch(
-        builder, &(plugin_launch){
-                     &source,
-                     PLUGIN_TENSORS(of->query, of->key, of->value, &of->gate, &of->strength,
-                                    of->rate, of->bias, of->state, of->cells, of->node, of->kept),
-                     PLUGIN_ARGUMENTS(is), .groups = plugin_div_up(is.rows, rows),
-                     .group_work = (uint64_t)8 * rows * kind.width * is.value.size[2]});
+    /* Each lane also adds up its row's parts, for a few dot products. */
+    uint64_t token_work = 8 * rows * kind.width + 2 * source.lanes * (source.lanes / rows);
+    plugin_add_launch(builder,
+                      &(plugin_launch){&source,
+                                       PLUGIN_TENSORS(of->query, of->key, of->value, &of->gate,
+                                                      &of->strength, of->rate, of->bias, of->state,
+                                                      of->cells, of->node, of->kept),
+                                       PLUGIN_ARGUMENTS(is), .groups = plugin_div_up(is.rows, rows),
+                                       .group_work = token_work * is.value.size[2]});
 }
 
 void plugin_emit_recurrence(plugin_builder *builder, const struct ggml_tensor *node)

@@ -70,7 +70,7 @@ void plugin_emit_softmax(plugin_builder *builder, const struct ggml_tensor *node
     plugin_add_launch(builder,
                       &(plugin_launch){&source, PLUGIN_TENSORS(x, mask, sinks, node),
                                        PLUGIN_ARGUMENTS(is), .groups = (size_t)ggml_nrows(x),
-                                       .group_work = is.x.size[0]});
+                                       .group_work = (uint64_t)3 * is.x.size[0]});
 }
 
 bool plugin_supports_argsort(const plugin_device *device, const struct ggml_tensor *node)

@@ -1,10 +1,11 @@
 #include "ggml/ops/source.h"
 
+#include "base/text.h"
+
 #include <assert.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 static const struct {
     const char *folder, *name, *text;
@@ -41,7 +42,7 @@ void plugin_source_include(plugin_source *source, const char *folder, const char
 {
     const char *text = "#error a file is missing from graph_sources\n";
     for (size_t i = 0; i < sizeof files / sizeof *files; i++)
-        if (strcmp(files[i].folder, folder) == 0 && strcasecmp(files[i].name, name) == 0)
+        if (strcmp(files[i].folder, folder) == 0 && cln_same_name(files[i].name, name))
             text = files[i].text;
     source->text[source->text_size++] = '\0';
     add_part(source, text);

@@ -14,7 +14,7 @@ typedef struct {
 static const operation operations[] = {
     {PLUGIN_MUL_MAT, plugin_supports_mul_mat, plugin_emit_mul_mat, true},
     {PLUGIN_MUL_MAT_ID, plugin_supports_experts, plugin_emit_experts, true},
-    {PLUGIN_FLASH_ATTN_EXT, plugin_supports_attention, plugin_emit_attention, false},
+    {PLUGIN_FLASH_ATTN_EXT, plugin_supports_attention, plugin_emit_attention, true},
     {PLUGIN_ROPE, plugin_supports_rope, plugin_emit_rope, false},
     {PLUGIN_RMS_NORM, plugin_supports_rows, plugin_emit_norm, false},
     {PLUGIN_NORM, plugin_supports_rows, plugin_emit_norm, false},
@@ -58,29 +58,29 @@ bool plugin_all_lie_whole(const plugin_device *device, const struct ggml_tensor 
     return plugin_lies_whole(device, node);
 }
 
-/* The buffer of ours that the node writes in place, as it does a cache; or NULL. */
-static ggml_backend_buffer_t target_of(const plugin_device *device, const struct ggml_tensor *node)
-{
-    ggml_backend_buffer_t target = plugin_owner_of(node)->buffer;
-    return node->view_src && target && target->buft == &device->buffer_type ? target : NULL;
-}
-
 static bool is_disabled(const struct ggml_tensor *node)
 {
     return plugin_is_disabled(ggml_op_name(node->op)) || plugin_is_disabled(ggml_op_desc(node));
 }
 
-/* ggml would abort if we refused to write to a cache that is ours. --fit rehearses with an empty
- * one, even where the real one will stay on the host. */
-bool plugin_supports(const plugin_device *device, const struct ggml_tensor *node)
+bool plugin_has_kernel_for(const plugin_device *device, const struct ggml_tensor *node)
 {
-    ggml_backend_buffer_t target = target_of(device, node);
-    if (plugin_is_view(node) || (target && target->size == 0))
-        return true;
     const operation *row = operation_of(node);
     return plugin_understands(node) && row->supports(device, node) &&
-           (row->takes_parts || plugin_all_lie_whole(device, node)) &&
-           (target || !is_disabled(node));
+           (row->takes_parts || plugin_all_lie_whole(device, node)) && !is_disabled(node);
+}
+
+/* ggml's scheduler takes no care to run a node that writes in place where its target lies. Given a
+ * target of ours, the CPU would crash, while we can reach any memory by a detour. So in a graph we
+ * leave such a node only if we also leave the node that makes its target. */
+bool plugin_takes(const plugin_device *device, const struct ggml_tensor *node)
+{
+    const struct ggml_tensor *target = node->view_src;
+    if (plugin_is_view(node) || (target && target->buffer))
+        return true;
+    if (!target || !(node->flags & GGML_TENSOR_FLAG_COMPUTE))
+        return plugin_has_kernel_for(device, node);
+    return plugin_is_view(target) || plugin_has_kernel_for(device, target);
 }
 
 void plugin_emit(plugin_builder *builder, const struct ggml_tensor *node)

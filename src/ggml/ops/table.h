@@ -10,9 +10,12 @@ bool plugin_is_view(const struct ggml_tensor *node);
 /* The node and its operands. */
 bool plugin_all_lie_whole(const plugin_device *device, const struct ggml_tensor *node);
 
-bool plugin_supports(const plugin_device *device, const struct ggml_tensor *node);
+bool plugin_has_kernel_for(const plugin_device *device, const struct ggml_tensor *node);
 
-/* For a node that is supported, and is no view. */
+/* What ggml is told. It includes some nodes for which there is no kernel. */
+bool plugin_takes(const plugin_device *device, const struct ggml_tensor *node);
+
+/* For a node that has a kernel. */
 void plugin_emit(plugin_builder *builder, const struct ggml_tensor *node);
 
 #endif

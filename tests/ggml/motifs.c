@@ -1,0 +1,348 @@
+#include "ggml/motifs.h"
+
+#include <ggml-backend-impl.h>
+
+#include <math.h>
+
+typedef struct ggml_tensor tensor;
+
+enum { HEAD = 32, HEADS = 2, WIDTH = HEAD * HEADS, TOKENS = 2, CELLS = 8, EXPERTS = 3 };
+
+static tensor *floats(test_graph *graph, int64_t length, int64_t rows)
+{
+    return add_weights(graph, GGML_TYPE_F32, length, rows);
+}
+
+/* As an output, or ggml would lay a result on it, and no fusion could then read it. */
+static tensor *lasting_input(test_graph *graph, int64_t length, int64_t rows)
+{
+    tensor *x = add_input(graph, GGML_TYPE_F32, length, rows);
+    ggml_set_output(x);
+    return x;
+}
+
+static tensor *indices(test_graph *graph, int64_t length, int64_t rows, int limit)
+{
+    return as_indices(graph, add_weights(graph, GGML_TYPE_I32, length, rows), limit);
+}
+
+/* ---- Products -------------------------------------------------------------------------------- */
+
+enum { OTHER_X = 1, OTHER_TYPE, OTHER_STRIDE, UP_FIRST, QUICK_GELU, HALVES, SWAPPED_HALVES, GATES };
+
+static void write_gate(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    tensor *x = lasting_input(graph, WIDTH, TOKENS);
+    if (variant >= HALVES) {
+        add_result(graph, ggml_glu(nodes, times_weights(graph, x, (int64_t)2 * WIDTH),
+                                   GGML_GLU_OP_SWIGLU, variant == SWAPPED_HALVES));
+        return;
+    }
+    tensor *gate = times_weights(graph, x, WIDTH);
+    tensor *w = add_weights(graph, variant == OTHER_TYPE ? GGML_TYPE_F16 : GGML_TYPE_F32,
+                            variant == OTHER_STRIDE ? 2 * WIDTH : WIDTH, WIDTH);
+    if (variant == OTHER_STRIDE)
+        w = ggml_view_2d(nodes, w, WIDTH, WIDTH, w->nb[1], 0);
+    tensor *up =
+        ggml_mul_mat(nodes, w, variant == OTHER_X ? lasting_input(graph, WIDTH, TOKENS) : x);
+    if (variant == UP_FIRST)
+        add_step(graph, up);
+    add_result(graph, ggml_glu_split(nodes, gate, up,
+                                     variant == QUICK_GELU ? GGML_GLU_OP_GEGLU_QUICK
+                                                           : GGML_GLU_OP_SWIGLU));
+}
+
+enum { OTHER_IDS = 1, ROUTED_GATES };
+
+static void write_routed_gate(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    tensor *x = ggml_reshape_3d(nodes, lasting_input(graph, WIDTH, TOKENS), WIDTH, 1, TOKENS),
+           *ids = NULL, *pair[2];
+    for (int i = 0; i < 2; i++) {
+        if (!ids ||
+            variant == OTHER_IDS) { /* the start of a table, so that a result can lie on it */
+            tensor *table = indices(graph, (int64_t)4 * WIDTH, TOKENS, EXPERTS);
+            ids = ggml_view_2d(nodes, table, 2, TOKENS, table->nb[1], 0);
+        }
+        tensor *stack = add_source(
+            graph, ggml_new_tensor_3d(graph->weights, GGML_TYPE_F32, WIDTH, WIDTH, EXPERTS));
+        pair[i] = ggml_mul_mat_id(nodes, stack, x, ids);
+    }
+    add_result(graph, ggml_swiglu_split(nodes, pair[0], pair[1]));
+}
+
+/* The second operand of an addition or a product with rows of WIDTH: one row, or near misses. */
+enum { SCALAR = 1, HALF_A_ROW, SOME_ROWS, ALL_ROWS, MORE_ROWS, IN_F16, STRIDED, OPERANDS };
+
+static tensor *combined(test_graph *graph, tensor *x, int variant, bool adds)
+{
+    struct ggml_context *nodes = graph->nodes;
+    int64_t rows = variant == SOME_ROWS   ? 2
+                   : variant == ALL_ROWS  ? x->ne[1]
+                   : variant == MORE_ROWS ? 2 * x->ne[1]
+                                          : 1;
+    int64_t length = variant == SCALAR ? 1 : variant == HALF_A_ROW ? WIDTH / 2 : WIDTH;
+    tensor *other = variant == STRIDED  ? ggml_transpose(nodes, floats(graph, x->ne[1], WIDTH))
+                    : variant == IN_F16 ? add_weights(graph, GGML_TYPE_F16, WIDTH, x->ne[1])
+                                        : floats(graph, length, rows);
+    bool leads =
+        variant == MORE_ROWS || variant == IN_F16; /* and gives the result its shape and type */
+    return (adds ? ggml_add : ggml_mul)(nodes, leads ? other : x, leads ? x : other);
+}
+
+static void write_additions(test_graph *graph, int variant)
+{
+    tensor *y = times_weights(graph, lasting_input(graph, WIDTH, 4), WIDTH);
+    y = combined(graph, y, variant < OPERANDS ? variant : 0, true);
+    add_result(graph,
+               variant == IN_F16
+                   ? y
+                   : combined(graph, y, variant < OPERANDS ? ALL_ROWS : variant - OPERANDS, true));
+}
+
+/* ---- Norms and activations ------------------------------------------------------------------- */
+
+static tensor *normed(test_graph *graph, tensor *x)
+{
+    return ggml_rms_norm(graph->nodes, x, 1e-5F);
+}
+
+static void write_norm(test_graph *graph, int variant)
+{
+    tensor *y = combined(graph, normed(graph, lasting_input(graph, WIDTH, 4)),
+                         variant < OPERANDS ? variant : 0, false);
+    add_result(graph,
+               variant == IN_F16
+                   ? y
+                   : combined(graph, y, variant < OPERANDS ? ALL_ROWS : variant - OPERANDS, true));
+}
+
+static void write_gating(test_graph *graph, int variant)
+{
+    add_result(graph, combined(graph, ggml_silu(graph->nodes, lasting_input(graph, WIDTH, 4)),
+                               variant, false));
+}
+
+enum { RELU_GATE = 1, SHARED_GATE, OTHER_FACTOR, GATED_NORMS };
+
+static void write_gated_norm(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    int64_t rows = variant == SHARED_GATE ? 1 : HEADS;
+    tensor *norm =
+        add_step(graph, ggml_mul(nodes, normed(graph, lasting_input(graph, WIDTH, HEADS)),
+                                 floats(graph, WIDTH, 1)));
+    tensor *gate = ggml_reshape_2d(
+        nodes, times_weights(graph, lasting_input(graph, WIDTH, 1), WIDTH * rows), WIDTH, rows);
+    gate = add_step(graph, (variant == RELU_GATE ? ggml_relu : ggml_silu)(nodes, gate));
+    add_result(graph,
+               ggml_mul(nodes, norm, variant == OTHER_FACTOR ? floats(graph, WIDTH, HEADS) : gate));
+    if (variant == OTHER_FACTOR)
+        add_result(graph, ggml_neg(nodes, gate));
+}
+
+/* ---- Heads ----------------------------------------------------------------------------------- */
+
+enum {
+    BIAS_FOR_EACH_TOKEN = 1,
+    NORM_OF_ALL_HEADS,
+    WEIGHT_FOR_EACH_HEAD,
+    OTHER_POSITIONS,
+    OTHER_PAIRING,
+    SHIFTED_SCALE,
+    MIXED,
+    NARROWING_MIXER,
+    CELL_FOR_EACH_HEAD,
+    FEEDS_THE_NEXT,
+    CHAINS
+};
+
+static tensor *rotated(test_graph *graph, tensor *x, tensor *positions, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    x = ggml_add(nodes, x, floats(graph, WIDTH, variant == BIAS_FOR_EACH_TOKEN ? TOKENS : 1));
+    if (variant == NORM_OF_ALL_HEADS)
+        x = ggml_reshape_3d(nodes, normed(graph, x), HEAD, HEADS, TOKENS);
+    else
+        x = normed(graph, ggml_reshape_3d(nodes, x, HEAD, HEADS, TOKENS));
+    x = ggml_mul(nodes, x, floats(graph, HEAD, variant == WEIGHT_FOR_EACH_HEAD ? HEADS : 1));
+    if (variant == OTHER_POSITIONS)
+        positions = indices(graph, TOKENS, 1, 100);
+    x = ggml_rope(nodes, x, positions, HEAD, variant == OTHER_PAIRING ? GGML_ROPE_TYPE_NEOX : 0);
+    return ggml_scale_bias(nodes, x, 0.5F, variant == SHIFTED_SCALE ? 1 : 0);
+}
+
+static tensor *stored(test_graph *graph, tensor *x, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    if (variant == MIXED || variant == NARROWING_MIXER)
+        x = ggml_mul_mat(nodes, floats(graph, HEAD, variant == MIXED ? HEAD : HEAD / 2), x);
+    int64_t rows = variant == CELL_FOR_EACH_HEAD ? HEADS * TOKENS : TOKENS,
+            length = ggml_nelements(x) / rows;
+    tensor *cache = add_weights(graph, GGML_TYPE_F16, length, CELLS);
+    return ggml_set_rows(nodes, cache, ggml_reshape_2d(nodes, x, length, rows),
+                         indices(graph, rows, 1, CELLS));
+}
+
+static void write_projections(test_graph *graph, int variant)
+{
+    tensor *x = lasting_input(graph, WIDTH, TOKENS), *positions = indices(graph, TOKENS, 1, 100);
+    tensor *q = add_result(graph, rotated(graph, times_weights(graph, x, WIDTH), positions, 0));
+    if (variant == FEEDS_THE_NEXT)
+        add_result(graph,
+                   ggml_mul_mat(graph->nodes, ggml_reshape_2d(graph->nodes, q, WIDTH, TOKENS), x));
+    else
+        add_result(graph,
+                   stored(graph, rotated(graph, times_weights(graph, x, WIDTH), positions, variant),
+                          variant));
+}
+
+static void write_heads(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    tensor *x = normed(
+        graph, ggml_reshape_3d(nodes, lasting_input(graph, WIDTH, TOKENS), HEAD, HEADS, TOKENS));
+    if (variant) /* the rotation has other heads than the norm */
+        x = ggml_reshape_3d(nodes, x, WIDTH, 1, TOKENS);
+    add_result(graph,
+               ggml_rope(nodes, x, indices(graph, TOKENS, 1, 100), HEAD, GGML_ROPE_TYPE_NEOX));
+}
+
+/* ggml lays the result on x, which other lanes of the norm have read. */
+static void write_heads_in_place(test_graph *graph, int variant)
+{
+    (void)variant;
+    struct ggml_context *nodes = graph->nodes;
+    tensor *x = add_source(graph, ggml_new_tensor_3d(nodes, GGML_TYPE_F32, HEAD, HEADS, TOKENS));
+    ggml_set_input(x);
+    add_result(graph, ggml_rope(nodes, normed(graph, x), indices(graph, TOKENS, 1, 100), HEAD, 0));
+}
+
+/* ---- Hybrids --------------------------------------------------------------------------------- */
+
+enum {
+    TWO_TAPS = 1,
+    FIVE_TAPS,
+    KEEPS_THE_OLDEST,
+    KEEPS_ASKEW,
+    AS_IN_MAMBA,
+    SHARED_VIEW,
+    SCALAR_BIAS,
+    RELU_AFTER,
+    SLIDES
+};
+
+/* Cell 1 of the cache is read. */
+static void write_slide(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    int64_t taps = variant == TWO_TAPS    ? 2
+                   : variant == FIVE_TAPS ? 5
+                                          : 4,
+            extra = variant == AS_IN_MAMBA ? 8 : 0;
+    tensor *x = lasting_input(graph, WIDTH, 1), *cache = floats(graph, (taps - 1) * WIDTH, 3);
+    tensor *past = ggml_get_rows(nodes, cache, add_weights(graph, GGML_TYPE_I32, 1, 1));
+    tensor *product = times_weights(graph, x, WIDTH + extra);
+    tensor *fresh =
+        extra ? ggml_view_1d(nodes, product, WIDTH, (size_t)extra * sizeof(float)) : product;
+    tensor *joined = ggml_concat(nodes, ggml_reshape_2d(nodes, past, taps - 1, WIDTH),
+                                 ggml_transpose(nodes, fresh), 0);
+    tensor *whole = variant == SHARED_VIEW ? ggml_reshape(nodes, joined, joined) : joined;
+    tensor *kept = ggml_view_2d(nodes, whole, taps - 1, WIDTH, joined->nb[1],
+                                variant == KEEPS_THE_OLDEST ? 0 : sizeof(float));
+    size_t place = variant == KEEPS_ASKEW ? cache->nb[1] + 64 : (extra ? 2 : 1) * cache->nb[1];
+    add_step(graph, ggml_cpy(nodes, kept, ggml_view_1d(nodes, cache, cache->ne[0], place)));
+    tensor *sum = ggml_ssm_conv(nodes, joined, floats(graph, taps, WIDTH));
+    if (extra || variant == SCALAR_BIAS)
+        sum = ggml_add(nodes, sum, floats(graph, extra ? WIDTH : 1, 1));
+    add_result(graph, (variant == RELU_AFTER ? ggml_relu : ggml_silu)(nodes, sum));
+    add_result(graph, ggml_view_tensor(nodes, cache));
+    if (extra)
+        add_result(graph, product);
+    if (variant == SHARED_VIEW)
+        add_result(graph, ggml_sqr(nodes, whole));
+}
+
+enum {
+    OTHER_EPSILON = 1,
+    OTHER_LENGTH,
+    SHIFTED,
+    RELU_TIME,
+    RELU_STRENGTH,
+    SCALAR_RATE,
+    KEEPS_THE_OUTPUTS,
+    DELTA_NETS
+};
+
+static tensor *l2_norm(test_graph *graph, tensor *rows, int variant)
+{
+    return ggml_l2_norm(graph->nodes, rows, variant == OTHER_EPSILON ? 9 : 1e-6F);
+}
+
+/* With an epsilon that is large enough to tell. */
+static tensor *scaled_rms_norm(test_graph *graph, tensor *rows, int variant)
+{
+    rows = ggml_rms_norm(graph->nodes, rows, variant == OTHER_EPSILON ? 9 : 0.25F);
+    return ggml_scale_bias(graph->nodes, rows, variant == OTHER_LENGTH ? 1 : 1 / sqrtf(HEAD),
+                           variant == SHIFTED);
+}
+
+static void write_delta_net(test_graph *graph, int variant,
+                            tensor *norm(test_graph *, tensor *, int))
+{
+    struct ggml_context *nodes = graph->nodes;
+    tensor *x = lasting_input(graph, WIDTH, 1), *heads[3];
+    for (int i = 0; i < 3; i++) {
+        heads[i] = lasting_input(graph, HEAD, HEADS);
+        if (i < 2)
+            heads[i] = add_step(graph, norm(graph, heads[i], i ? variant : 0));
+    }
+    tensor *time = ggml_add(nodes, times_weights(graph, x, HEADS), floats(graph, HEADS, 1));
+    time = (variant == RELU_TIME ? ggml_relu : ggml_softplus)(nodes, time);
+    tensor *decay = add_step(
+        graph, ggml_mul(nodes, time, floats(graph, variant == SCALAR_RATE ? 1 : HEADS, 1)));
+    tensor *strength = (variant == RELU_STRENGTH ? ggml_relu : ggml_sigmoid)(
+        nodes, times_weights(graph, x, HEADS));
+    decay = ggml_reshape_2d(nodes, decay, 1, HEADS),
+    strength = ggml_reshape_2d(nodes, strength, 1, HEADS);
+    tensor *cache = floats(graph, (int64_t)HEAD * WIDTH, 1),
+           *state = ggml_reshape_3d(nodes, cache, HEAD, HEAD, HEADS);
+#if GGML_BACKEND_API_VERSION < 3
+    tensor *net = ggml_gated_delta_net(nodes, heads[0], heads[1], heads[2], decay, strength, state);
+#else
+    tensor *net =
+        ggml_gated_delta_net(nodes, heads[0], heads[1], heads[2], decay, strength, state, 1);
+#endif
+    add_result(graph, net);
+    size_t first = variant == KEEPS_THE_OUTPUTS ? 0 : WIDTH * sizeof(float);
+    add_result(graph, ggml_cpy(nodes, ggml_view_1d(nodes, net, cache->ne[0], first), cache));
+}
+
+static void write_older_delta_net(test_graph *graph, int variant)
+{
+    write_delta_net(graph, variant, l2_norm);
+}
+
+static void write_newer_delta_net(test_graph *graph, int variant)
+{
+    write_delta_net(graph, variant, scaled_rms_norm);
+}
+
+const motif motifs[] = {
+    {write_gate, GATES, 1},
+    {write_routed_gate, ROUTED_GATES, TOKENS + 1},
+    {write_additions, 2 * OPERANDS, 1},
+    {write_norm, 2 * OPERANDS, 1},
+    {write_gating, OPERANDS, 1},
+    {write_gated_norm, GATED_NORMS, 2},
+    {write_projections, CHAINS, 3},
+    {write_heads, 2, 1},
+    {write_heads_in_place, 1, 1},
+    {write_slide, SLIDES, 2},
+    {write_older_delta_net, OTHER_EPSILON + 1, 3},
+    {write_newer_delta_net, DELTA_NETS, 3},
+};
+
+const int motif_count = sizeof motifs / sizeof *motifs;
