@@ -54,7 +54,7 @@ cl_int cln_set_arguments(cl_kernel kernel, const cln_source *source, const cl_me
  */
 static cl_int try_launch(const cln_device *device, const cln_source *source, cl_program program)
 {
-    const size_t groups = cln_max(device->properties.quirks.first_groups, 1),
+    const size_t groups = (size_t)cln_max(device->properties.quirks.first_groups, 1),
                  size[3] = {source->group_size, 1, 1}, grid[3] = {groups * size[0], 1, 1};
     cl_int code;
     cl_kernel kernel = clCreateKernel(program, source->entry, &code);

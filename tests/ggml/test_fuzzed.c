@@ -167,7 +167,7 @@ static tensor *heads_of(tensor *x, bool rotates)
 
 static tensor *attention_inputs(tensor *x)
 {
-    tensor *parts[3];
+    tensor *parts[3] = {NULL};
     size_t count = 2 + below(2);
     for (size_t i = 0; i < count; i++)
         parts[i] = heads_of(x, i < 2 || one_in(4));

@@ -8,6 +8,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { FEWEST_SPLITS = 2 }; /* the token embedding stays on the CPU */
 
@@ -46,13 +47,15 @@ static double tolerance_of(const conversation *script)
     return script->key_type == GGML_TYPE_Q8_0 && script->value_type == GGML_TYPE_Q8_0 ? 2e-2 : 8e-2;
 }
 
+/* Since ggml 1.0.0, a line may give a prompt's count and then a token's. */
 static int most_splits(void)
 {
-    const char *words = "graph splits = ";
+    const char *words = " splits = ";
     long most = 0;
-    for (const char *at = rig_log; (at = strstr(at, words));) {
-        long splits = strtol(at += strlen(words), NULL, 10);
-        most = splits > most ? splits : most;
+    for (char *at = rig_log; (at = strstr(at, words));) {
+        long of_prompt = strtol(at + strlen(words), &at, 10);
+        long of_token = strncmp(at, " /", 2) == 0 ? strtol(at + 2, NULL, 10) : 0;
+        most = MAX(most, MAX(of_prompt, of_token));
     }
     return (int)most;
 }
