@@ -54,7 +54,7 @@ void plugin_memory_free(plugin_device *device, plugin_memory *memory)
          part++) {
         if (part->buffer)
             clReleaseMemObject(part->buffer);
-        if ((device->allocated_bytes -= (size_t)part->length) == 0)
+        if (atomic_fetch_sub(&device->allocated_bytes, (size_t)part->length) == part->length)
             device->damaged = false; /* nothing is left that could be */
     }
     free(memory);

@@ -22,10 +22,18 @@ clinear_status cln_plan_begin(clinear_context *context, const void *desc, clinea
     return CLINEAR_OK;
 }
 
+static void release(clinear_plan *plan)
+{
+    cln_commands_clear(&plan->commands);
+    if (plan->scratch)
+        clReleaseMemObject(plan->scratch);
+    free(plan);
+}
+
 clinear_status cln_plan_end(clinear_plan **plan, clinear_status status)
 {
     if (status != CLINEAR_OK) {
-        clinear_plan_free(*plan);
+        release(*plan);
         *plan = NULL;
     }
     return status;
@@ -56,12 +64,8 @@ clinear_status clinear_plan_create(clinear_context *context, const clinear_plan_
 
 void clinear_plan_free(clinear_plan *plan)
 {
-    if (!plan || cln_driver_is_inherited())
-        return;
-    cln_commands_clear(&plan->commands);
-    if (plan->scratch)
-        clReleaseMemObject(plan->scratch);
-    free(plan);
+    if (plan && !cln_driver_is_inherited())
+        release(plan);
 }
 
 clinear_status clinear_plan_enqueue(const clinear_plan *plan, cl_command_queue queue,
@@ -92,7 +96,7 @@ clinear_status cln_run_once(clinear_context *context, const clinear_plan_desc *d
     clinear_plan *plan;
     CLN_TRY(create(context, desc, names, &plan, error));
     clinear_status status = clinear_plan_enqueue(plan, queue, 0, NULL, event, error);
-    clinear_plan_free(plan);
+    release(plan);
     return status;
 }
 

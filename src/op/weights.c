@@ -70,6 +70,15 @@ static clinear_status load_chunks(clinear_weights *weights, const char *data, ui
     return cln_check_mapped((uintptr_t)data, error);
 }
 
+static void release(clinear_weights *weights)
+{
+    for (size_t i = 0; i < weights->chunk_count; i++)
+        if (weights->chunks[i].buffer)
+            clReleaseMemObject(weights->chunks[i].buffer);
+    atomic_fetch_sub(&weights->context->loaded_bytes, weights->bytes);
+    free(weights);
+}
+
 clinear_status clinear_weights_load(clinear_context *context, clinear_type type, const void *data,
                                     uint64_t n, uint64_t k, uint32_t flags,
                                     clinear_weights **weights, clinear_error *error)
@@ -116,19 +125,14 @@ clinear_status clinear_weights_load(clinear_context *context, clinear_type type,
     if (status == CLINEAR_OK)
         *weights = loaded;
     else
-        clinear_weights_free(loaded);
+        release(loaded);
     return status;
 }
 
 void clinear_weights_free(clinear_weights *weights)
 {
-    if (!weights || cln_driver_is_inherited())
-        return;
-    for (size_t i = 0; i < weights->chunk_count; i++)
-        if (weights->chunks[i].buffer)
-            clReleaseMemObject(weights->chunks[i].buffer);
-    atomic_fetch_sub(&weights->context->loaded_bytes, weights->bytes);
-    free(weights);
+    if (weights && !cln_driver_is_inherited())
+        release(weights);
 }
 
 clinear_operand clinear_weights_operand(const clinear_weights *weights)

@@ -8,6 +8,9 @@
 
 #include <stdlib.h>
 
+/* The batches that all releases of llama.cpp take are deprecated in the newest. */
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
 enum { USUAL_PROMPT_TOKENS = 37, SINGLE_TOKENS = 4, SHIFTED = 5, SEQUENCE_CELLS = 512 };
 
 typedef struct {

@@ -11,8 +11,7 @@ tests_ggml_test_models_SOURCES = \
 	tests/ggml/conversation.c tests/ggml/conversation.h \
 	tests/ggml/random_model.c tests/ggml/random_model.h \
 	tests/ggml/test_models.c
-# The batches that all releases of llama.cpp take are deprecated in the newest.
-tests_ggml_test_models_CPPFLAGS = $(ggml_cppflags) -Wno-deprecated-declarations
+tests_ggml_test_models_CPPFLAGS = $(ggml_cppflags)
 tests_ggml_test_models_LDADD = $(ggml_ldadd) -lllama
 tests_ggml_test_models_LDFLAGS = $(doubled_ldflags)
 $(tests_ggml_test_models_OBJECTS): Makefile

@@ -286,7 +286,7 @@ static tensor *scaled_rms_norm(test_graph *graph, tensor *rows, int variant)
 {
     rows = ggml_rms_norm(graph->nodes, rows, variant == OTHER_EPSILON ? 9 : 0.25F);
     return ggml_scale_bias(graph->nodes, rows, variant == OTHER_LENGTH ? 1 : 1 / sqrtf(HEAD),
-                           variant == SHIFTED);
+                           variant == SHIFTED ? 1 : 0);
 }
 
 static void write_delta_net(test_graph *graph, int variant,

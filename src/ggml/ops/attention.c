@@ -154,7 +154,7 @@ void plugin_emit_attention(plugin_builder *builder, const struct ggml_tensor *no
                         ? (size_t)(builder->limits.tiles ? 1 : GROUPS_PER_UNIT) *
                               builder->limits.compute_units / bands
                         : 1;
-    size_t splits = MIN(MAX(wanted, least), most);
+    size_t splits = MAX(MIN(MAX(wanted, least), most), 1);
     is.split_cells = (unsigned)plugin_div_up(plugin_div_up(cells, splits), tile.cells) * tile.cells;
     is.splits = (unsigned)plugin_div_up(cells, is.split_cells);
 
