@@ -1,8 +1,10 @@
-# Caches go under the build folder: PoCL shows no device when its own is unwritable. It builds twice as
-# fast without its optimizer, which only the tests of kernels need.
+# Caches go under the build folder: PoCL shows no device when its own is unwritable. It builds sooner
+# without its vectorizer, and a plain kernel without its optimizer, which only the tests of kernels need.
 AM_TESTS_ENVIRONMENT = \
-	case '$@' in tests/driver/* | tests/files/* | tests/interface/*) \
-		export POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable ;; esac; \
+	case '$@' in \
+	tests/driver/test_weak* | tests/driver/test_commands*) export POCL_WORK_GROUP_METHOD=loops ;; \
+	tests/driver/* | tests/files/* | tests/interface/*) export POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable ;; \
+	esac; \
 	export srcdir='$(abs_srcdir)' CLINEAR='$(abs_builddir)/clinear' \
 	plugindir='$(libdir)/clinear' SCRATCH='$(abs_builddir)/tests/scratch'; \
 	export POCL_CACHE_DIR="$${POCL_CACHE_DIR:-$$SCRATCH/pocl}" CLINEAR_CACHE_DIR="$$SCRATCH/clinear"; \

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-/* Building takes the time. So the quick run has two formats in every strategy, and each of the rest
+/* Building takes the time. So the quick run has two formats in every strategy, and some of the rest
  * in one, which the seed picks. */
 static bool has_turn(size_t format, size_t turn, size_t turns)
 {
@@ -21,7 +21,7 @@ static bool is_in_this_run(size_t format, size_t strategy)
     bool is_in = test_depth() > 1 || type == CLINEAR_Q8_0 || type == CLINEAR_F32;
     for (size_t i = 0; i < CLN_COUNT(in_turn); i++)
         is_in |= strcmp(clinear_strategy_at(strategy), in_turn[i]) == 0 &&
-                 has_turn(format, i, CLN_COUNT(in_turn));
+                 has_turn(format, i, 2 * CLN_COUNT(in_turn));
     return is_in;
 }
 
@@ -55,7 +55,7 @@ START_TEST(every_slice_computes_the_format)
 {
     const clinear_type_info *type = supported_type((size_t)_i);
     unsigned least = test_depth() > 1 ? 4 : type->block_values > 1 ? 32 : 64;
-    for (unsigned slice = least; slice <= 32 && has_turn((size_t)_i, 0, 2); slice *= 2) {
+    for (unsigned slice = least; slice <= 32 && has_turn((size_t)_i, 0, 4); slice *= 2) {
         char kernel[32];
         snprintf(kernel, sizeof kernel, "team:each=1x2,slice=%u", slice);
         ck_assert(check_edges((product){.w.type = type->type, .seed = slice}, kernel));
