@@ -1,5 +1,6 @@
 dist_man_MANS = docs/clinear.1
 nobase_dist_doc_DATA = \
+	NEWS \
 	README.md \
 	docs/architecture.md \
 	docs/command.md \
