@@ -136,21 +136,30 @@ typedef struct {
 
 #define LANE_DEPTH (DEPTH / K_LANES)
 
+INLINE void multiply_lines(Lane *lane, local const float *x_line, local const float *w_line)
+{
+    float x[M_EACH], w[N_EACH];
+    read_owned(x_line, lane->m, M_LANES, M_EACH, x);
+    read_owned(w_line, lane->n, N_LANES, N_EACH, w);
+    UNROLLED (uint i = 0; i < M_EACH; i++)
+        UNROLLED (uint c = 0; c < N_EACH; c++) {
+            uint j = i % 2 ? N_EACH - 1 - c : c; /* to and fro: each turn keeps an operand */
+            lane->sums[i][j] += (Sum)w[j] * x[i];
+        }
+}
+
 INLINE void multiply(Lane *lane, local const Step *step)
 {
     local const float *x_lines = (local const float *)step->x + X_AT(lane->k * LANE_DEPTH, 0);
     local const float *w_lines = (local const float *)step->w + W_AT(lane->k * LANE_DEPTH, 0);
+#if MESA /* which cannot unroll in part */
+    UNROLLED (uint l = 0; l < LANE_DEPTH; l++)
+        multiply_lines(lane, x_lines + X_AT(l, 0), w_lines + W_AT(l, 0));
+#else
     UNROLL_BY(UNROLL)
-    for (uint l = 0; l < LANE_DEPTH; l++) {
-        float x[M_EACH], w[N_EACH];
-        read_owned(x_lines + X_AT(l, 0), lane->m, M_LANES, M_EACH, x);
-        read_owned(w_lines + W_AT(l, 0), lane->n, N_LANES, N_EACH, w);
-        UNROLLED (uint i = 0; i < M_EACH; i++)
-            UNROLLED (uint c = 0; c < N_EACH; c++) {
-                uint j = i % 2 ? N_EACH - 1 - c : c; /* to and fro: each turn keeps an operand */
-                lane->sums[i][j] += (Sum)w[j] * x[i];
-            }
-    }
+    for (uint l = 0; l < LANE_DEPTH; l++)
+        multiply_lines(lane, x_lines + X_AT(l, 0), w_lines + W_AT(l, 0));
+#endif
 }
 
 INLINE void compute(const Product *p, local Shared *shared)
