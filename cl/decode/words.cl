@@ -49,9 +49,11 @@ INLINE Row move_row(Row row, size_t bytes, uint align)
     return row;
 }
 
+/* This counts in bytes, or Mesa would add a later index to it, and work out an address of its own
+ * for each neighbouring word. */
 INLINE W_SPACE const uint *word_holding(Row row, uint at)
 {
-    return row.words + ((uint)row.skew + at) / 4;
+    return (W_SPACE const uint *)((W_SPACE const uchar *)row.words + ((uint)row.skew + at) / 4 * 4);
 }
 
 INLINE uint bits_before(Row row, uint at)
