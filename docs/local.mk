@@ -9,6 +9,7 @@ nobase_dist_doc_DATA = \
 	docs/examples/layer.c \
 	docs/files.md \
 	docs/interface.md \
+	docs/kernels.md \
 	docs/llama.md \
 	docs/numerics.md \
 	docs/performance.md \
