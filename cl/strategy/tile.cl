@@ -38,6 +38,10 @@ typedef struct {
     Fetched w[W_TURNS];
 } InFlight;
 
+/* Under Mesa, a slice that is larger than Q4_K's does not fit in Mali's registers beside the sums.
+ */
+#define LOOKS_AHEAD (!MESA || BUFFERS == 2 || sizeof(Fetched) <= 14 * sizeof(uint))
+
 typedef struct {
     uint row, l;
 } Cell;
@@ -74,7 +78,7 @@ INLINE void fetch_step(const Product *p, InFlight *next, uint first)
     if (first + DEPTH <= p->k && (!X_TRANSPOSED || p->tile_row + TILE_M <= p->m) &&
         (!W_TRANSPOSED || p->tile_column + TILE_N <= p->n))
         fetch_parts(p, next, first, true);
-    else if (first < p->k)
+    else if (!LOOKS_AHEAD || first < p->k)
         fetch_parts(p, next, first, false);
 }
 
@@ -177,12 +181,16 @@ INLINE void compute(const Product *p, local Shared *shared)
 
     /* The next step's loads start before the barrier, where no compiler can put them off. */
     InFlight next;
-    fetch_step(p, &next, 0);
+    if (LOOKS_AHEAD)
+        fetch_step(p, &next, 0);
     UNROLL_BY(1)
     for (uint first = 0; first < p->k; first += DEPTH) {
         local Step *step = &shared->steps[first / DEPTH % BUFFERS];
+        if (!LOOKS_AHEAD)
+            fetch_step(p, &next, first);
         stage(p, &next, step);
-        fetch_step(p, &next, first + DEPTH);
+        if (LOOKS_AHEAD)
+            fetch_step(p, &next, first + DEPTH);
         barrier(CLK_LOCAL_MEM_FENCE);
         multiply(&lane, step);
         if (BUFFERS == 1)
