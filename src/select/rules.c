@@ -12,6 +12,7 @@
 #define NVIDIA CLN_LARGE_NVIDIA_GPU
 #define OTHER CLN_OTHER_GPU
 #define WITH_TILES (NVIDIA | OTHER) /* NVIDIA's smaller GPUs may have them too */
+#define FEW_REGISTERS OTHER         /* Mali is among them, with 64 for a lane */
 #define ANY_GPU (R600 | AMD | INTEL | NVIDIA | OTHER)
 
 #define TYPE(name) CLN_TYPE_BIT(CLINEAR_##name)
@@ -39,6 +40,8 @@ static const cln_rule rules[] = {
 #include "select/fitted.inc"
     {"dots:lanes=1x16x16,each=1x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1", AMD, QUANTIZED, .max_m = 1},
     {"dots:lanes=1x16x16,each=2x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1", AMD, QUANTIZED, .max_m = 4},
+    {"dots:lanes=1x4x32,each=1x2,slice=16,depth=16,unroll=1,buffers=1,bytes=1", FEW_REGISTERS, QUANTIZED, .max_m = 1},
+    {"dots:lanes=1x4x16,each=2x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1", FEW_REGISTERS, QUANTIZED, .max_m = 4},
     {"dots:lanes=1x4x32,each=1x4,slice=16,depth=16,unroll=1,buffers=1,bytes=1", INTEL | OTHER, QUANTIZED, .max_m = 1},
     {"dots:lanes=1x4x16,each=2x2,slice=16,depth=16,unroll=1,buffers=1,bytes=1", INTEL | OTHER, QUANTIZED, .max_m = 4},
 
@@ -113,6 +116,14 @@ static const cln_rule rules[] = {
     {"team:lanes=1x1x64,each=1x4,slice=8,adjacent=64,unroll=1,fixed=0", AMD, .max_m = 1},
     {"team:lanes=1x1x64,each=4x2,slice=4,adjacent=64,unroll=1,fixed=0",
      AMD, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
+
+    /* The largest teams that Mali's compiler holds in registers. */
+    {"team:lanes=1x1x64,each=1x2,slice=4,adjacent=32,unroll=2,fixed=0", FEW_REGISTERS, TYPE(F32), .max_m = 1},
+    {"team:lanes=1x2x32,each=1x2,slice=8,adjacent=32,unroll=1,fixed=0",
+     FEW_REGISTERS, TWO_PART | SIGNED_BOOKS, .max_m = 1},
+    {"team:lanes=1x2x32,each=1x2,slice=16,adjacent=32,unroll=1,fixed=0", FEW_REGISTERS, QUANTIZED, .max_m = 1},
+    {"team:lanes=1x1x64,each=4x2,slice=4,adjacent=32,unroll=1,fixed=0",
+     FEW_REGISTERS, .least_m = 2, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
 
     /* Other GPUs: few registers, small groups, and few programs to build. */
     {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", INTEL | OTHER, PLAIN, .max_m = 1},
