@@ -3,7 +3,8 @@
 set -eu
 for file; do
     name=${file##*/}
+    text=$(awk -f src/unroll.awk "$file")
     printf '{"%s", "%s", "#line 1 \\"%s\\"\\n"\n' "${file%/*}" "${name%.*}" "$file"
-    sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/' "$file"
+    printf '%s\n' "$text" | sed 's/[\\"?]/\\&/g; s/.*/"&\\n"/'
     echo '},'
 done

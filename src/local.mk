@@ -16,6 +16,7 @@ src_libcore_la_SOURCES = \
 	src/device/device.c src/device/device.h \
 	src/device/discovery.c \
 	src/device/driver.c src/device/driver.h \
+	src/device/profile.c src/device/profile.h \
 	src/device/programs.c src/device/programs.h \
 	src/device/properties.c src/device/properties.h \
 	src/device/quirks.c src/device/quirks.h \
@@ -23,6 +24,21 @@ src_libcore_la_SOURCES = \
 	src/format/format.c src/format/format.h \
 	src/format/reference.c \
 	src/format/twins.c src/format/twins.h \
+	src/kernels/attention.c src/kernels/attention.h \
+	src/kernels/choice.c src/kernels/choice.h \
+	src/kernels/fitted.inc \
+	src/kernels/graph.c src/kernels/graph.h \
+	src/kernels/graph_rules.inc \
+	src/kernels/kernel.h \
+	src/kernels/names.c \
+	src/kernels/numerics.c src/kernels/numerics.h \
+	src/kernels/preferences.c src/kernels/preferences.h \
+	src/kernels/primitives.c src/kernels/primitives.h \
+	src/kernels/rounding.c src/kernels/rounding.h \
+	src/kernels/rules.c src/kernels/rules.h \
+	src/kernels/strategies.c \
+	src/kernels/text.c src/kernels/text.h \
+	src/kernels/tuning.c src/kernels/tuning.h \
 	src/op/apply.c \
 	src/op/blas.c \
 	src/op/books.c src/op/books.h \
@@ -38,19 +54,7 @@ src_libcore_la_SOURCES = \
 	src/op/problem.c src/op/problem.h \
 	src/op/route.c src/op/route.h \
 	src/op/source.c src/op/source.h \
-	src/op/weights.c src/op/weights.h \
-	src/select/choice.c src/select/choice.h \
-	src/select/fitted.inc \
-	src/select/kernel.h \
-	src/select/limits.c src/select/limits.h \
-	src/select/names.c \
-	src/select/numerics.c src/select/numerics.h \
-	src/select/preferences.c src/select/preferences.h \
-	src/select/primitives.c src/select/primitives.h \
-	src/select/rounding.c src/select/rounding.h \
-	src/select/rules.c src/select/rules.h \
-	src/select/strategies.c \
-	src/select/tuning.c src/select/tuning.h
+	src/op/weights.c src/op/weights.h
 
 lib_LTLIBRARIES = libclinear.la
 libclinear_la_SOURCES =
@@ -64,72 +68,10 @@ EXTRA_DIST += src/clinear.map src/format/recover_codebooks.py
 include src/gguf/local.mk
 
 # Device source, embedded as rows of {folder, name, text}.
-decoder_sources = \
-	cl/base/activations.cl \
-	cl/base/f16.cl \
-	cl/base/facts.h \
-	cl/base/prelude.cl \
-	cl/base/vectors.cl \
-	cl/decode/codebooks.cl \
-	cl/decode/quants.cl \
-	cl/decode/slices.cl \
-	cl/decode/words.cl \
-	cl/format/bf16.cl \
-	cl/format/f16.cl \
-	cl/format/f32.cl \
-	cl/format/f8_e4m3.cl \
-	cl/format/iq1_m.cl \
-	cl/format/iq1_s.cl \
-	cl/format/iq2_s.cl \
-	cl/format/iq2_xs.cl \
-	cl/format/iq2_xxs.cl \
-	cl/format/iq3_s.cl \
-	cl/format/iq3_xxs.cl \
-	cl/format/iq4_nl.cl \
-	cl/format/iq4_xs.cl \
-	cl/format/mxfp4.cl \
-	cl/format/nvfp4.cl \
-	cl/format/q1_0.cl \
-	cl/format/q2_0.cl \
-	cl/format/q2_k.cl \
-	cl/format/q3_k.cl \
-	cl/format/q4_0.cl \
-	cl/format/q4_1.cl \
-	cl/format/q4_k.cl \
-	cl/format/q5_0.cl \
-	cl/format/q5_1.cl \
-	cl/format/q5_k.cl \
-	cl/format/q6_k.cl \
-	cl/format/q8_0.cl \
-	cl/format/tq1_0.cl \
-	cl/format/tq2_0.cl \
-	cl/primitive/halves.cl \
-	cl/primitive/lookup.cl \
-	cl/primitive/tiles.cl
-kernel_sources = $(decoder_sources) \
-	cl/primitive/dot.cl \
-	cl/probe/primitive.cl \
-	cl/product/entry.cl \
-	cl/product/feed.cl \
-	cl/product/launch.h \
-	cl/product/operands.cl \
-	cl/product/output.cl \
-	cl/product/pairs.cl \
-	cl/product/partials.cl \
-	cl/product/rounding.cl \
-	cl/product/rows.cl \
-	cl/product/stage.cl \
-	cl/strategy/crew.cl \
-	cl/strategy/dots.cl \
-	cl/strategy/pack.cl \
-	cl/strategy/panel.cl \
-	cl/strategy/simple.cl \
-	cl/strategy/stream.cl \
-	cl/strategy/team.cl \
-	cl/strategy/tile.cl
-EXTRA_DIST += $(kernel_sources) src/embed.sh
-BUILT_SOURCES += src/op/sources.inc
-CLEANFILES += src/op/sources.inc
-src/op/sources.inc: src/embed.sh $(kernel_sources)
+include cl/local.mk
+EXTRA_DIST += $(kernel_sources) src/embed.sh src/unroll.awk
+BUILT_SOURCES += src/kernels/sources.inc
+CLEANFILES += src/kernels/sources.inc
+src/kernels/sources.inc: src/embed.sh src/unroll.awk $(kernel_sources)
 	$(AM_V_GEN)files='$(kernel_sources)'; $(embed)
 embed = $(MKDIR_P) $(@D) && (cd $(srcdir) && $(SHELL) src/embed.sh $$files) >$@.new && mv $@.new $@

@@ -70,8 +70,7 @@ include tests/peers/local.mk
 EXTRA_PROGRAMS += tests/offline/write_programs
 CLEANFILES += tests/offline/write_programs
 EXTRA_DIST += tests/offline/compile.sh
-tests_offline_write_programs_SOURCES = tests/offline/write_programs.c tests/support/known.c \
-	$(graph_program_sources)
+tests_offline_write_programs_SOURCES = tests/offline/write_programs.c tests/support/known.c
 tests_offline_write_programs_CFLAGS = $(AM_CFLAGS)
 tests_offline_write_programs_LDADD = src/libcore.la
 

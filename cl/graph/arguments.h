@@ -19,8 +19,6 @@ typedef struct {
     unsigned int limit;
 } cln_picks;
 
-enum { CLN_MAP_EACH = 4 };
-
 typedef struct {
     unsigned int first_group, count;
     cln_tensor a, b, out;

@@ -11,7 +11,7 @@
 #define KEY_TURNS DIV_UP(KEY_WIDTH, 32)
 #define VALUE_TURNS DIV_UP(VALUE_WIDTH, 64)
 #define CREWS (LANES / CREW)
-#define QUERY_CREWS (CREWS / CELL_CREWS)
+#define CELL_CREWS (K_LANES / CREW)
 #define LARGEST_F16 65504.0f
 
 typedef struct {

@@ -1,7 +1,7 @@
 /* Merges the parts that each split of the cells has left for a query. A lane takes one value of the
  * result, and loads a batch of parts at once. */
 
-#define BATCH 16
+#define BATCH UNROLL
 
 KERNEL attend_merge(global const float *restrict parts, global const uchar *restrict sinks,
                     global uchar *restrict out, const cln_attention is)

@@ -1,4 +1,4 @@
-/* Attention for a few tokens, which is bound by reading the cache. A band is ROWS heads of one
+/* Attention for a few tokens, which is bound by reading the cache. A band is BAND heads of one
  * token.
  *
  * A team of COLUMNS lanes lies along a cell's row, eight values to a lane, and takes EACH cells in
@@ -7,8 +7,7 @@
  * end. */
 
 #define TEAMS (LANES / COLUMNS)
-#define STEP_CELLS (TEAMS * EACH)
-#define STEP_SCORES (STEP_CELLS * ROWS)
+#define STEP_SCORES (TILE * BAND)
 #define KEY_TURNS DIV_UP(KEY_WIDTH, 8 * COLUMNS)
 #define VALUE_TURNS DIV_UP(VALUE_WIDTH, 8 * COLUMNS)
 
@@ -19,7 +18,7 @@ typedef union {
     } step;
     struct {
         float8 values[LANES];
-        float highest[ROWS][TEAMS], sums[TEAMS];
+        float highest[BAND][TEAMS], sums[TEAMS];
     } merge;
 } Shared;
 
@@ -27,8 +26,8 @@ STATIC_ASSERT(host_knows_the_local_memory, sizeof(Shared) <= LOCAL_BYTES);
 
 typedef struct {
     uint team, column;
-    float8 q[ROWS][KEY_TURNS], values[ROWS][VALUE_TURNS];
-    float highest[ROWS], sum[ROWS];
+    float8 q[BAND][KEY_TURNS], values[BAND][VALUE_TURNS];
+    float highest[BAND], sum[BAND];
 } Lane;
 
 typedef struct {
@@ -52,12 +51,12 @@ INLINE bool is_within(const Lane *lane, uint turn, uint width)
 INLINE uint sibling_of(const cln_attention *is, const Share *share, uint row)
 {
     uint band = share->band;
-    return take_digit(&band, DIV_UP(is->ratio, ROWS)) * ROWS + row;
+    return take_digit(&band, DIV_UP(is->ratio, BAND)) * BAND + row;
 }
 
 INLINE Query query_of(const cln_attention *is, const Share *share, uint row)
 {
-    Query query = {share->band / max(DIV_UP(is->ratio, ROWS), 1u),
+    Query query = {share->band / max(DIV_UP(is->ratio, BAND), 1u),
                    share->kv_head * is->ratio + min(sibling_of(is, share, row), is->ratio - 1),
                    share->sequence};
     return query;
@@ -78,16 +77,16 @@ INLINE void fetch_cell(global const uchar *k, global const uchar *v, const cln_a
 
 INLINE void multiply_keys(const Lane *lane, const Cell *cell, local float *parts)
 {
-    float products[ROWS] = {0.0f};
+    float products[BAND] = {0.0f};
     UNROLLED (uint turn = 0; turn < KEY_TURNS; turn++) {
         if (cell->seen && is_within(lane, turn, KEY_WIDTH)) {
             float8 key = key_unpack_eight(cell->k[turn], first_in(lane, turn));
-            UNROLLED (uint row = 0; row < ROWS; row++)
+            UNROLLED (uint row = 0; row < BAND; row++)
                 UNROLLED (uint i = 0; i < 8; i++)
                     products[row] += PICK_8(key, i) * PICK_8(lane->q[row][turn], i);
         }
     }
-    UNROLLED (uint row = 0; row < ROWS; row++)
+    UNROLLED (uint row = 0; row < BAND; row++)
         parts[row] = products[row];
 }
 
@@ -97,8 +96,8 @@ INLINE void add_up_scores(global const uchar *mask, const cln_attention *is, con
     UNROLLED (uint first = 0; first < STEP_SCORES; first += LANES) {
         uint at = first + get_local_id(0);
         if (at < STEP_SCORES) {
-            Query query = query_of(is, share, at % ROWS);
-            float masked = mask_at(is, share, mask_of(mask, is, query), first_cell + at / ROWS),
+            Query query = query_of(is, share, at % BAND);
+            float masked = mask_at(is, share, mask_of(mask, is, query), first_cell + at / BAND),
                   product = 0.0f;
             UNROLLED (uint column = 0; column < COLUMNS; column++)
                 product += shared->step.parts[column][at];
@@ -110,16 +109,16 @@ INLINE void add_up_scores(global const uchar *mask, const cln_attention *is, con
 
 INLINE void add_values(Lane *lane, const Cell *cells, local const float *scores)
 {
-    float weights[EACH][ROWS];
-    UNROLLED (uint row = 0; row < ROWS; row++) {
+    float weights[EACH][BAND];
+    UNROLLED (uint row = 0; row < BAND; row++) {
         float highest = lane->highest[row];
         UNROLLED (uint c = 0; c < EACH; c++)
-            highest = fmax(highest, scores[c * ROWS + row]);
+            highest = fmax(highest, scores[c * BAND + row]);
         float factor = exp2(lane->highest[row] - highest);
         lane->highest[row] = highest;
         lane->sum[row] *= factor;
         UNROLLED (uint c = 0; c < EACH; c++)
-            lane->sum[row] += weights[c][row] = exp2(scores[c * ROWS + row] - highest);
+            lane->sum[row] += weights[c][row] = exp2(scores[c * BAND + row] - highest);
         UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++)
             lane->values[row][turn] *= factor;
     }
@@ -127,7 +126,7 @@ INLINE void add_values(Lane *lane, const Cell *cells, local const float *scores)
         UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++) {
             if (cells[c].seen && is_within(lane, turn, VALUE_WIDTH)) {
                 float8 value = value_unpack_eight(cells[c].v[turn], first_in(lane, turn));
-                UNROLLED (uint row = 0; row < ROWS; row++)
+                UNROLLED (uint row = 0; row < BAND; row++)
                     if (weights[c][row] != 0.0f) /* what a head's mask hides may be NaN */
                         lane->values[row][turn] += weights[c][row] * value;
             }
@@ -161,9 +160,9 @@ INLINE void merge_teams(global uchar *out, global const uchar *sinks, const cln_
 {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (lane->column == 0)
-        UNROLLED (uint row = 0; row < ROWS; row++)
+        UNROLLED (uint row = 0; row < BAND; row++)
             shared->merge.highest[row][lane->team] = lane->highest[row];
-    UNROLLED (uint row = 0; row < ROWS; row++) {
+    UNROLLED (uint row = 0; row < BAND; row++) {
         UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++) {
             barrier(CLK_LOCAL_MEM_FENCE);
             float highest = LOWEST_SCORE;
@@ -189,7 +188,7 @@ KERNEL attend_split(global const uchar *restrict q, global const uchar *restrict
     Lane lane;
     lane.team = get_local_id(0) / COLUMNS;
     lane.column = get_local_id(0) % COLUMNS;
-    UNROLLED (uint row = 0; row < ROWS; row++) {
+    UNROLLED (uint row = 0; row < BAND; row++) {
         lane.highest[row] = LOWEST_SCORE;
         lane.sum[row] = 0.0f;
         UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++)
@@ -202,7 +201,7 @@ KERNEL attend_split(global const uchar *restrict q, global const uchar *restrict
 
     global const half *mask_row = mask_of(mask, &is, query_of(&is, &share, 0));
     UNROLL_BY(1)
-    for (uint first = share.begin; first < share.end; first += STEP_CELLS) {
+    for (uint first = share.begin; first < share.end; first += TILE) {
         Cell cells[EACH];
         uint own = lane.team * EACH;
         UNROLLED (uint c = 0; c < EACH; c++)
@@ -212,11 +211,11 @@ KERNEL attend_split(global const uchar *restrict q, global const uchar *restrict
             if (cells[c].seen)
                 fetch_cell(k, v, &is, &share, &lane, first + own + c, &cells[c]);
         UNROLLED (uint c = 0; c < EACH; c++)
-            multiply_keys(&lane, &cells[c], &shared.step.parts[lane.column][(own + c) * ROWS]);
+            multiply_keys(&lane, &cells[c], &shared.step.parts[lane.column][(own + c) * BAND]);
         barrier(CLK_LOCAL_MEM_FENCE);
         add_up_scores(mask, &is, &share, first, &shared);
         barrier(CLK_LOCAL_MEM_FENCE);
-        add_values(&lane, cells, &shared.step.scores[own * ROWS]);
+        add_values(&lane, cells, &shared.step.scores[own * BAND]);
     }
     merge_teams(out, sinks, &is, &share, &lane, &shared);
 }

@@ -5,7 +5,8 @@
  * in the first product and four values of every TILE in the second. Both operands pass through
  * local memory. Tiles that the mask hides from the whole band are never visited. */
 
-#define DEPTH (2 * SIDE) /* of keys, staged at once: eight values for each lane */
+#define SIDE M_LANES
+#define STAGE_DEPTH (2 * SIDE) /* of keys, staged at once: eight values for each lane */
 #define VALUE_TURNS DIV_UP(VALUE_WIDTH, TILE)
 
 /* A line of four-floats for each l. Lanes that stage parts of one row are skewed to other banks. */
@@ -13,7 +14,7 @@
 #define LINE_AT(l) ((l)*SIDE + (l) / 8 * SKEW)
 
 typedef struct {
-    float4 staged[2 * LINE_AT(DEPTH)]; /* queries and keys; or values */
+    float4 staged[2 * LINE_AT(STAGE_DEPTH)]; /* queries and keys; or values */
     float4 weights[TILE * SIDE];
     float4 exchange[LANES];
     uint seen[CLN_SEEN_BITS / 32];
@@ -55,24 +56,25 @@ INLINE void multiply_keys(global const uchar *q, global const uchar *k, const cl
                           const Share *share, const Lane *lane, uint first_cell,
                           local Shared *shared, float4 *products)
 {
-    uint index = get_local_id(0) / (DEPTH / 8), own = get_local_id(0) % (DEPTH / 8) * 8;
+    uint index = get_local_id(0) / (STAGE_DEPTH / 8), own = get_local_id(0) % (STAGE_DEPTH / 8) * 8;
     Query query = query_of(is, share, index);
     size_t key_row = share->k + min(first_cell + index, share->end - 1) * is->k.stride[1];
-    local float4 *queries = shared->staged, *keys = shared->staged + LINE_AT(DEPTH);
+    local float4 *queries = shared->staged, *keys = shared->staged + LINE_AT(STAGE_DEPTH);
     uint at = min(own, KEY_WIDTH - 8u);
     float8 next_query = load_query(q, is, query, at);
     key_Fetched next_key = key_fetch_eight(k, key_row, at);
     UNROLL_BY(1)
-    for (uint first = 0; first < KEY_WIDTH; first += DEPTH) {
+    for (uint first = 0; first < KEY_WIDTH; first += STAGE_DEPTH) {
         stage_crosswise(queries, index, own,
-                        KEY_WIDTH % DEPTH == 0 || first + own < KEY_WIDTH ? next_query : 0.0f);
+                        KEY_WIDTH % STAGE_DEPTH == 0 || first + own < KEY_WIDTH ? next_query
+                                                                                : 0.0f);
         stage_crosswise(keys, index, own, key_unpack_eight(next_key, at));
-        at = min(first + DEPTH + own, KEY_WIDTH - 8u);
+        at = min(first + STAGE_DEPTH + own, KEY_WIDTH - 8u);
         next_query = load_query(q, is, query, at);
         next_key = key_fetch_eight(k, key_row, at);
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL_BY(UNROLL)
-        for (uint l = 0; l < DEPTH; l++)
+        for (uint l = 0; l < STAGE_DEPTH; l++)
             add_outer_product(products, queries[LINE_AT(l) + lane->row],
                               keys[LINE_AT(l) + lane->column]);
         barrier(CLK_LOCAL_MEM_FENCE);

@@ -11,13 +11,13 @@ INLINE float evaluate(float a, float b, float p, float q)
 INLINE void map_flat(global const float *a, global const float *b, global float *out,
                      const cln_map *is, uint first)
 {
-    float as[CLN_MAP_EACH], bs[CLN_MAP_EACH];
-    UNROLLED (uint i = 0; i < CLN_MAP_EACH; i++) {
+    float as[UNROLL], bs[UNROLL];
+    UNROLLED (uint i = 0; i < UNROLL; i++) {
         uint at = first + i * LANES;
         as[i] = at < is->count ? a[at] : 0.0f;
         bs[i] = at < is->count && is_given(is->b) ? b[at] : 0.0f;
     }
-    UNROLLED (uint i = 0; i < CLN_MAP_EACH; i++)
+    UNROLLED (uint i = 0; i < UNROLL; i++)
         if (first + i * LANES < is->count)
             out[first + i * LANES] = evaluate(as[i], bs[i], is->p, is->q);
 }
@@ -25,16 +25,16 @@ INLINE void map_flat(global const float *a, global const float *b, global float 
 KERNEL map(global const uchar *a, global const uchar *b, global const uchar *rows,
            global uchar *out, const cln_map is)
 {
-    uint first = (is.first_group + get_group_id(0)) * (CLN_MAP_EACH * LANES) + get_local_id(0);
+    uint first = (is.first_group + get_group_id(0)) * (UNROLL * LANES) + get_local_id(0);
     if (is.flat) {
         map_flat((global const float *)(a + widen(is.a.offset)),
                  (global const float *)(b + widen(is.b.offset)),
                  (global float *)(out + widen(is.out.offset)), &is, first);
         return;
     }
-    float as[CLN_MAP_EACH], bs[CLN_MAP_EACH];
-    size_t offsets[CLN_MAP_EACH];
-    UNROLLED (uint i = 0; i < CLN_MAP_EACH; i++) {
+    float as[UNROLL], bs[UNROLL];
+    size_t offsets[UNROLL];
+    UNROLLED (uint i = 0; i < UNROLL; i++) {
         if (first + i * LANES < is.count) {
             uint4 at = coordinates(is.out, first + i * LANES), in_b = broadcast(is.b, at);
             if (is_given(is.rows_of_b))
@@ -44,7 +44,7 @@ KERNEL map(global const uchar *a, global const uchar *b, global const uchar *row
             offsets[i] = offset_at(is.out, at);
         }
     }
-    UNROLLED (uint i = 0; i < CLN_MAP_EACH; i++)
+    UNROLLED (uint i = 0; i < UNROLL; i++)
         if (first + i * LANES < is.count)
             store_value(out + offsets[i], is.out.type, evaluate(as[i], bs[i], is.p, is.q));
 }

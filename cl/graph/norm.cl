@@ -5,7 +5,7 @@
  * When one token is decoded this is a single group, whose time is all latency. So a batch is loaded
  * at once, and the first stays in registers, with its weights, while the group adds up. */
 
-#define EACH 16
+#define EACH UNROLL
 #define BATCH (EACH * LANES)
 
 typedef struct {

@@ -47,6 +47,12 @@ static inline uint64_t cln_round_up(uint64_t a, uint64_t unit)
     return cln_mul(cln_div_up(a, unit), unit);
 }
 
+/* The least that is `count` or more. */
+static inline uint64_t cln_power_of_two_from(uint64_t count)
+{
+    return count > 1 ? (uint64_t)2 << (63 - __builtin_clzll(count - 1)) : 1;
+}
+
 static inline bool cln_is_power_of_two(uint64_t number)
 {
     return (number & (number - 1)) == 0;

@@ -28,19 +28,4 @@ typedef struct cln_quirks {
 
 cln_quirks cln_quirks_of(const clinear_device_info *device);
 
-/* Along each side of a grid. Mesa fails from 65536 on. */
-static inline uint32_t cln_most_groups(const cln_quirks *quirks)
-{
-    return quirks->first_groups ? quirks->first_groups : UINT16_MAX;
-}
-
-/* In the sense that most drivers give the word. */
-static inline uint32_t cln_compute_units(const clinear_device_info *device,
-                                         const cln_quirks *quirks)
-{
-    bool counts_parts = quirks->units_in_one && device->kind != CLINEAR_DEVICE_CPU;
-    return counts_parts ? (device->compute_units - 1) / quirks->units_in_one + 1
-                        : device->compute_units;
-}
-
 #endif

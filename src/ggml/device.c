@@ -2,6 +2,7 @@
 
 #include "ggml/choice.h"
 #include "ggml/settings.h"
+#include "op/probes.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -78,7 +79,6 @@ void plugin_device_describe(plugin_device *device, const clinear_device_info *in
                             uint64_t cap)
 {
     device->info = info;
-    device->limits = plugin_limits_of(info);
     device->profiles = plugin_is_on("CLINEAR_PROFILE");
     pthread_mutex_init(&device->lock, NULL);
     pthread_mutex_init(&device->transfer_lock, NULL);
@@ -108,16 +108,13 @@ static void forward_log(void *data, clinear_log_level level, const char *line)
         PLUGIN_LOG(DEBUG, "%s", line);
 }
 
-/* Only the tile primitive has a use for scratch. */
-static bool find_tiles(plugin_device *device, clinear_context *context)
+static bool find_branches(plugin_device *device, clinear_context *context)
 {
-    const char *branch = "portable";
     clinear_error error;
     if (device->numerics == CLINEAR_ROUNDED &&
-        !plugin_library_ok(clinear_context_primitive(context, "tiles", &branch, &error), &error))
+        !plugin_library_ok(cln_probed_branches(context, &device->branches, &error), &error))
         return false;
-    if (strcmp(branch, "portable") != 0) {
-        device->limits.tiles = branch;
+    if (device->branches.of[CLN_TILES]) {
         device->packing_bytes =
             aligned_down(MIN(MIN(device->budget_bytes / SCRATCH_SHARE, MOST_PACKING_BYTES),
                              device->part_bytes - device->scratch_bytes));
@@ -133,7 +130,7 @@ static bool open_context(plugin_device *device)
         .size = sizeof options, .device = device->selector, .log = forward_log, .log_data = device};
     if (!plugin_library_ok(clinear_open(&options, &context, &error), &error))
         return false;
-    if (!find_tiles(device, context)) {
+    if (!find_branches(device, context)) {
         clinear_close(context);
         return false;
     }

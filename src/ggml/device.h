@@ -2,8 +2,8 @@
 #ifndef PLUGIN_DEVICE_H
 #define PLUGIN_DEVICE_H
 
-#include "ggml/ops/limits.h"
 #include "ggml/report.h"
+#include "kernels/primitives.h"
 
 #include <ggml-backend-impl.h>
 
@@ -23,11 +23,11 @@ typedef struct {
     char bus_id[24];      /* "" if the driver does not tell */
     struct ggml_backend_buffer_type buffer_type, pinned_type;
 
-    plugin_limits limits;
     size_t part_bytes, slack_bytes; /* see memory.h */
     size_t scratch_bytes;
     size_t packing_bytes; /* after those in the scratch, for the library; known once it is open */
     clinear_numerics numerics;
+    cln_branches branches; /* likewise; none unless the numerics are rounded */
     size_t budget_bytes;
     atomic_size_t allocated_bytes;
     atomic_bool damaged; /* the driver failed where ggml takes no status */

@@ -1,40 +1,6 @@
-# The programs of a graph know nothing of ggml, so offline compilers can have them without it.
-graph_program_sources = \
-	src/ggml/ops/limits.c src/ggml/ops/limits.h \
-	src/ggml/ops/programs.c src/ggml/ops/programs.h \
-	src/ggml/ops/source.c src/ggml/ops/source.h
+EXTRA_DIST += src/ggml/host/plugin.map src/ggml/host/find.sh src/ggml/host/releases.sh
 
-graph_sources = $(decoder_sources) \
-	cl/base/reduce.cl \
-	cl/graph/argsort.cl \
-	cl/graph/arguments.h \
-	cl/graph/attend_crews.cl \
-	cl/graph/attend_merge.cl \
-	cl/graph/attend_split.cl \
-	cl/graph/attend_tiled.cl \
-	cl/graph/attention.cl \
-	cl/graph/bands.cl \
-	cl/graph/convolve.cl \
-	cl/graph/copy.cl \
-	cl/graph/encode.cl \
-	cl/graph/heads.cl \
-	cl/graph/join.cl \
-	cl/graph/map.cl \
-	cl/graph/norm.cl \
-	cl/graph/reader.cl \
-	cl/graph/recur.cl \
-	cl/graph/routing.cl \
-	cl/graph/slide.cl \
-	cl/graph/softmax.cl \
-	cl/graph/tensors.cl
-EXTRA_DIST += $(graph_sources) src/ggml/host/plugin.map \
-	src/ggml/host/find.sh src/ggml/host/releases.sh
-BUILT_SOURCES += src/ggml/sources.inc
-CLEANFILES += src/ggml/sources.inc
-src/ggml/sources.inc: src/embed.sh $(graph_sources)
-	$(AM_V_GEN)files='$(graph_sources)'; $(embed)
-
-plugin_sources = $(graph_program_sources) \
+plugin_sources = \
 	src/ggml/backend.c src/ggml/backend.h \
 	src/ggml/buffer.c src/ggml/buffer.h \
 	src/ggml/choice.c src/ggml/choice.h \

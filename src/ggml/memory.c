@@ -1,5 +1,7 @@
 #include "ggml/memory.h"
 
+#include "base/sizes.h"
+
 #include <stdlib.h>
 
 /* Low, so that no address wraps on a 32-bit host. */
@@ -26,12 +28,12 @@ static bool allocate_part(plugin_device *device, size_t size, clinear_chunk *par
     return code == CL_SUCCESS ||
            PLUGIN_FAIL(
                "cannot allocate %zu MiB on %s (OpenCL error %d): CLINEAR_MEMORY_MIB asks for less",
-               plugin_div_up(size, PLUGIN_MIB), device->name, code);
+               (size_t)cln_div_up(size, PLUGIN_MIB), device->name, code);
 }
 
 plugin_memory *plugin_memory_allocate(plugin_device *device, size_t size)
 {
-    size_t count = plugin_div_up(size, device->part_bytes),
+    size_t count = (size_t)cln_div_up(size, device->part_bytes),
            padded = GGML_PAD(size, (size_t)PLUGIN_ALIGNMENT);
     plugin_memory *memory = calloc(1, sizeof *memory + 2 * count * sizeof *memory->parts);
     if (!plugin_allocated(memory))
@@ -128,7 +130,7 @@ clinear_chunk plugin_chunk_at(const struct ggml_tensor *tensor, size_t offset)
 
     size_t grain = grain_of(device, owner),
            part = (start + MIN(within, size - 1) / grain * grain) / device->part_bytes;
-    size_t end = plugin_div_up((part + 1) * device->part_bytes - start, grain) * grain;
+    size_t end = (size_t)cln_div_up((part + 1) * device->part_bytes - start, grain) * grain;
     return (clinear_chunk){memory->parts[part].buffer, start + within - part * device->part_bytes,
                            MIN(end, size) - within};
 }

@@ -1,5 +1,6 @@
 #include "ggml/placement.h"
 
+#include "base/sizes.h"
 #include "ggml/buffer.h"
 #include "ggml/ops/builder.h"
 
@@ -79,7 +80,7 @@ static enum ggml_status init_tensor(ggml_backend_buffer_t buffer, struct ggml_te
 /* A graph's buffer cannot, so that is for the driver to refuse. */
 static bool stays_on_host(const plugin_device *device, size_t size)
 {
-    size_t mib = plugin_div_up(size, PLUGIN_MIB);
+    size_t mib = (size_t)cln_div_up(size, PLUGIN_MIB);
     bool over_budget = size > plugin_free_bytes(device);
     if (asked_about.lasting && asked_about.obstacle)
         PLUGIN_LOG(WARN, "%zu MiB of the KV cache stay on the host, since %s %s", mib, device->name,

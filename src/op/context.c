@@ -2,7 +2,7 @@
 
 #include "base/descriptor.h"
 #include "device/driver.h"
-#include "select/limits.h"
+#include "device/profile.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -42,8 +42,8 @@ static clinear_status set_up(clinear_context *context, const clinear_options *op
 {
     cln_device *device = &context->device;
     CLN_TRY(cln_device_open(device, options, error));
-    context->limits = cln_limits_of(&device->properties);
-    context->submission.most_work = context->limits.work;
+    context->profile = cln_profile_of(&device->properties);
+    context->submission.most_work = context->profile.work;
     if (options->flags != (CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING))
         CLN_TRY(cache_path(options, "unfinished", &context->programs.notes_folder, error));
     if (!(options->flags & CLINEAR_NO_PROGRAM_CACHE))

@@ -3,7 +3,7 @@
 #define CLN_CONTEXT_H
 
 #include "device/commands.h"
-#include "select/preferences.h"
+#include "kernels/preferences.h"
 
 #include <stdatomic.h>
 
@@ -15,7 +15,7 @@ typedef struct cln_stage {
 
 struct clinear_context {
     cln_device device;
-    cln_limits limits;
+    cln_profile profile;
     cln_programs programs;
     cln_submission submission;
     cln_preferences preferences;

@@ -1,10 +1,11 @@
-/* Plans of the caller's own kernels. */
+/* Plans of one launch: of the caller's own kernels, or of a graph's. */
 #include "base/descriptor.h"
 #include "base/text.h"
 #include "op/plan.h"
 #include "op/planner.h"
 
 #include <stdint.h>
+#include <stdio.h>
 
 enum { MAX_PARTS = 1024 };
 
@@ -22,7 +23,7 @@ static clinear_status check(const clinear_context *context, const clinear_custom
         return CLN_INVALID(error, "value must have 1 to %d bytes", CLN_MAX_VALUES_SIZE);
     if (desc->group_size == 0 || desc->groups[0] > SIZE_MAX / desc->group_size)
         return CLN_INVALID(error, "group_size is 0, or the grid overflows");
-    if (desc->group_size > context->limits.group_size)
+    if (desc->group_size > context->profile.group_size)
         return CLN_UNSUPPORTED(error, "a group of %zu is larger than the device allows",
                                desc->group_size);
     return CLINEAR_OK;
@@ -60,4 +61,14 @@ clinear_status clinear_plan_create_custom(clinear_context *context, const clinea
     if (status == CLINEAR_OK && own.groups[0] > 0)
         status = add_launch(*plan, &own, error);
     return cln_plan_end(plan, status);
+}
+
+clinear_status cln_plan_launch(clinear_context *context, const cln_source *source,
+                               const cln_arguments *arguments, size_t groups, clinear_plan **plan,
+                               clinear_error *error)
+{
+    CLN_TRY(cln_plan_begin(context, source, plan, error));
+    snprintf((*plan)->kernel, sizeof(*plan)->kernel, "%s", source->title);
+    return cln_plan_end(plan, cln_commands_add_launch(&(*plan)->commands, source, arguments,
+                                                      (size_t[]){groups, 1, 1}, error));
 }

@@ -239,11 +239,9 @@ static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch la
     arguments.work = cln_mul(groups[0] * cln_tile_m(&variant.kernel) * groups[2],
                              cln_mul(groups[1] * cln_tile_n(&variant.kernel),
                                      (uint64_t)launch.k * variant.kernel.strategy->slowness));
-    cln_source source;
-    CLN_TRY(cln_source_write(&variant, &source, error));
-    clinear_status status = cln_commands_add_launch(commands, &source, &arguments, groups, error);
-    cln_source_free(&source);
-    return status;
+    cln_text text;
+    cln_write_product(&variant, &text);
+    return cln_commands_add_launch(commands, &text.source, &arguments, groups, error);
 }
 
 clinear_status cln_launch_add(clinear_plan *plan, const cln_problem *problem, const cln_box *box,
@@ -255,7 +253,7 @@ clinear_status cln_launch_add(clinear_plan *plan, const cln_problem *problem, co
     cln_launch launch = launch_of(problem, box, sites);
     cln_variant variant =
         variant_of(problem, box, kernel, cln_common_traits(shared, cln_traits_of(problem, box)));
-    variant.stages_book = cln_stages_book(kernel, &variant.job, &plan->context->limits);
+    variant.stages_book = cln_stages_book(kernel, &variant.job, &plan->context->profile);
     variant.gated = gates_in_one_launch(problem, kernel, sites);
     if (problem->gated && !variant.gated) {
         cln_launch first = launch;

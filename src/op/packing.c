@@ -1,6 +1,6 @@
 #include "op/packing.h"
 
-#include "select/rounding.h"
+#include "kernels/rounding.h"
 
 #include <string.h>
 
@@ -65,10 +65,8 @@ clinear_status cln_packing_add(cln_commands *commands, const cln_variant *produc
         cln_packing_variant(product, commands->programs->device->properties.info.max_group_size);
     cln_arguments arguments = {.values = &wanted.launch};
     memcpy((void *)arguments.buffers, (void *)wanted.buffers, sizeof wanted.buffers);
-    cln_source source;
-    CLN_TRY(cln_source_write(&variant, &source, error));
-    clinear_status status = cln_commands_add_launch(commands, &source, &arguments,
-                                                    (size_t[]){launch->m, 1, wanted.batch}, error);
-    cln_source_free(&source);
-    return status;
+    cln_text text;
+    cln_write_product(&variant, &text);
+    return cln_commands_add_launch(commands, &text.source, &arguments,
+                                   (size_t[]){launch->m, 1, wanted.batch}, error);
 }

@@ -2,6 +2,7 @@
 #ifndef CLN_PLAN_H
 #define CLN_PLAN_H
 
+#include "device/commands.h"
 #include "op/problem.h"
 
 /* Checks the three pointers, and makes a plan without commands. */
@@ -15,5 +16,10 @@ clinear_status cln_plan_end(clinear_plan **plan, clinear_status status);
 clinear_status cln_run_once(clinear_context *context, const clinear_plan_desc *desc,
                             cln_names names, cl_command_queue queue, cl_event *event,
                             clinear_error *error);
+
+/* A plan of one launch, whose grid is a line of `groups`. */
+clinear_status cln_plan_launch(clinear_context *context, const cln_source *source,
+                               const cln_arguments *arguments, size_t groups, clinear_plan **plan,
+                               clinear_error *error);
 
 #endif

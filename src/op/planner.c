@@ -4,11 +4,11 @@
 #include "op/planner.h"
 
 #include "base/sizes.h"
+#include "kernels/choice.h"
+#include "kernels/rounding.h"
 #include "op/launch.h"
 #include "op/probes.h"
 #include "op/route.h"
-#include "select/choice.h"
-#include "select/rounding.h"
 
 typedef enum { WHOLE_SUMS, CUT_SUMS, PART_OF_A_BLOCK, KINDS } kind;
 
@@ -61,7 +61,7 @@ static clinear_status choose_first(planner *at, cohort *own, clinear_error *erro
     own->job.k = own->longest_k; /* the kernel's loops must suit every box */
     own->choice = (cln_choice){
         .job = &own->job,
-        .limits = &context->limits,
+        .profile = &context->profile,
         /* Only one strategy does a part of a block, or no block at all. */
         .forced = own == &at->cohorts[PART_OF_A_BLOCK] ? "simple" : at->problem->desc.kernel,
         .tuned = cln_is_tunable(&own->job)
@@ -98,10 +98,10 @@ static clinear_status add_box(void *data, const cln_box *box, clinear_error *err
 {
     planner *at = data;
     const cohort *own = at->busy = cohort_of(at, box);
-    const cln_limits *limits = &at->plan->context->limits;
+    const cln_profile *profile = &at->plan->context->profile;
     bool packs = own->kernel.strategy->packs;
     bool too_much_x = packs && (packed_bytes(box) > at->problem->scratch_bytes ||
-                                cln_extent(box, CLN_M) > limits->groups);
+                                cln_extent(box, CLN_M) > profile->groups);
     const uint64_t tile[CLN_AXES] = {[CLN_BATCH] = 1,
                                      [CLN_M] = cln_tile_m(&own->kernel),
                                      [CLN_N] = too_much_x ? 0 : cln_tile_n(&own->kernel)};
@@ -116,8 +116,8 @@ static clinear_status add_box(void *data, const cln_box *box, clinear_error *err
             most_tiles = tiles, longest = axis;
     }
     uint64_t matrices = at->problem->gated ? 2 : 1;
-    if (most_tiles == 1 || (!too_much_x && most_tiles <= limits->groups / matrices &&
-                            work <= limits->work / matrices)) {
+    if (most_tiles == 1 || (!too_much_x && most_tiles <= profile->groups / matrices &&
+                            work <= profile->work / matrices)) {
         if (packs)
             CLN_TRY(find_scratch(at, error));
         return cln_launch_add(at->plan, at->problem, box, &own->kernel, own->traits, error);

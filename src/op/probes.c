@@ -40,13 +40,11 @@ static clinear_status probe(clinear_context *context, const cln_branch *branch, 
                             bool *agrees, clinear_error *error)
 {
     bool by_crew = branch->primitive == CLN_TILES;
-    *agrees = !by_crew || context->limits.group_size >= CLN_PROBE_LANES;
+    *agrees = !by_crew || context->profile.group_size >= CLN_PROBE_LANES;
     for (int bfloats = 0; bfloats <= by_crew && *agrees; bfloats++) {
-        cln_source source;
-        CLN_TRY(cln_source_write_probe(branch, bfloats, &source, error));
-        clinear_status status = run(context, &source, counts, agrees, error);
-        cln_source_free(&source);
-        CLN_TRY(status);
+        cln_text text;
+        cln_write_probe(branch, bfloats, &text);
+        CLN_TRY(run(context, &text.source, counts, agrees, error));
     }
     return CLINEAR_OK;
 }

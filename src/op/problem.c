@@ -2,9 +2,9 @@
 
 #include "base/descriptor.h"
 #include "base/sizes.h"
+#include "kernels/kernel.h"
 #include "op/operand.h"
 #include "op/overlap.h"
-#include "select/kernel.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -4,8 +4,8 @@
 
 #include "device/device.h"
 #include "format/format.h"
-#include "select/numerics.h"
-#include "select/primitives.h"
+#include "kernels/numerics.h"
+#include "kernels/primitives.h"
 
 /* The work is a box with these sides. Each operand spans three; vectors, pairs and single words
  * make up the number with CLN_ONE and CLN_TWO, which have those lengths. The device itself picks

@@ -1,10 +1,9 @@
-/* The text of a device program: constants, then the embedded files of cl/. */
+/* The programs of products, and of the probes of their primitives. */
 #ifndef CLN_SOURCE_H
 #define CLN_SOURCE_H
 
-#include "device/programs.h"
+#include "kernels/text.h"
 #include "op/problem.h"
-#include "select/kernel.h"
 
 /* Everything that is fixed when a program is built. The rest is in cl/product/launch.h. */
 typedef struct cln_variant {
@@ -28,14 +27,10 @@ typedef struct cln_variant {
 /* The kernel's buffers: one for each cln_role, the copy of a ragged word, and the codebook. */
 enum { CLN_RAGGED_COPY = CLN_ROLES, CLN_CODEBOOK, CLN_PRODUCT_BUFFERS };
 
-clinear_status cln_source_write(const cln_variant *variant, cln_source *source,
-                                clinear_error *error);
+void cln_write_product(const cln_variant *variant, cln_text *text);
 
 /* Its kernel takes a cl_uint for each lane, and a count of turns. */
 enum { CLN_PROBE_LANES = 32 };
-clinear_status cln_source_write_probe(const cln_branch *branch, bool bfloats, cln_source *source,
-                                      clinear_error *error);
-
-void cln_source_free(cln_source *source);
+void cln_write_probe(const cln_branch *branch, bool bfloats, cln_text *text);
 
 #endif

@@ -153,12 +153,12 @@ START_TEST(grids_and_launches_are_bounded)
     open_context();
     check_product(&(product){1, 151936, 32, .w = {CLINEAR_Q8_0, .row_multiple = 4},
                              .kernel = "simple:lanes=1x1x1"});
-    ck_assert_uint_lt(context->limits.groups, 65536);
-    ck_assert_uint_le(driver.most_groups, context->limits.groups);
-    ck_assert_uint_gt(driver.most_groups, context->limits.groups / 2);
+    ck_assert_uint_lt(context->profile.groups, 65536);
+    ck_assert_uint_le(driver.most_groups, context->profile.groups);
+    ck_assert_uint_gt(driver.most_groups, context->profile.groups / 2);
 
     driver.most_unflushed = 0;
-    context->submission.most_work = context->limits.work = (uint64_t)40 * 40 * 64;
+    context->submission.most_work = context->profile.work = (uint64_t)40 * 40 * 64;
     product large = {70, 70, 64, 2, .has_bias = true, .has_expression = true, .kernel = "tile"};
     ck_assert_uint_ge(check_product(&large).launches, 2 * 70 * 70 / (40 * 40));
     ck_assert_uint_eq(driver.most_unflushed, 1);

@@ -2,7 +2,7 @@
  * that it names can be weighed without harm. */
 #include "base/error.h"
 #include "fuzz/fuzz.h"
-#include "select/tuning.h"
+#include "kernels/tuning.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +28,7 @@ static void weigh(const cln_tuned *entry)
                    .batch = 1,
                    .numerics = cln_numerics_get(CLINEAR_FAST)};
     if (type && cln_format_get(type->type, &job.format, NULL) == CLINEAR_OK)
-        REQUIRE(cln_kernel_objection(&kernel, &job, &(cln_limits){0}) != NULL);
+        REQUIRE(cln_kernel_objection(&kernel, &job, &(cln_profile){0}) != NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

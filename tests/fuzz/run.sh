@@ -10,6 +10,8 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 mkdir -p "${FUZZ_DIR:=$root/build-fuzz}"
 work=$(cd "$FUZZ_DIR" && pwd)
 cd "$root"
+mkdir -p "$work/src/kernels"
+: >"$work/src/kernels/sources.inc" # no target writes a program
 
 # What each target needs besides src/base and src/format.
 sources_of() {
@@ -17,8 +19,7 @@ sources_of() {
     case $1 in
     gguf) echo src/gguf/*.c "$writers" ;;
     npy) echo src/cli/npy*.c src/cli/arguments.c src/cli/failure.c src/cli/print.c src/cli/syntax.c "$writers" ;;
-    tuning) echo src/select/names.c src/select/numerics.c src/select/rounding.c \
-        src/select/strategies.c src/select/tuning.c ;;
+    tuning) echo src/kernels/*.c src/base/store.c src/base/log.c ;;
     *) echo "run.sh: there is no target '$1'" >&2 && exit 2 ;;
     esac
 }
@@ -26,7 +27,7 @@ sources_of() {
 build() {
     sources=$(sources_of "$1")
     # shellcheck disable=SC2086 # a list of paths without spaces
-    "${CLANG:-clang}" -std=c11 -D_GNU_SOURCE -g -O1 -Iinclude -Isrc -Itests \
+    "${CLANG:-clang}" -std=c11 -D_GNU_SOURCE -g -O1 -Iinclude -Isrc -Itests -I"$work" \
         -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o "$work/fuzz_$1" \
         "tests/fuzz/fuzz_$1.c" tests/fuzz/seeds.c src/base/error.c src/base/mapped.c src/base/text.c src/format/*.c \
         $sources -lm

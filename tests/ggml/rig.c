@@ -80,11 +80,10 @@ void rig_give_tiles(ggml_backend_dev_t device)
     enum { PACKING_BYTES = 1 << 20 };
     plugin_device *own = device->context;
     ck_assert(plugin_device_open(own));
-    if (own->limits.tiles)
+    if (own->branches.of[CLN_TILES])
         return;
-    own->limits.tiles = portable.name;
     own->packing_bytes = PACKING_BYTES;
-    own->context->branches.of[CLN_TILES] = &portable;
+    own->branches.of[CLN_TILES] = own->context->branches.of[CLN_TILES] = &portable;
 }
 
 double rig_distance(const float *got, const float *wanted, size_t count)

@@ -1,17 +1,17 @@
 /* The choice of kernel, for devices that need not be here. */
 #include "base/error.h"
-#include "select/rules.h"
+#include "kernels/rules.h"
 #include "support/device.h"
 #include "support/known.h"
 
 static cln_kernel choose(known_device device, cln_job job)
 {
-    cln_limits limits = known_limits(device);
+    cln_profile profile = known_profile(device);
     cln_kernel kernel;
     if (job.numerics->may_round)
         job.branches = known_branches(device);
-    if (!cln_choice_next(&(cln_choice){.job = &job, .limits = &limits}, &kernel) ||
-        cln_lanes(&kernel) > limits.group_size)
+    if (!cln_choice_next(&(cln_choice){.job = &job, .profile = &profile}, &kernel) ||
+        cln_lanes(&kernel) > profile.group_size)
         ck_abort_msg("no sound kernel for %s on device %d", job.format->info.name, device);
     return kernel;
 }
@@ -110,7 +110,7 @@ START_TEST(every_format_has_a_tuned_kernel_at_every_size)
 {
     const clinear_type_info *type;
     for (size_t i = 0; (type = supported_type(i)); i++) {
-        ck_assert_uint_lt(type->type, 8 * sizeof cln_rule_at(0)->types);
+        ck_assert_uint_lt(type->type, 8 * sizeof cln_rule_at(CLN_PRODUCT, 0)->types);
         for (uint64_t m = 1; m < 600; m += 1 + m / 8) {
             for (clinear_numerics numerics = 0; cln_numerics_get(numerics); numerics++) {
                 cln_kernel kernel =
@@ -127,9 +127,9 @@ END_TEST
 
 START_TEST(the_offers_end_with_the_simplest_and_none_comes_twice)
 {
-    cln_limits limits = known_limits((known_device)_i);
+    cln_profile profile = known_profile((known_device)_i);
     cln_job job = known_job(CLINEAR_Q8_0, 40, 4096, 4096, CLINEAR_FAST);
-    cln_choice choice = {.job = &job, .limits = &limits};
+    cln_choice choice = {.job = &job, .profile = &profile};
     cln_kernel offered[64];
     size_t count = 0;
     for (; count < CLN_COUNT(offered) && cln_choice_next(&choice, &offered[count]); count++)
@@ -143,11 +143,11 @@ END_TEST
 
 START_TEST(a_device_is_known_under_each_driver)
 {
-    ck_assert_uint_eq(known_limits(ARC_A770).compute_units, 32);
-    ck_assert_uint_eq(known_limits(AVX2_CPU).compute_units, 8);
-    ck_assert_uint_eq(known_limits(RUSTICL_INTEL).compute_units, 3);
-    ck_assert_int_eq(known_limits(RUSTICL_INTEL).class, CLN_INTEL_GPU);
-    ck_assert_int_eq(known_limits(RUSTICL_R600).class, CLN_R600_GPU);
+    ck_assert_uint_eq(known_profile(ARC_A770).compute_units, 32);
+    ck_assert_uint_eq(known_profile(AVX2_CPU).compute_units, 8);
+    ck_assert_uint_eq(known_profile(RUSTICL_INTEL).compute_units, 3);
+    ck_assert_int_eq(known_profile(RUSTICL_INTEL).class, CLN_INTEL_GPU);
+    ck_assert_int_eq(known_profile(RUSTICL_R600).class, CLN_R600_GPU);
 }
 END_TEST
 

@@ -1,6 +1,6 @@
 /* Formats x strategies x slices x edge sizes, all from the tables. */
+#include "kernels/choice.h"
 #include "op/context.h"
-#include "select/choice.h"
 #include "support/edges.h"
 #include "support/known.h"
 
@@ -69,7 +69,7 @@ START_TEST(the_first_choice_is_what_runs)
     cln_job job = known_job(matvec.w.type, matvec.m, matvec.n, matvec.k, CLINEAR_FAST);
     cln_kernel kernel;
     char name[CLN_KERNEL_NAME_SIZE];
-    ck_assert(cln_choice_next(&(cln_choice){.job = &job, .limits = &context->limits}, &kernel));
+    ck_assert(cln_choice_next(&(cln_choice){.job = &job, .profile = &context->profile}, &kernel));
     cln_kernel_name(&kernel, name);
     outcome result = check_product(&matvec);
     ck_assert_str_eq(result.kernel, name);

@@ -1,6 +1,6 @@
 /* The kernels that clinear chooses by itself, at the sizes where other libraries have gone wrong.
  */
-#include "select/rules.h"
+#include "kernels/rules.h"
 #include "support/product.h"
 
 START_TEST(the_last_group_stays_inside_y)
@@ -46,7 +46,7 @@ END_TEST
 START_TEST(both_sides_of_every_threshold_are_right)
 {
     const cln_rule *rule;
-    for (size_t i = 0; (rule = cln_rule_at(i)); i++)
+    for (size_t i = 0; (rule = cln_rule_at(CLN_PRODUCT, i)); i++)
         for (size_t side = 0; side < 3; side++)
             check_product(&(product){(rule->max_m > 1 ? rule->max_m - 1 + side : 1 + side),
                                      rule->max_n ? rule->max_n - 1 + side : 9,

@@ -1,7 +1,7 @@
 /* Every kernel that a rule names, at its own edges. PoCL takes minutes to build them all, so
  * `make check` builds this program and .ci/run runs it. $TEST_KERNELS may narrow it to the
  * "heavy" or the "light" ones. */
-#include "select/rules.h"
+#include "kernels/rules.h"
 #include "support/edges.h"
 
 #include <stdlib.h>
@@ -14,7 +14,8 @@ static bool serves(const cln_rule *rule, clinear_type type)
 static bool is_repeated(size_t index)
 {
     for (size_t i = 0; i < index; i++)
-        if (strcmp(cln_rule_at(i)->kernel, cln_rule_at(index)->kernel) == 0)
+        if (strcmp(cln_rule_at(CLN_PRODUCT, i)->kernel, cln_rule_at(CLN_PRODUCT, index)->kernel) ==
+            0)
             return true;
     return false;
 }
@@ -60,10 +61,10 @@ Suite *test_suite(void)
     Suite *suite = suite_create("table");
     const char *weight = getenv("TEST_KERNELS");
     int count = 0;
-    for (size_t i = 0; cln_rule_at(i); i++)
+    for (size_t i = 0; cln_rule_at(CLN_PRODUCT, i); i++)
         if (!is_repeated(i) &&
-            (!weight || is_heavy(cln_rule_at(i)) == (strcmp(weight, "heavy") == 0)))
-            rules[count++] = cln_rule_at(i);
+            (!weight || is_heavy(cln_rule_at(CLN_PRODUCT, i)) == (strcmp(weight, "heavy") == 0)))
+            rules[count++] = cln_rule_at(CLN_PRODUCT, i);
     add_shared_loop(device_case(suite, "rules"), the_kernel_of_a_rule_is_right, count);
     return suite;
 }

@@ -3,7 +3,7 @@
  *     TARGET+*.cl   what that GPU gets by default, for every format, kind of work and operation
  *     any+*.cl      every strategy, with all options on
  *     BRANCH+*.cl   the probe of each branch of a primitive */
-#include "ggml/ops/programs.h"
+#include "kernels/graph.h"
 #include "op/packing.h"
 #include "support/known.h"
 
@@ -19,15 +19,14 @@ static const struct {
                {"bdw", INTEL_HD_5500},
                {"acm-g10", ARC_A770}};
 
-static void write_parts(const char *target, const char *name, const char *const *parts,
-                        size_t count)
+static void write_text(const char *target, const char *name, const cln_text *text)
 {
     static int serial;
     char path[64];
-    snprintf(path, sizeof path, "%s+%03d-%s.cl", target, serial++, name);
+    snprintf(path, sizeof path, "%s+%04d-%s.cl", target, serial++, name);
     FILE *file = fopen(path, "w");
-    for (size_t i = 0; file && i < count; i++)
-        fputs(parts[i], file);
+    for (size_t i = 0; file && i < text->source.part_count; i++)
+        fputs(text->parts[i], file);
     if (!file || fclose(file) != 0)
         exit(EXIT_FAILURE);
 }
@@ -36,11 +35,9 @@ static void write_parts(const char *target, const char *name, const char *const 
 
 static void write_program(const char *target, const cln_variant *variant)
 {
-    cln_source source;
-    if (cln_source_write(variant, &source, NULL) != CLINEAR_OK)
-        exit(EXIT_FAILURE);
-    write_parts(target, variant->job.format->info.name, source.parts, source.part_count);
-    cln_source_free(&source);
+    cln_text text;
+    cln_write_product(variant, &text);
+    write_text(target, variant->job.format->info.name, &text);
 }
 
 static cln_variant with_all_options(cln_job job)
@@ -60,11 +57,11 @@ static cln_variant with_all_options(cln_job job)
 
 static void write_default(const char *target, known_device device, cln_variant variant)
 {
-    cln_limits limits = known_limits(device);
+    cln_profile profile = known_profile(device);
     variant.job.branches = known_branches(device);
-    if (!cln_choice_next(&(cln_choice){.job = &variant.job, .limits = &limits}, &variant.kernel))
+    if (!cln_choice_next(&(cln_choice){.job = &variant.job, .profile = &profile}, &variant.kernel))
         exit(EXIT_FAILURE);
-    variant.stages_book = cln_stages_book(&variant.kernel, &variant.job, &limits);
+    variant.stages_book = cln_stages_book(&variant.kernel, &variant.job, &profile);
     variant.controlled |= cln_tile_m(&variant.kernel) > 1;
     write_program(target, &variant);
 }
@@ -107,16 +104,16 @@ static void write_rounded(const char *target, known_device device, clinear_type 
 
 static void write_strategies(clinear_type type)
 {
-    const cln_limits limits = known_limits(AVX2_CPU);
+    const cln_profile profile = known_profile(AVX2_CPU);
     cln_variant variant = with_all_options(known_job(type, 1, 1, 256, CLINEAR_ROUNDED));
-    for (size_t i = 0; cln_strategy_at(i); i++) {
+    for (size_t i = 0; clinear_strategy_at(i); i++) {
         variant.kernel = cln_plain_kernel(cln_strategy_at(i));
         if (cln_rounds(&variant.kernel) &&
-            cln_kernel_objection(&variant.kernel, &variant.job, &limits))
+            cln_kernel_objection(&variant.kernel, &variant.job, &profile))
             continue;
         write_program("any", &variant);
         if (variant.kernel.strategy->packs) {
-            cln_variant packing = cln_packing_variant(&variant, limits.group_size);
+            cln_variant packing = cln_packing_variant(&variant, profile.group_size);
             write_program("any", &packing);
         }
     }
@@ -126,86 +123,88 @@ static void write_probes(void)
 {
     const cln_branch *branch;
     for (size_t i = 0; (branch = cln_branch_at(i)); i++) {
-        cln_source source;
-        if (cln_source_write_probe(branch, false, &source, NULL) != CLINEAR_OK)
-            exit(EXIT_FAILURE);
-        write_parts(branch->name, "probe", source.parts, source.part_count);
-        cln_source_free(&source);
+        cln_text text;
+        cln_write_probe(branch, false, &text);
+        write_text(branch->name, "probe", &text);
     }
 }
 
 /* ---- The plug-in's graphs -------------------------------------------------------------------- */
 
-static void write_source(const char *target, const plugin_source *source)
+static const cln_format *format_of(clinear_type type)
 {
-    write_parts(target, source->entry, source->parts, source->part_count);
+    return known_job(type, 1, 1, 1, CLINEAR_FAST).format;
 }
 
-static void write_attention(const char *target, const plugin_limits *limits,
-                            plugin_attention_kind kind)
+static void write_step(const char *target, known_device device, cln_job job)
 {
-    plugin_source source;
-    plugin_write_attend_split(&source, limits, &kind);
-    write_source(target, &source);
-    if (plugin_write_attend_tiled(&source, limits, &kind).queries)
-        write_source(target, &source);
+    cln_profile profile = known_profile(device);
+    job.format = job.format ? job.format : format_of(CLINEAR_F32);
+    job.numerics = cln_numerics_get(CLINEAR_ROUNDED);
+    job.branches = known_branches(device);
+    job.m += !job.m, job.n += !job.n, job.k += !job.k, job.batch = 1;
+    cln_kernel kernel;
+    if (!cln_choice_next(&(cln_choice){.job = &job, .profile = &profile}, &kernel))
+        exit(EXIT_FAILURE);
+    cln_text text;
+    cln_write_graph_program(&kernel, &job, &text);
+    write_text(target, kernel.strategy->name, &text);
+}
+
+static void write_attention(const char *target, known_device device, clinear_type type,
+                            uint64_t width)
+{
+    for (uint64_t tokens = 1; tokens <= 512; tokens *= 512)
+        write_step(target, device,
+                   (cln_job){CLN_ATTENTION, format_of(type), tokens, width, width,
+                             .of = {format_of(type), .ratio = 4, .capped = width == 256}});
+}
+
+static void write_for_cache(const char *target, known_device device, clinear_type type)
+{
+    bool quantized = type != CLINEAR_F16;
+    const cln_format *plain = format_of(CLINEAR_F32), *own = quantized ? format_of(type) : plain;
+    write_step(target, device, (cln_job){CLN_COPY, plain, .of.second = own});
+    if (quantized)
+        write_step(target, device, (cln_job){CLN_COPY, own, .of.second = plain});
+    const cln_details details = {.norms = true,
+                                 .staged = quantized,
+                                 .encoded = {CLINEAR_F32, own->info.type, own->info.type}};
+    write_step(target, device, (cln_job){CLN_HEADS, own, .k = 128, .of = details});
+    for (uint64_t width = 64; width <= (quantized ? 128 : 256); width *= 2)
+        write_attention(target, device, type, width);
 }
 
 static void write_graph_programs(const char *target, known_device device)
 {
-    static const char *const plain[] = {"argsort", "convolve", "join",
-                                        "routing", "slide",    "softmax"};
+    static const cln_job jobs[] = {
+        {.does = CLN_SORTING},
+        {.does = CLN_CONVOLUTION},
+        {.does = CLN_JOIN},
+        {.does = CLN_ROUTING},
+        {.does = CLN_SLIDE},
+        {.does = CLN_SOFTMAX},
+        {.does = CLN_MERGING},
+        {CLN_MAP, .of.expression = "activate(a, CLN_SILU) * b"},
+        {CLN_NORM, .k = 4096, .of.norm_kind = CLN_RMS_NORM},
+        {CLN_NORM, .k = 128, .of.norm_kind = CLN_GATED_NORM},
+        {CLN_NORM, .k = 4096, .of.norm_kind = CLN_CENTRED_NORM},
+        {CLN_RECURRENCE, .k = 128},
+        {CLN_RECURRENCE, .k = 128, .of.corrects = true},
+        {CLN_RECURRENCE, .k = 128, .of = {.corrects = true, .raw = true}},
+    };
     static const clinear_type caches[] = {CLINEAR_F16, CLINEAR_Q8_0, CLINEAR_Q4_0};
-    const clinear_device_info info = known_info(device);
-    const plugin_limits limits = plugin_limits_of(&info);
-    plugin_source source;
-    for (size_t i = 0; i < CLN_COUNT(plain); i++)
-        plugin_write_plain(&source, &limits, plain[i]), write_source(target, &source);
-    plugin_write_map(&source, &limits, "activate(a, CLN_SILU) * b"), write_source(target, &source);
-    plugin_write_norm(&source, &limits, CLN_RMS_NORM), write_source(target, &source);
-    plugin_write_norm(&source, &limits, CLN_GATED_NORM), write_source(target, &source);
-    plugin_write_norm(&source, &limits, CLN_CENTRED_NORM), write_source(target, &source);
-    for (int i = 0; i < 3; i++) {
-        plugin_write_recur(&source, &limits, &(plugin_recurrence_kind){128, i > 0, i > 1, false});
-        write_source(target, &source);
-    }
-    plugin_write_attend_merge(&source, &limits), write_source(target, &source);
-    for (const clinear_type *type = caches; type < caches + CLN_COUNT(caches); type++) {
-        bool quantized = *type != CLINEAR_F16;
-        clinear_type encoded = quantized ? *type : CLINEAR_F32;
-        plugin_write_copy(&source, &limits, CLINEAR_F32, *type), write_source(target, &source);
-        plugin_write_copy(&source, &limits, *type, CLINEAR_F32), write_source(target, &source);
-        plugin_write_heads(
-            &source, &limits,
-            &(plugin_heads_kind){true, quantized ? 128 : 0, {CLINEAR_F32, encoded, encoded}});
-        write_source(target, &source);
-        for (uint32_t width = 64; width <= (quantized ? 128 : 256); width *= 2)
-            write_attention(target, &limits,
-                            (plugin_attention_kind){*type, *type, width, width, 4, width == 256});
-    }
-}
-
-static void write_attention_by_tiles(const char *target, const char *branch)
-{
-    const clinear_device_info info = known_info(H100);
-    plugin_limits limits = plugin_limits_of(&info);
-    limits.tiles = branch;
-    for (int i = 0; i < 4; i++) {
-        clinear_type type = i / 2 ? CLINEAR_Q8_0 : CLINEAR_F16;
-        plugin_source source;
-        if (!plugin_write_attend_crews(
-                 &source, &limits, &(plugin_attention_kind){type, type, 128, 128, 4, false}, i % 2)
-                 .queries)
-            exit(EXIT_FAILURE);
-        write_source(target, &source);
-    }
+    for (size_t i = 0; i < CLN_COUNT(jobs); i++)
+        write_step(target, device, jobs[i]);
+    for (size_t i = 0; i < CLN_COUNT(caches); i++)
+        write_for_cache(target, device, caches[i]);
 }
 
 int main(void)
 {
     write_probes();
-    write_attention_by_tiles("nvidia", "nvidia");
-    write_attention_by_tiles("any", "portable");
+    write_attention("nvidia", H100, CLINEAR_F16, 128);
+    write_attention("nvidia", H100, CLINEAR_Q8_0, 128);
     for (size_t t = 0; t < CLN_COUNT(targets); t++)
         write_graph_programs(targets[t].name, targets[t].device);
     const clinear_type_info *type;

@@ -1,7 +1,7 @@
 """Fits the rules for large NVIDIA GPUs, and judges them on models that they were not fitted on.
 
 Usage: fit.py cases | sweep >times.txt     times the candidates on the fitted models' shapes
-       fit.py rules times.txt              writes src/select/fitted.inc
+       fit.py rules times.txt              writes src/kernels/fitted.inc
        fit.py trials | sweep >trials.txt   times the defaults and ggml on all models' shapes
        fit.py judge trials.txt             prints their ratios
 """
@@ -18,7 +18,7 @@ from candidates import block_of, candidates
 from models import FITTED, OTHER_FITTED_SHAPES, UNSEEN, fitted_shapes, unseen_shapes
 
 COMPUTE_UNITS = 132
-RULES = Path(__file__).parents[2] / "src/select/fitted.inc"
+RULES = Path(__file__).parents[2] / "src/kernels/fitted.inc"
 
 
 class Case(NamedTuple):

@@ -1,7 +1,7 @@
 #include "support/edges.h"
 
 #include "base/sizes.h"
-#include "select/kernel.h"
+#include "kernels/kernel.h"
 
 /* How far along k a work-group goes in one turn of its outer loop. */
 static size_t k_step(const cln_kernel *kernel, const cln_format *format)

@@ -1,6 +1,6 @@
 #include "support/known.h"
 
-#include "select/limits.h"
+#include "device/profile.h"
 
 #include <string.h>
 
@@ -49,11 +49,11 @@ clinear_device_info known_info(known_device device)
     return devices[device].info;
 }
 
-cln_limits known_limits(known_device device)
+cln_profile known_profile(known_device device)
 {
     cln_properties properties = devices[device];
     properties.quirks = cln_quirks_of(&properties.info);
-    return cln_limits_of(&properties);
+    return cln_profile_of(&properties);
 }
 
 cln_branches known_branches(known_device device)

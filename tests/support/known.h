@@ -2,7 +2,7 @@
 #ifndef TESTS_KNOWN_H
 #define TESTS_KNOWN_H
 
-#include "select/choice.h"
+#include "kernels/choice.h"
 
 typedef enum known_device {
     H100,
@@ -24,7 +24,7 @@ typedef enum known_device {
 } known_device;
 
 clinear_device_info known_info(known_device device);
-cln_limits known_limits(known_device device);
+cln_profile known_profile(known_device device);
 
 /* Those that would pass their probes there. */
 cln_branches known_branches(known_device device);

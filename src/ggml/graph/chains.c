@@ -8,7 +8,7 @@ enum { USUAL_WIDTH = 128 };
 
 typedef struct {
     plugin_window *window;
-    const plugin_limits *limits;
+    int64_t most_staged; /* of a head's values */
     plugin_chain chains[CLN_CHAINS];
     size_t count;
     const struct ggml_tensor *rope, *mixer; /* of any chain so far */
@@ -112,7 +112,7 @@ static void follow_scale(follower *at)
 static bool can_stage(const follower *at, int64_t unit)
 {
     int64_t width = at->chain->from.ne[0];
-    return width % unit == 0 && width <= plugin_most_staged(at->limits);
+    return width % unit == 0 && width <= at->most_staged;
 }
 
 /* llama.cpp mixes the heads of a quantized cache with a Hadamard matrix. */
@@ -198,7 +198,7 @@ static bool fits_local_memory(const follower *at)
     bool staged = false, too_wide = false;
     for (const plugin_chain *chain = at->chains; chain < at->chains + at->count; chain++) {
         staged |= plugin_is_staged(chain);
-        too_wide |= chain->from.ne[0] > plugin_most_staged(at->limits);
+        too_wide |= chain->from.ne[0] > at->most_staged;
     }
     return !(staged && too_wide);
 }
@@ -207,7 +207,9 @@ static bool fits_local_memory(const follower *at)
 bool plugin_fuse_heads(plugin_builder *builder, plugin_window *window)
 {
     const struct ggml_tensor *node = window->nodes[0];
-    follower at = {.window = window, .limits = &builder->limits, .has_heads = true};
+    follower at = {.window = window,
+                   .most_staged = (int64_t)cln_most_staged(&builder->profile),
+                   .has_heads = true};
     begin_chain(&at, *node->src[0], node);
     *(plugin_op_of(node) == PLUGIN_ROPE ? &at.chain->rope : &at.chain->norm) = node;
     follow_to_end(&at);
@@ -268,7 +270,7 @@ bool plugin_fuse_projections(plugin_builder *builder, plugin_window *window)
     if (count < 2 || ggml_nbytes(&results) > builder->device->scratch_bytes)
         return false;
 
-    follower at = {.window = window, .limits = &builder->limits};
+    follower at = {.window = window, .most_staged = (int64_t)cln_most_staged(&builder->profile)};
     bool stores = false;
     for (size_t i = 0; i < count; column += nodes[i++]->ne[0]) {
         int64_t length = nodes[i]->ne[0];

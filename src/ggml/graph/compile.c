@@ -2,6 +2,7 @@
 
 #include "ggml/graph/fusions.h"
 #include "ggml/ops/table.h"
+#include "op/context.h"
 
 #include <stdlib.h>
 
@@ -26,12 +27,12 @@ static void emit_in_any_group(plugin_builder *builder, const struct ggml_tensor 
     if (plugin_keeps_x_precise(node))
         builder->numerics = CLINEAR_FAST;
     plugin_emit(builder, node);
-    while (builder->error.status == CLINEAR_BUILD_FAILED && builder->limits.lanes > 1) {
+    while (builder->error.status == CLINEAR_BUILD_FAILED && builder->profile.group_size > 1) {
         plugin_take_back(builder, before);
-        builder->limits.most_lanes = builder->limits.lanes /= 2;
+        builder->profile.group_size /= 2;
         plugin_emit(builder, node);
     }
-    builder->limits = builder->device->limits;
+    builder->profile = builder->device->context->profile;
     builder->numerics = builder->device->numerics;
 }
 
@@ -74,7 +75,7 @@ clinear_status plugin_compile(plugin_device *device, const struct ggml_cgraph *g
                               plugin_plans *plans)
 {
     plugin_builder builder = {
-        .device = device, .limits = device->limits, .numerics = device->numerics};
+        .device = device, .profile = device->context->profile, .numerics = device->numerics};
     bool *fusable = calloc((size_t)graph->n_nodes + 1, sizeof *fusable);
     if (!plugin_allocated(fusable))
         return CLINEAR_OUT_OF_MEMORY;

@@ -1,13 +1,12 @@
 /* Flash attention: which strategy, and into how many splits the cells are cut. */
+#include "kernels/attention.h"
 #include "ggml/ops/ops.h"
 #include "ggml/ops/table.h"
 
 enum {
     MOST_WIDTH = 576,
-    LEAST_TILED_TOKENS = 16,
     LEAST_COUNTED_WIDTHS = 128,
     LONGEST_GROUP = 4,       /* times a compute unit's share of a launch */
-    GROUPS_PER_UNIT = 2,     /* that splitting aims for; crews fill a unit with one */
     MOST_UNSPLIT_CELLS = 256 /* fewer are done before a merge could be launched */
 };
 
@@ -57,23 +56,12 @@ static cln_attention describe(const struct ggml_tensor *node)
     };
 }
 
-static plugin_attention_tile choose_strategy(plugin_source *source, const plugin_limits *limits,
-                                             cln_attention *is)
+static cln_job job_of(const cln_attention *is)
 {
-    const plugin_attention_kind kind = {is->k.type,    is->v.type, is->k.size[0],
-                                        is->v.size[0], is->ratio,  is->softcap != 0};
-    size_t tokens = is->q.size[1];
-    bool few = tokens < LEAST_TILED_TOKENS;
-    plugin_attention_tile tile = plugin_write_attend_crews(source, limits, &kind, few);
-    if (!tile.queries && !few)
-        tile = plugin_write_attend_tiled(source, limits, &kind);
-    if (tile.queries) {
-        is->bands = (unsigned)plugin_div_up(tokens * is->ratio, tile.queries);
-    } else {
-        tile = plugin_write_attend_split(source, limits, &kind);
-        is->bands = (unsigned)(tokens * plugin_div_up(is->ratio, tile.queries));
-    }
-    return tile;
+    return (cln_job){
+        CLN_ATTENTION, plugin_format_of(is->k.type),
+        is->q.size[1], is->v.size[0],
+        is->k.size[0], .of = {plugin_format_of(is->v.type), is->ratio, .capped = is->softcap != 0}};
 }
 
 /* The merge is built before it is first needed, so that a growing context never waits for it. */
@@ -81,15 +69,11 @@ static void add_merge(plugin_builder *builder, const struct ggml_tensor *node,
                       const struct ggml_tensor *parts, cln_attention is)
 {
     size_t before = builder->plans.count;
-    plugin_source source;
-    plugin_write_attend_merge(&source, &builder->limits);
+    const cln_job job = {CLN_MERGING, .m = is.splits > 1 ? (uint64_t)ggml_nelements(node) : 1};
     is.out = plugin_describe(node);
-    plugin_add_launch(
-        builder,
-        &(plugin_launch){&source, PLUGIN_TENSORS(parts, node->src[4], node), PLUGIN_ARGUMENTS(is),
-                         .groups = is.splits > 1
-                                       ? plugin_div_up((size_t)ggml_nelements(node), source.lanes)
-                                       : 1});
+    plugin_add_launch(builder, &(plugin_launch){plugin_choose(builder, job),
+                                                PLUGIN_TENSORS(parts, node->src[4], node),
+                                                PLUGIN_ARGUMENTS(is)});
     if (is.splits == 1)
         plugin_plans_cut(&builder->plans, before);
 }
@@ -101,19 +85,19 @@ static struct ggml_tensor parts_of(const plugin_device *device, const struct ggm
 }
 
 /* A work-group's multiplications for each cell. A narrow head takes a lane nearly as many turns. */
-static uint64_t cell_work(const cln_attention *is, plugin_attention_tile tile)
+static uint64_t cell_work(const plugin_kernel *kernel)
 {
-    return (uint64_t)tile.queries * MAX(is->k.size[0] + is->v.size[0], LEAST_COUNTED_WIDTHS);
+    return kernel->needs.rows * MAX(kernel->job.k + kernel->job.n, LEAST_COUNTED_WIDTHS);
 }
 
 /* So that no work-group runs long enough for a watchdog, or a driver that cuts loops short. */
-static size_t least_splits(const plugin_limits *limits, const cln_attention *is,
-                           plugin_attention_tile tile, uint32_t lanes)
+static uint64_t least_splits(const cln_profile *profile, const plugin_kernel *kernel,
+                             uint64_t cells)
 {
-    uint64_t work =
-        MIN(LONGEST_GROUP * limits->work / limits->compute_units, limits->lane_work * lanes);
-    uint64_t tiles = MAX(work / cell_work(is, tile) / tile.cells, 1);
-    return plugin_div_up(MAX(is->k.size[1], 1), (size_t)MIN(tiles * tile.cells, UINT32_MAX));
+    uint64_t work = MIN(LONGEST_GROUP * plugin_launch_work(profile) / profile->compute_units,
+                        cln_mul(plugin_lane_work(profile), cln_lanes(&kernel->chosen)));
+    uint64_t step = kernel->needs.step;
+    return cln_div_up(cells, MAX(work / cell_work(kernel) / step, 1) * step);
 }
 
 /* Each token has its own rows of q, of the mask and of the result. */
@@ -135,12 +119,12 @@ static void emit_tokens(plugin_builder *builder, const struct ggml_tensor *node,
 void plugin_emit_attention(plugin_builder *builder, const struct ggml_tensor *node)
 {
     cln_attention is = describe(node);
-    plugin_source source;
-    plugin_attention_tile tile = choose_strategy(&source, &builder->limits, &is);
+    plugin_kernel kernel = plugin_choose(builder, job_of(&is));
+    is.bands = (unsigned)cln_attention_bands(&kernel.chosen, &kernel.job);
 
     struct ggml_tensor parts = parts_of(builder->device, node);
-    size_t least = least_splits(&builder->limits, &is, tile, source.lanes),
-           most = MAX(builder->device->scratch_bytes / ggml_nbytes(&parts), 1);
+    uint64_t cells = MAX(is.k.size[1], 1), least = least_splits(&builder->profile, &kernel, cells),
+             most = MAX(builder->device->scratch_bytes / ggml_nbytes(&parts), 1);
     int64_t tokens = node->ne[2];
     bool mask_is_cut =
         node->src[3] && plugin_chunk_at(node->src[3], 0).length < ggml_nbytes(node->src[3]);
@@ -149,22 +133,21 @@ void plugin_emit_attention(plugin_builder *builder, const struct ggml_tensor *no
         emit_tokens(builder, node, tokens / 2, tokens - tokens / 2);
         return;
     }
-    size_t cells = MAX(is.k.size[1], 1), bands = (size_t)is.bands * is.k.size[2] * is.q.size[3];
-    size_t wanted = cells > MOST_UNSPLIT_CELLS
-                        ? (size_t)(builder->limits.tiles ? 1 : GROUPS_PER_UNIT) *
-                              builder->limits.compute_units / bands
-                        : 1;
-    size_t splits = MAX(MIN(MAX(wanted, least), most), 1);
-    is.split_cells = (unsigned)plugin_div_up(plugin_div_up(cells, splits), tile.cells) * tile.cells;
-    is.splits = (unsigned)plugin_div_up(cells, is.split_cells);
+    uint64_t bands = (uint64_t)is.bands * is.k.size[2] * is.q.size[3];
+    uint64_t wanted = cells > MOST_UNSPLIT_CELLS
+                          ? kernel.chosen.is.fill * builder->profile.compute_units / bands
+                          : 1;
+    uint64_t splits = MAX(MIN(MAX(wanted, least), most), 1);
+    is.split_cells = (unsigned)cln_round_up(cln_div_up(cells, splits), kernel.needs.step);
+    is.splits = (unsigned)cln_div_up(cells, is.split_cells);
 
     const struct ggml_tensor *out = is.splits > 1 ? &parts : node,
                              *const *from = (const struct ggml_tensor *const *)node->src;
     is.out = plugin_describe(out);
     plugin_add_launch(
         builder,
-        &(plugin_launch){&source, PLUGIN_TENSORS(from[0], from[1], from[2], from[3], from[4], out),
+        &(plugin_launch){kernel, PLUGIN_TENSORS(from[0], from[1], from[2], from[3], from[4], out),
                          PLUGIN_ARGUMENTS(is), .groups = bands * is.splits,
-                         .group_work = cell_work(&is, tile) * is.split_cells});
+                         .group_work = cell_work(&kernel) * is.split_cells});
     add_merge(builder, node, &parts, is);
 }

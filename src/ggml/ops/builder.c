@@ -1,8 +1,12 @@
 #include "ggml/ops/builder.h"
 
+#include "kernels/choice.h"
+#include "op/context.h"
+#include "op/plan.h"
+
 #include <stdlib.h>
 
-enum { MOST_BUFFERS = 16, LEAST_LANE_WORK = 16 };
+enum { LEAST_LANE_WORK = 16 };
 
 void plugin_plans_cut(plugin_plans *plans, size_t count)
 {
@@ -62,39 +66,59 @@ void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc)
         clinear_plan_create(device->context, &own, plan, &builder->error);
 }
 
+const cln_format *plugin_format_of(enum ggml_type type)
+{
+    const cln_format *format = NULL;
+    cln_format_get(type, &format, NULL);
+    return format;
+}
+
+/* Every operation has a kernel that needs one lane, and next to no local memory. */
+plugin_kernel plugin_choose(const plugin_builder *builder, cln_job job)
+{
+    job.format = job.format ? job.format : plugin_format_of(GGML_TYPE_F32);
+    job.n = MAX(job.n, 1), job.k = MAX(job.k, 1), job.batch = 1;
+    job.numerics = cln_numerics_get(builder->device->numerics);
+    job.branches = builder->device->branches;
+    char tuned[CLN_KERNEL_NAME_SIZE];
+    cln_choice choice = {
+        &job, &builder->profile,
+        .tuned = cln_preferences_find(&builder->device->context->preferences, &job, tuned)};
+    plugin_kernel kernel = {.job = job};
+    GGML_ASSERT(cln_choice_next(&choice, &kernel.chosen));
+    kernel.needs = kernel.chosen.strategy->needs(&kernel.chosen, &job);
+    return kernel;
+}
+
 void plugin_add_launch(plugin_builder *builder, const plugin_launch *launch)
 {
-    const plugin_source *source = launch->source;
-    cl_mem buffers[MOST_BUFFERS];
+    const plugin_kernel *kernel = &launch->kernel;
+    const cln_profile *profile = &builder->profile;
+    cln_text text;
+    cln_write_graph_program(&kernel->chosen, &kernel->job, &text);
+    text.source.buffer_count = (cl_uint)launch->tensor_count;
+    text.source.values_size = launch->arguments_size;
+    cln_arguments arguments = {.values = launch->first_group};
     for (size_t i = 0; i < launch->tensor_count; i++)
-        buffers[i] = launch->tensors[i] ? plugin_chunk_at(launch->tensors[i], 0).buffer : NULL;
-    clinear_custom_desc desc = {
-        .size = sizeof desc,
-        .title = source->title,
-        .sources = source->parts,
-        .source_count = source->part_count,
-        .entry = source->entry,
-        .buffers = buffers,
-        .buffer_count = launch->tensor_count,
-        .value = launch->first_group,
-        .value_size = launch->arguments_size,
-        .group_size = source->lanes,
-    };
-    uint64_t group_work = MAX(launch->group_work, (uint64_t)LEAST_LANE_WORK * source->lanes);
-    if (group_work / source->lanes > builder->limits.lane_work &&
-        builder->error.status == CLINEAR_OK)
+        if (launch->tensors[i])
+            arguments.buffers[i] = plugin_chunk_at(launch->tensors[i], 0).buffer;
+
+    uint64_t lanes = cln_lanes(&kernel->chosen),
+             group_work = MAX(launch->group_work, LEAST_LANE_WORK * lanes);
+    if (group_work / lanes > plugin_lane_work(profile) && builder->error.status == CLINEAR_OK)
         builder->error =
             (clinear_error){CLINEAR_UNSUPPORTED, "the driver would cut its loops short"};
-    size_t at_once =
-        (size_t)MIN(MAX(builder->limits.work / group_work, builder->limits.compute_units),
-                    builder->limits.groups);
+    uint64_t groups =
+        launch->groups ? launch->groups : cln_div_up(kernel->job.m, kernel->needs.rows);
+    uint64_t at_once =
+        MIN(MAX(plugin_launch_work(profile) / group_work, profile->compute_units), profile->groups);
     clinear_plan **plan;
-    for (size_t first = 0; first < launch->groups && (plan = next_plan(builder));
-         first += at_once) {
+    for (uint64_t first = 0; first < groups && (plan = next_plan(builder)); first += at_once) {
         *launch->first_group = (unsigned)first;
-        desc.groups[0] = MIN(at_once, launch->groups - first);
-        desc.work = desc.groups[0] * group_work;
-        clinear_plan_create_custom(builder->device->context, &desc, plan, &builder->error);
+        size_t count = (size_t)MIN(at_once, groups - first);
+        arguments.work = count * group_work;
+        cln_plan_launch(builder->device->context, &text.source, &arguments, count, plan,
+                        &builder->error);
     }
 }
 
@@ -115,6 +139,6 @@ cln_tensor plugin_describe(const struct ggml_tensor *tensor)
 
 cln_slopes plugin_slopes_of(float max_bias, int64_t heads)
 {
-    uint32_t regular_heads = plugin_lanes_for((uint64_t)heads, (uint32_t)heads);
+    uint32_t regular_heads = (uint32_t)cln_power_of_two_from((uint64_t)heads + 1) / 2;
     return (cln_slopes){-MAX(max_bias, 0) / (float)regular_heads, regular_heads};
 }

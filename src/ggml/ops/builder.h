@@ -2,9 +2,10 @@
 #ifndef PLUGIN_BUILDER_H
 #define PLUGIN_BUILDER_H
 
+#include "base/sizes.h"
 #include "ggml/memory.h"
 #include "ggml/ops/names.h"
-#include "ggml/ops/programs.h"
+#include "kernels/graph.h"
 
 typedef struct {
     clinear_plan *plan; /* NULL for a detour */
@@ -20,7 +21,7 @@ typedef struct {
 
 typedef struct {
     plugin_device *device;
-    plugin_limits limits;      /* the device's, or less */
+    cln_profile profile;       /* the device's, or less */
     clinear_numerics numerics; /* of products */
     const char *origin;
     plugin_plans plans;
@@ -37,14 +38,27 @@ bool plugin_take_back(plugin_builder *builder, size_t count);
 void plugin_add_detour(plugin_builder *builder, int node);
 void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc);
 
+/* An operation of cl/graph, and the kernel that is to do it. */
+typedef struct {
+    cln_job job;
+    cln_kernel chosen;
+    cln_needs needs;
+} plugin_kernel;
+
+/* What the job leaves at zero is F32, or one. */
+plugin_kernel plugin_choose(const plugin_builder *builder, cln_job job);
+
+/* The type is one that we can decode. */
+const cln_format *plugin_format_of(enum ggml_type type);
+
 /* One of cl/graph's kernels, in as many launches as keep each in bounds. */
 typedef struct {
-    const plugin_source *source;
+    plugin_kernel kernel;
     const struct ggml_tensor *const *tensors; /* one for each buffer, or NULL */
     size_t tensor_count;
     unsigned int *first_group; /* at the start of the arguments */
     size_t arguments_size;
-    size_t groups;
+    uint64_t groups;     /* 0 for as many as the job's rows take */
     uint64_t group_work; /* multiplications; 0 for a few in each lane */
 } plugin_launch;
 
@@ -52,6 +66,17 @@ typedef struct {
     .tensors = (const struct ggml_tensor *[]){__VA_ARGS__},                                        \
     .tensor_count = sizeof((const struct ggml_tensor *[]){__VA_ARGS__}) / sizeof(void *)
 #define PLUGIN_ARGUMENTS(is) .first_group = &(is).first_group, .arguments_size = sizeof(is)
+
+/* A multiplication takes these kernels longer than a product's, and up to two turns of a loop. */
+static inline uint64_t plugin_launch_work(const cln_profile *profile)
+{
+    return profile->class == CLN_LARGE_NVIDIA_GPU ? profile->work : profile->work / 4;
+}
+
+static inline uint64_t plugin_lane_work(const cln_profile *profile)
+{
+    return profile->loop_turns / 2;
+}
 
 void plugin_add_launch(plugin_builder *builder, const plugin_launch *launch);
 

@@ -1,26 +1,23 @@
 /* Operations that move values: copies, conversions, and picking rows. */
 #include "ggml/ops/ops.h"
 
-#include <string.h>
-
-/* Only the library's products have those. */
-static bool has_codebook(clinear_type type)
-{
-    return strncmp(clinear_type_get(type)->name, "IQ", 2) == 0 &&
-           clinear_type_get(type)->name[2] < '4';
-}
-
-/* A lane's unit must lie in one row on both sides. */
+/* A lane's unit must lie in one row on both sides. Only products have the codebooks. */
 static bool can_copy(const struct ggml_tensor *from, const struct ggml_tensor *to)
 {
     if (ggml_is_quantized(from->type))
-        return plugin_can_decode(from->type) && !has_codebook(from->type) &&
+        return plugin_can_decode(from->type) && !plugin_format_of(from->type)->book &&
                plugin_has_packed_rows(from) && plugin_is_plain(to->type) && to->ne[0] % 8 == 0;
     if (ggml_is_quantized(to->type))
         return plugin_can_encode(to->type) && plugin_is_plain(from->type) &&
                from->ne[0] % ggml_blck_size(to->type) == 0;
     return (plugin_is_plain(from->type) && plugin_is_plain(to->type)) ||
            (from->type == GGML_TYPE_I32 && to->type == GGML_TYPE_I32);
+}
+
+/* Plain types are arguments, so one program serves them all. */
+static const cln_format *format_for_copy(const struct ggml_tensor *tensor)
+{
+    return plugin_format_of(ggml_is_quantized(tensor->type) ? tensor->type : GGML_TYPE_F32);
 }
 
 static void add_copy(plugin_builder *builder, const struct ggml_tensor *from,
@@ -33,12 +30,12 @@ static void add_copy(plugin_builder *builder, const struct ggml_tensor *from,
                    .scatters = scatters};
     if (rows)
         is.from.size[1] = is.to.size[1] = (unsigned)walked->ne[1];
-    plugin_source source;
-    is.count = (unsigned)ggml_nelements(walked) /
-               plugin_write_copy(&source, &builder->limits, is.from.type, is.to.type);
-    plugin_add_launch(builder, &(plugin_launch){&source, PLUGIN_TENSORS(from, rows, to),
-                                                PLUGIN_ARGUMENTS(is),
-                                                .groups = plugin_div_up(is.count, source.lanes)});
+    cln_job job = {CLN_COPY, format_for_copy(from), .of.second = format_for_copy(to)};
+    job.m = is.count =
+        (unsigned)ggml_nelements(walked) / cln_copied_together(job.format, job.of.second);
+    plugin_add_launch(builder,
+                      &(plugin_launch){plugin_choose(builder, job), PLUGIN_TENSORS(from, rows, to),
+                                       PLUGIN_ARGUMENTS(is)});
 }
 
 bool plugin_supports_copy(const plugin_device *device, const struct ggml_tensor *node)
@@ -75,12 +72,10 @@ static void add_join(plugin_builder *builder, const struct ggml_tensor *node, cl
     is.a = plugin_describe(node->src[0]);
     is.b = plugin_describe(node->src[1]);
     is.out = plugin_describe(node);
-    plugin_source source;
-    plugin_write_plain(&source, &builder->limits, "join");
     plugin_add_launch(builder,
-                      &(plugin_launch){&source, PLUGIN_TENSORS(node->src[0], node->src[1], node),
-                                       PLUGIN_ARGUMENTS(is),
-                                       .groups = plugin_div_up(is.count, source.lanes)});
+                      &(plugin_launch){plugin_choose(builder, (cln_job){CLN_JOIN, .m = is.count}),
+                                       PLUGIN_TENSORS(node->src[0], node->src[1], node),
+                                       PLUGIN_ARGUMENTS(is)});
 }
 
 void plugin_emit_concat(plugin_builder *builder, const struct ggml_tensor *node)

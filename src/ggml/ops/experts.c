@@ -74,13 +74,11 @@ static void add_grouped(plugin_builder *builder, const plugin_product *product)
     is.x_rows_per_token = (unsigned)x->ne[1];
     struct ggml_tensor table =
         plugin_scratch_rows(builder->device, GGML_TYPE_I32, (int64_t)table_words(&is), 1);
-    plugin_source source;
-    plugin_write_plain(&source, &builder->limits, "routing");
+    plugin_kernel kernel = plugin_choose(builder, (cln_job){CLN_ROUTING, .m = is.experts});
     for (is.counted = 0; is.counted < 2; is.counted++)
-        plugin_add_launch(builder,
-                          &(plugin_launch){&source, PLUGIN_TENSORS(ids, &table),
-                                           PLUGIN_ARGUMENTS(is), .groups = is.experts,
-                                           .group_work = 2 * (uint64_t)ggml_nelements(ids)});
+        plugin_add_launch(
+            builder, &(plugin_launch){kernel, PLUGIN_TENSORS(ids, &table), PLUGIN_ARGUMENTS(is),
+                                      .group_work = 2 * (uint64_t)ggml_nelements(ids)});
 
     plugin_chunks chunks[4];
     clinear_plan_desc desc = describe(product, 0, chunks);

@@ -107,10 +107,7 @@ void plugin_emit_chains(plugin_builder *builder, const plugin_chain *chains, siz
     enum { FROM, POSITIONS, FACTORS, MIXERS, OF_CHAINS, FOR_EACH = 4 };
     const struct ggml_tensor *tensors[OF_CHAINS + FOR_EACH * CLN_CHAINS] = {&chains->from};
     cln_heads is = {0};
-    plugin_heads_kind kind = {0};
-    size_t groups = 0;
-    uint32_t widest = 0;
-    bool staged = false;
+    cln_job job = {.does = CLN_HEADS};
     for (size_t i = 0; i < count; i++) {
         const plugin_chain *chain = &chains[i];
         const struct ggml_tensor **own = &tensors[OF_CHAINS + FOR_EACH * i];
@@ -122,17 +119,15 @@ void plugin_emit_chains(plugin_builder *builder, const plugin_chain *chains, siz
         if (chain->mixer)
             tensors[MIXERS] = chain->mixer;
         is.chains[i] = describe_chain(chain);
-        groups += is.chains[i].groups;
-        widest = MAX(widest, is.chains[i].from.size[0]);
-        kind.norms |= chain->norm != NULL;
-        kind.encoded[i] = ggml_is_quantized(chain->to.type) ? chain->to.type : GGML_TYPE_F32;
-        staged |= plugin_is_staged(chain);
+        job.m += is.chains[i].groups;
+        job.k = MAX(job.k, is.chains[i].from.size[0]);
+        job.of.norms |= chain->norm != NULL;
+        job.of.staged |= plugin_is_staged(chain);
+        if (ggml_is_quantized(chain->to.type))
+            job.format = plugin_format_of(job.of.encoded[i] = chain->to.type);
     }
-    kind.staged_width = staged ? widest : 0;
-    plugin_source source;
-    plugin_write_heads(&source, &builder->limits, &kind);
-    plugin_add_launch(builder, &(plugin_launch){&source, tensors, sizeof tensors / sizeof *tensors,
-                                                PLUGIN_ARGUMENTS(is), .groups = groups});
+    plugin_add_launch(builder, &(plugin_launch){plugin_choose(builder, job), tensors,
+                                                CLN_COUNT(tensors), PLUGIN_ARGUMENTS(is)});
 }
 
 void plugin_emit_rope(plugin_builder *builder, const struct ggml_tensor *node)

@@ -83,12 +83,10 @@ static void add_map(plugin_builder *builder, const char *expression, const struc
     is.a = plugin_describe(a), is.b = plugin_describe(b), is.out = plugin_describe(out);
     is.rows_of_b = plugin_describe(rows);
     is.flat = !rows && is_flat(a, out) && is_flat(b, out) && is_flat(out, out);
-    plugin_source source;
-    plugin_write_map(&source, &builder->limits, expression);
-    plugin_add_launch(
-        builder,
-        &(plugin_launch){&source, PLUGIN_TENSORS(a, b, rows, out), PLUGIN_ARGUMENTS(is),
-                         .groups = plugin_div_up(is.count, (size_t)CLN_MAP_EACH * source.lanes)});
+    const cln_job job = {CLN_MAP, .m = is.count, .of.expression = expression};
+    plugin_add_launch(builder,
+                      &(plugin_launch){plugin_choose(builder, job), PLUGIN_TENSORS(a, b, rows, out),
+                                       PLUGIN_ARGUMENTS(is)});
 }
 
 void plugin_emit_blanking(plugin_builder *builder, const struct ggml_tensor *rows,

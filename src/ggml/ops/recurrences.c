@@ -39,14 +39,12 @@ static void emit_convolve(plugin_builder *builder, const struct ggml_tensor *nod
                           .bias = plugin_describe(bias),
                           .out = plugin_describe(out),
                           .activates = activates};
-    size_t lanes =
-        (size_t)(out->ne[0] * out->ne[2]) * plugin_div_up(is.out.size[1], CLN_CONVOLVED_EACH);
-    plugin_source source;
-    plugin_write_plain(&source, &builder->limits, "convolve");
-    plugin_add_launch(
-        builder,
-        &(plugin_launch){&source, PLUGIN_TENSORS(node->src[0], node->src[1], bias, out),
-                         PLUGIN_ARGUMENTS(is), .groups = plugin_div_up(lanes, source.lanes)});
+    const cln_job job = {CLN_CONVOLUTION, .m = (uint64_t)(out->ne[0] * out->ne[2]) *
+                                               cln_div_up(is.out.size[1], CLN_CONVOLVED_EACH)};
+    plugin_add_launch(builder,
+                      &(plugin_launch){plugin_choose(builder, job),
+                                       PLUGIN_TENSORS(node->src[0], node->src[1], bias, out),
+                                       PLUGIN_ARGUMENTS(is)});
 }
 
 static void emit_slide(plugin_builder *builder, const plugin_convolution *of)
@@ -68,12 +66,10 @@ static void emit_slide(plugin_builder *builder, const plugin_convolution *of)
                     .kept = plugin_describe(&kept),
                     .out = plugin_describe(of->out),
                     .cells = {plugin_describe(cells), (unsigned)cache->ne[1]}};
-    plugin_source source;
-    plugin_write_plain(&source, &builder->limits, "slide");
     plugin_add_launch(
-        builder, &(plugin_launch){
-                     &source, PLUGIN_TENSORS(&x, taps, of->bias, cells, cache, of->out),
-                     PLUGIN_ARGUMENTS(is), .groups = plugin_div_up(is.out.size[0], source.lanes)});
+        builder, &(plugin_launch){plugin_choose(builder, (cln_job){CLN_SLIDE, .m = is.out.size[0]}),
+                                  PLUGIN_TENSORS(&x, taps, of->bias, cells, cache, of->out),
+                                  PLUGIN_ARGUMENTS(is)});
 }
 
 void plugin_emit_convolved(plugin_builder *builder, const plugin_convolution *of)
@@ -173,19 +169,19 @@ void plugin_emit_recurred(plugin_builder *builder, const plugin_recurrence *of)
     bool corrects = plugin_op_of(of->node) == PLUGIN_GATED_DELTA_NET, raw = corrects && of->rate;
     if (raw) /* a vector, where a scan's rates are a matrix */
         is.rate.stride[1] = is.rate.stride[0];
-    const plugin_recurrence_kind kind = {is.key.size[0], corrects, raw,
-                                         .wide_decay = (corrects ? is.gate : is.rate).size[0] > 1};
-    plugin_source source;
-    uint32_t rows = plugin_write_recur(&source, &builder->limits, &kind);
+    const cln_details details = {
+        .corrects = corrects, .raw = raw, .wide_decay = (corrects ? is.gate : is.rate).size[0] > 1};
+    plugin_kernel kernel = plugin_choose(
+        builder, (cln_job){CLN_RECURRENCE, .m = is.rows, .k = is.key.size[0], .of = details});
     /* Each lane also adds up its row's parts, for a few dot products. */
-    uint64_t token_work = 8 * rows * kind.width + 2 * source.lanes * (source.lanes / rows);
-    plugin_add_launch(builder,
-                      &(plugin_launch){&source,
-                                       PLUGIN_TENSORS(of->query, of->key, of->value, &of->gate,
-                                                      &of->strength, of->rate, of->bias, of->state,
-                                                      of->cells, of->node, of->kept),
-                                       PLUGIN_ARGUMENTS(is), .groups = plugin_div_up(is.rows, rows),
-                                       .group_work = token_work * is.value.size[2]});
+    uint64_t rows = kernel.needs.rows, lanes = cln_lanes(&kernel.chosen),
+             token_work = 8 * rows * kernel.job.k + 2 * lanes * (lanes / rows);
+    plugin_add_launch(
+        builder, &(plugin_launch){
+                     kernel,
+                     PLUGIN_TENSORS(of->query, of->key, of->value, &of->gate, &of->strength,
+                                    of->rate, of->bias, of->state, of->cells, of->node, of->kept),
+                     PLUGIN_ARGUMENTS(is), .group_work = token_work * is.value.size[2]});
 }
 
 void plugin_emit_recurrence(plugin_builder *builder, const struct ggml_tensor *node)

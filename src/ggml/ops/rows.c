@@ -19,12 +19,11 @@ static void emit_norm(plugin_builder *builder, uint32_t kind, const struct ggml_
                    .addend = plugin_describe(addend),
                    .out = plugin_describe(out),
                    .epsilon = ggml_get_op_params_f32(node, 0)};
-    plugin_source source;
-    plugin_write_norm(&source, &builder->limits, kind);
-    plugin_add_launch(builder,
-                      &(plugin_launch){&source, PLUGIN_TENSORS(x, weight, addend, out),
-                                       PLUGIN_ARGUMENTS(is), .groups = (size_t)ggml_nrows(x),
-                                       .group_work = is.x.size[0]});
+    const cln_job job = {CLN_NORM, .m = (uint64_t)ggml_nrows(x), .k = is.x.size[0],
+                         .of.norm_kind = kind};
+    plugin_add_launch(builder, &(plugin_launch){plugin_choose(builder, job),
+                                                PLUGIN_TENSORS(x, weight, addend, out),
+                                                PLUGIN_ARGUMENTS(is), .group_work = job.k});
 }
 
 void plugin_emit_scaled_norm(plugin_builder *builder, const struct ggml_tensor *node,
@@ -65,12 +64,10 @@ void plugin_emit_softmax(plugin_builder *builder, const struct ggml_tensor *node
                       .out = plugin_describe(node),
                       .scale = ggml_get_op_params_f32(node, 0),
                       .slopes = plugin_slopes_of(ggml_get_op_params_f32(node, 1), x->ne[2])};
-    plugin_source source;
-    plugin_write_plain(&source, &builder->limits, "softmax");
-    plugin_add_launch(builder,
-                      &(plugin_launch){&source, PLUGIN_TENSORS(x, mask, sinks, node),
-                                       PLUGIN_ARGUMENTS(is), .groups = (size_t)ggml_nrows(x),
-                                       .group_work = (uint64_t)3 * is.x.size[0]});
+    const cln_job job = {CLN_SOFTMAX, .m = (uint64_t)ggml_nrows(x), .k = is.x.size[0]};
+    plugin_add_launch(builder, &(plugin_launch){plugin_choose(builder, job),
+                                                PLUGIN_TENSORS(x, mask, sinks, node),
+                                                PLUGIN_ARGUMENTS(is), .group_work = 3 * job.k});
 }
 
 bool plugin_supports_argsort(const plugin_device *device, const struct ggml_tensor *node)
@@ -86,10 +83,8 @@ void plugin_emit_argsort(plugin_builder *builder, const struct ggml_tensor *node
                       .x = plugin_describe(x),
                       .out = plugin_describe(node),
                       .descending = ggml_get_op_params_i32(node, 0) == GGML_SORT_ORDER_DESC};
-    plugin_source source;
-    plugin_write_plain(&source, &builder->limits, "argsort");
+    plugin_kernel kernel = plugin_choose(builder, (cln_job){CLN_SORTING, .m = is.count});
     plugin_add_launch(builder,
-                      &(plugin_launch){&source, PLUGIN_TENSORS(x, node), PLUGIN_ARGUMENTS(is),
-                                       .groups = plugin_div_up(is.count, source.lanes),
-                                       .group_work = (uint64_t)source.lanes * is.x.size[0]});
+                      &(plugin_launch){kernel, PLUGIN_TENSORS(x, node), PLUGIN_ARGUMENTS(is),
+                                       .group_work = kernel.needs.rows * is.x.size[0]});
 }

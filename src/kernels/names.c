@@ -1,6 +1,6 @@
 /* Kernels as text. Only numbers come out of a name, so none of it reaches a compiler. */
 #include "base/error.h"
-#include "select/kernel.h"
+#include "kernels/kernel.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -25,6 +25,7 @@ static const setting settings[] = {
     {"unroll=", 1, {FIELD(unroll)}, 32},
     {"buffers=", 1, {FIELD(buffers)}, 2},
     {"bytes=", 1, {FIELD(bytes)}, 2},
+    {"fill=", 1, {FIELD(fill)}, 32},
     {"fixed=", 1, {FIELD(fixed)}, 1},
     {"rounds=", 1, {FIELD(rounds)}, 1},
 };
@@ -66,7 +67,7 @@ static bool read_settings(const char *text, cln_kernel *kernel)
 
 cln_kernel cln_plain_kernel(const cln_strategy *strategy)
 {
-    cln_kernel kernel = {strategy, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0}};
+    cln_kernel kernel = {strategy, {1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0}};
     read_settings(strategy->parameters, &kernel);
     return kernel;
 }
@@ -74,19 +75,26 @@ cln_kernel cln_plain_kernel(const cln_strategy *strategy)
 static clinear_status refuse_strategy(const char *name, clinear_error *error)
 {
     char known[CLN_KERNEL_NAME_SIZE] = "";
-    for (size_t i = 0, used = 0; cln_strategy_at(i); i++)
+    for (size_t i = 0, used = 0; clinear_strategy_at(i); i++)
         used += (size_t)snprintf(known + used, sizeof known - used, "%s%s", i ? ", " : "",
-                                 cln_strategy_at(i)->name);
+                                 clinear_strategy_at(i));
     return CLN_INVALID(error, "there is no kernel \"%.100s\": the strategies are %s", name, known);
 }
 
-clinear_status cln_kernel_parse(const char *name, cln_kernel *kernel, clinear_error *error)
+const cln_strategy *cln_strategy_named(const char *name)
 {
     size_t length = strcspn(name, ":");
     const cln_strategy *strategy;
     for (size_t i = 0; (strategy = cln_strategy_at(i)); i++)
         if (strlen(strategy->name) == length && strncmp(strategy->name, name, length) == 0)
             break;
+    return strategy;
+}
+
+clinear_status cln_kernel_parse(const char *name, cln_kernel *kernel, clinear_error *error)
+{
+    size_t length = strcspn(name, ":");
+    const cln_strategy *strategy = cln_strategy_named(name);
     if (!strategy)
         return refuse_strategy(name, error);
 

@@ -2,7 +2,7 @@
 #ifndef CLN_TUNING_H
 #define CLN_TUNING_H
 
-#include "select/kernel.h"
+#include "kernels/kernel.h"
 
 enum { CLN_TUNING_MAX_BYTES = 1 << 20 };
 

@@ -1,4 +1,4 @@
-#include "select/numerics.h"
+#include "kernels/numerics.h"
 
 #include "base/error.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "select/tuning.h"
+#include "kernels/tuning.h"
 
 #include "base/error.h"
 #include "base/text.h"
@@ -128,6 +128,12 @@ clinear_status cln_tuned_check(const cln_tuned *entry, clinear_error *error)
 
 /* ---- Looking up ------------------------------------------------------------------------------ */
 
+static bool does(const cln_tuned *entry, cln_operation operation)
+{
+    const cln_strategy *strategy = cln_strategy_named(entry->kernel);
+    return (strategy ? strategy->does : CLN_PRODUCT) == operation;
+}
+
 /* Prompts come in every length, so an entry also serves smaller m, down to just over half. */
 static cln_tuned *nearest(const cln_tuning *tuning, const cln_job *job)
 {
@@ -136,7 +142,8 @@ static cln_tuned *nearest(const cln_tuning *tuning, const cln_job *job)
         cln_tuned *entry = &tuning->entries[i];
         if (entry->n == job->n && entry->k == job->k && job->m <= entry->m &&
             job->m > entry->m / 2 && cln_same_name(entry->type, job->format->info.name) &&
-            cln_same_name(entry->numerics, job->numerics->name) && (!best || entry->m <= best->m))
+            cln_same_name(entry->numerics, job->numerics->name) && does(entry, job->does) &&
+            (!best || entry->m <= best->m))
             best = entry;
     }
     return best;

@@ -1,6 +1,10 @@
-#include "select/limits.h"
+#include "device/profile.h"
+
+#include "base/sizes.h"
 
 enum {
+    MOST_GROUPS = 65535, /* Mesa fails from one more on */
+
     /* What a large GPU's tiles need to be worth their size. */
     LARGE_GPU_UNITS = 48,
     LARGE_GPU_LOCAL_BYTES = 48 << 10,
@@ -16,9 +20,11 @@ enum {
     LARGE_WORK_PER_UNIT = 1 << 30
 };
 
+/* In the sense that most drivers give the word. */
 static uint64_t units_of(const cln_properties *device)
 {
-    return cln_compute_units(&device->info, &device->quirks);
+    bool counts_parts = device->quirks.units_in_one && device->info.kind != CLINEAR_DEVICE_CPU;
+    return cln_div_up(device->info.compute_units, counts_parts ? device->quirks.units_in_one : 1);
 }
 
 static bool is_large(const cln_properties *device)
@@ -44,23 +50,23 @@ static cln_device_class class_of(const cln_properties *device)
     case CLN_INTEL:
         return CLN_INTEL_GPU;
     case CLN_NVIDIA:
-        return is_large(device) ? CLN_LARGE_NVIDIA_GPU : CLN_OTHER_GPU;
+        return is_large(device) ? CLN_LARGE_NVIDIA_GPU : CLN_SMALL_NVIDIA_GPU;
     default:
         return CLN_OTHER_GPU;
     }
 }
 
-cln_limits cln_limits_of(const cln_properties *device)
+cln_profile cln_profile_of(const cln_properties *device)
 {
     cln_device_class class = class_of(device);
     bool slow = !(class & CLN_ANY_CPU) && !is_large(device);
-    return (cln_limits){
+    return (cln_profile){
         .class = class,
         .compute_units = units_of(device),
         .group_size = device->info.max_group_size,
         .local_bytes = device->info.local_memory_bytes,
         .private_bytes = class & CLN_ANY_CPU ? CPU_PRIVATE_BYTES : GPU_PRIVATE_BYTES,
-        .groups = cln_most_groups(&device->quirks),
+        .groups = device->quirks.first_groups ? device->quirks.first_groups : MOST_GROUPS,
         .work = units_of(device) * (slow ? SMALL_WORK_PER_UNIT : LARGE_WORK_PER_UNIT),
         .loop_turns = device->quirks.loop_turns ? device->quirks.loop_turns : UINT64_MAX,
     };

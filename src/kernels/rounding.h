@@ -2,7 +2,7 @@
 #ifndef CLN_ROUNDING_H
 #define CLN_ROUNDING_H
 
-#include "select/kernel.h"
+#include "kernels/kernel.h"
 
 const char *cln_dots_objection(const cln_kernel *kernel, const cln_job *job);
 cln_needs cln_dots_needs(const cln_kernel *kernel, const cln_job *job);
@@ -14,7 +14,6 @@ cln_kernel cln_packing_kernel(uint64_t group_size);
 uint64_t cln_packed_bytes(uint64_t batch, uint64_t rows, uint64_t k);
 
 /* What these take from the other strategies. */
-extern const char cln_unsound[], cln_too_large[];
 uint64_t cln_partials_bytes(const cln_kernel *kernel, const cln_job *job);
 
 #endif

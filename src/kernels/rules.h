@@ -2,7 +2,7 @@
 #ifndef CLN_RULES_H
 #define CLN_RULES_H
 
-#include "select/kernel.h"
+#include "kernels/kernel.h"
 
 #define CLN_TYPE_BIT(type) ((uint64_t)1 << (type))
 
@@ -23,6 +23,7 @@ typedef struct cln_rule {
     const char *kernel;
     unsigned devices; /* cln_device_class bits */
     uint64_t types;   /* CLN_TYPE_BIT bits */
+    cln_operation does;
     cln_layouts layouts;
     uint32_t least_m, max_m, max_n, least_k, max_k;
     uint32_t min_fill; /* work-groups for every hundred compute units */
@@ -30,8 +31,8 @@ typedef struct cln_rule {
         cost; /* neighbours that have one, and the same conditions on types and m, compete on it */
 } cln_rule;
 
-/* Best first; NULL past the last. */
-const cln_rule *cln_rule_at(size_t index);
+/* Of the rules of products, or of all those of a graph. Best first; NULL past the last. */
+const cln_rule *cln_rule_at(cln_operation does, size_t index);
 
 /* Parsed once, since a choice weighs many rules. */
 cln_kernel cln_kernel_of(const cln_rule *rule);

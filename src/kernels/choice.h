@@ -1,8 +1,9 @@
-/* The kernels that can do a job, best first: a pure function of the device's limits and the job. */
+/* The kernels that can do a job, best first: a pure function of the device's profile and the job.
+ */
 #ifndef CLN_CHOICE_H
 #define CLN_CHOICE_H
 
-#include "select/kernel.h"
+#include "kernels/kernel.h"
 
 /* Rules rank in the table's order. Neighbours that have a cost form one league, and rank by time.
  */
@@ -14,7 +15,7 @@ typedef struct cln_rank {
 
 typedef struct cln_choice {
     const cln_job *job;
-    const cln_limits *limits;
+    const cln_profile *profile;
     const char *forced; /* NULL, a strategy, or a strategy with parameters: a name that parses */
     const char *tuned;  /* NULL, or a kernel to offer before the rules' */
 

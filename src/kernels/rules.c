@@ -1,4 +1,4 @@
-#include "select/rules.h"
+#include "kernels/rules.h"
 
 #include "base/error.h"
 
@@ -10,10 +10,13 @@
 #define AMD CLN_AMD_GPU
 #define INTEL CLN_INTEL_GPU
 #define NVIDIA CLN_LARGE_NVIDIA_GPU
-#define OTHER CLN_OTHER_GPU
-#define WITH_TILES (NVIDIA | OTHER) /* NVIDIA's smaller GPUs may have them too */
-#define FEW_REGISTERS OTHER         /* Mali is among them, with 64 for a lane */
+#define ANY_NVIDIA (NVIDIA | CLN_SMALL_NVIDIA_GPU)
+#define OTHER (CLN_OTHER_GPU | CLN_SMALL_NVIDIA_GPU)
+#define WITH_TILES (NVIDIA | OTHER)
+#define FEW_REGISTERS OTHER /* Mali is among them, with 64 for a lane */
 #define ANY_GPU (R600 | AMD | INTEL | NVIDIA | OTHER)
+
+#define ANY_DEVICE (ANY_CPU | ANY_GPU)
 
 #define TYPE(name) CLN_TYPE_BIT(CLINEAR_##name)
 #define PLAIN (TYPE(F32) | TYPE(F16) | TYPE(BF16) | TYPE(F8_E4M3))
@@ -25,7 +28,7 @@
 /* A rule whose kernel cannot do a job is passed over: exact numerics, say, fall through the teams
  * and streams to the tiles and panels below them. */
 /* clang-format off */
-static const cln_rule rules[] = {
+static const cln_rule product_rules[] = {
     /* Kernels that round, and on NVIDIA's large GPUs all quantized matvec. */
     {"stream:each=1x64,depth=16384,unroll=4,rounds=1",
      CLN_WIDEST_CPU, TYPE(Q8_0) | TYPE(Q4_K) | TYPE(Q5_K) | TYPE(Q6_K), .max_m = 1},
@@ -37,7 +40,7 @@ static const cln_rule rules[] = {
      NVIDIA, QUANTIZED, .max_m = 1, .max_n = 64},
     {"team:lanes=1x1x256,each=1x1,slice=16,adjacent=32,unroll=4,fixed=0",
      NVIDIA, QUANTIZED, .max_m = 1, .max_n = 256, .least_k = 2048},
-#include "select/fitted.inc"
+#include "kernels/fitted.inc"
     {"dots:lanes=1x16x16,each=1x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1", AMD, QUANTIZED, .max_m = 1},
     {"dots:lanes=1x16x16,each=2x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1", AMD, QUANTIZED, .max_m = 4},
     {"dots:lanes=1x4x32,each=1x2,slice=16,depth=16,unroll=1,buffers=1,bytes=1", FEW_REGISTERS, QUANTIZED, .max_m = 1},
@@ -177,21 +180,28 @@ static const cln_rule rules[] = {
      .devices = ANY_GPU},
     {"team:lanes=1x1x8,each=1x4,slice=32,adjacent=8,unroll=1,fixed=0", .devices = ANY_GPU & ~R600},
     {"simple:lanes=1x32x1,slice=8", .devices = ANY_GPU},
-    {"simple:lanes=1x1x1,slice=8", .devices = ANY_CPU | ANY_GPU},
+    {"simple:lanes=1x1x1,slice=8", .devices = ANY_DEVICE},
+};
+
+static const cln_rule graph_rules[] = {
+#include "kernels/graph_rules.inc"
 };
 /* clang-format on */
 
-const cln_rule *cln_rule_at(size_t index)
+const cln_rule *cln_rule_at(cln_operation does, size_t index)
 {
-    return index < CLN_COUNT(rules) ? &rules[index] : NULL;
+    if (does == CLN_PRODUCT)
+        return index < CLN_COUNT(product_rules) ? &product_rules[index] : NULL;
+    return index < CLN_COUNT(graph_rules) ? &graph_rules[index] : NULL;
 }
 
 /* Each is parsed when first wanted, since parsing them all would delay a first result. */
 cln_kernel cln_kernel_of(const cln_rule *rule)
 {
-    static cln_kernel kernels[CLN_COUNT(rules)];
+    static cln_kernel of_products[CLN_COUNT(product_rules)], of_graphs[CLN_COUNT(graph_rules)];
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    cln_kernel *kernel = &kernels[rule - rules];
+    cln_kernel *kernel = rule->does == CLN_PRODUCT ? &of_products[rule - product_rules]
+                                                   : &of_graphs[rule - graph_rules];
     pthread_mutex_lock(&lock);
     if (!kernel->strategy)
         cln_kernel_parse(rule->kernel, kernel, NULL);
@@ -201,5 +211,5 @@ cln_kernel cln_kernel_of(const cln_rule *rule)
 
 const char *clinear_kernel_at(size_t index)
 {
-    return index < CLN_COUNT(rules) ? rules[index].kernel : NULL;
+    return index < CLN_COUNT(product_rules) ? product_rules[index].kernel : NULL;
 }

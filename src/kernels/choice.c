@@ -1,7 +1,7 @@
-#include "select/choice.h"
+#include "kernels/choice.h"
 
 #include "base/sizes.h"
-#include "select/rules.h"
+#include "kernels/rules.h"
 
 #include <string.h>
 
@@ -17,9 +17,9 @@ static bool has_layout(const cln_job *job, cln_layouts layouts)
     return layouts == CLN_ANY_LAYOUT || job->w_transposed;
 }
 
-static bool is_meant_for(const cln_rule *rule, const cln_job *job, const cln_limits *limits)
+static bool is_meant_for(const cln_rule *rule, const cln_job *job, const cln_profile *profile)
 {
-    return rule->devices & limits->class &&
+    return rule->does == job->does && rule->devices & profile->class &&
            (!rule->types || rule->types & CLN_TYPE_BIT(job->format->info.type)) &&
            job->m >= rule->least_m && within(job->m, rule->max_m) && within(job->n, rule->max_n) &&
            job->k >= rule->least_k && within(job->k, rule->max_k) && has_layout(job, rule->layouts);
@@ -37,7 +37,7 @@ static uint64_t predicted_time(const cln_cost *cost, const cln_kernel *kernel,
 {
     if (cost->resident == 0)
         return 0;
-    uint64_t all = group_count(kernel, choice->job), units = choice->limits->compute_units;
+    uint64_t all = group_count(kernel, choice->job), units = choice->profile->compute_units;
     uint64_t groups = cln_div_up(all, units), rounds = cln_div_up(groups, cost->resident);
     uint64_t step = cln_max(kernel->strategy->needs(kernel, choice->job).step, 1);
     uint64_t for_each_k =
@@ -52,7 +52,7 @@ static bool accept(cln_choice *choice, const cln_kernel *kernel)
     if (choice->forced && !strchr(choice->forced, ':') &&
         strcmp(kernel->strategy->name, choice->forced) != 0)
         return false;
-    const char *objection = cln_kernel_objection(kernel, choice->job, choice->limits);
+    const char *objection = cln_kernel_objection(kernel, choice->job, choice->profile);
     if (objection)
         choice->objection = objection;
     return !objection;
@@ -69,14 +69,28 @@ static bool pays(const cln_kernel *kernel, const cln_job *job)
     return !cln_rounds(kernel) || job->branches.of[kernel->strategy->primitive];
 }
 
+/* The kernels of a graph work with any power of two of lanes. */
+static bool halve(cln_kernel *kernel)
+{
+    cln_parameters *is = &kernel->is;
+    if (kernel->strategy->does == CLN_PRODUCT || cln_lanes(kernel) == 1)
+        return false;
+    is->m_lanes -= is->m_lanes / 2, is->n_lanes -= is->n_lanes / 2, is->k_lanes -= is->k_lanes / 2;
+    return true;
+}
+
 static bool applies(cln_choice *choice, const cln_rule *rule, cln_kernel *kernel)
 {
-    if (!is_meant_for(rule, choice->job, choice->limits))
+    if (!is_meant_for(rule, choice->job, choice->profile))
         return false;
     *kernel = cln_kernel_of(rule);
-    return accept(choice, kernel) && pays(kernel, choice->job) &&
-           cln_mul(group_count(kernel, choice->job), 100) / choice->limits->compute_units >=
-               rule->min_fill;
+    if (!pays(kernel, choice->job))
+        return false;
+    while (!accept(choice, kernel))
+        if (!halve(kernel))
+            return false;
+    return cln_mul(group_count(kernel, choice->job), 100) / choice->profile->compute_units >=
+           rule->min_fill;
 }
 
 static bool comes_before(const cln_rank *a, const cln_rank *b)
@@ -99,7 +113,7 @@ static bool next_rule(cln_choice *choice, cln_kernel *kernel)
 {
     cln_rank rank = {0}, best = {0};
     const cln_rule *rule, *above = NULL;
-    for (; (rule = cln_rule_at(rank.rule)); above = rule, rank.rule++) {
+    for (; (rule = cln_rule_at(choice->job->does, rank.rule)); above = rule, rank.rule++) {
         rank.league += !(above && compete(above, rule));
         if (best.league && best.league < rank.league)
             break;

@@ -3,7 +3,7 @@
 #define CLN_PREFERENCES_H
 
 #include "base/log.h"
-#include "select/tuning.h"
+#include "kernels/tuning.h"
 
 #include <pthread.h>
 

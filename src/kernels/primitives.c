@@ -1,4 +1,4 @@
-#include "select/primitives.h"
+#include "kernels/primitives.h"
 
 #include "base/error.h"
 
@@ -28,11 +28,4 @@ const cln_branch *cln_branch_at(size_t index)
 const char *clinear_primitive_at(size_t index)
 {
     return index < CLN_PRIMITIVES ? names[index] : NULL;
-}
-
-void cln_print_branches(FILE *out, const cln_branches *chosen)
-{
-    for (cln_primitive primitive = 0; primitive < CLN_PRIMITIVES; primitive++)
-        if (chosen->of[primitive])
-            fprintf(out, "#define %s_by_%s 1\n", names[primitive], chosen->of[primitive]->name);
 }

@@ -1,10 +1,8 @@
 /* The primitives of cl/primitive, and which of their branches are worth a probe on a device. */
-#ifndef CLN_SELECT_PRIMITIVES_H
-#define CLN_SELECT_PRIMITIVES_H
+#ifndef CLN_PRIMITIVES_H
+#define CLN_PRIMITIVES_H
 
 #include "device/properties.h"
-
-#include <stdio.h>
 
 typedef enum cln_primitive {
     CLN_DOT,
@@ -27,8 +25,5 @@ const cln_branch *cln_branch_at(size_t index);
 typedef struct cln_branches {
     const cln_branch *of[CLN_PRIMITIVES];
 } cln_branches;
-
-/* As the macros that switch them on. */
-void cln_print_branches(FILE *out, const cln_branches *chosen);
 
 #endif

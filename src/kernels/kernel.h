@@ -2,41 +2,57 @@
 #ifndef CLN_KERNEL_H
 #define CLN_KERNEL_H
 
+#include "../cl/base/facts.h"
+#include "../cl/graph/arguments.h"
+#include "device/profile.h"
 #include "format/format.h"
-#include "select/numerics.h"
-#include "select/primitives.h"
+#include "kernels/numerics.h"
+#include "kernels/primitives.h"
 
 enum { CLN_KERNEL_NAME_SIZE = 128 };
 
-/* Devices of one class share their rules. */
-typedef enum cln_device_class {
-    CLN_WIDE_CPU = 1 << 0, /* eight floats in a register */
-    CLN_NARROW_CPU = 1 << 1,
-    CLN_R600_GPU = 1 << 2,
-    CLN_AMD_GPU = 1 << 3, /* GCN and later */
-    CLN_INTEL_GPU = 1 << 4,
-    CLN_LARGE_NVIDIA_GPU = 1 << 5,
-    CLN_OTHER_GPU = 1 << 6,
-    CLN_WIDEST_CPU = 1 << 7, /* sixteen, and twice the registers */
+/* Objections that many strategies have. */
+extern const char cln_unsound[], cln_too_large[];
 
-    CLN_ANY_CPU = CLN_WIDEST_CPU | CLN_WIDE_CPU | CLN_NARROW_CPU
-} cln_device_class;
+/* All but the first are the work of a model's graph. */
+typedef enum cln_operation {
+    CLN_PRODUCT,
+    CLN_ATTENTION,
+    CLN_MERGING, /* of attention's parts */
+    CLN_HEADS,
+    CLN_NORM,
+    CLN_SOFTMAX,
+    CLN_SORTING,
+    CLN_ROUTING,
+    CLN_MAP,
+    CLN_COPY,
+    CLN_JOIN,
+    CLN_CONVOLUTION,
+    CLN_SLIDE,
+    CLN_RECURRENCE
+} cln_operation;
 
-typedef struct cln_limits {
-    cln_device_class class;
-    uint64_t compute_units;
-    uint64_t group_size, local_bytes, private_bytes;
-    uint64_t groups;     /* along each side of a grid */
-    uint64_t work;       /* multiply-adds in one launch */
-    uint64_t loop_turns; /* that one work-item may take, nested loops added up */
-} cln_limits;
+/* What is built into the program of a graph's operation. Each reads its own. */
+typedef struct cln_details {
+    const cln_format *second; /* attention's values, or a copy's target */
+    uint32_t ratio;           /* attention: of q's heads to k's */
+    bool capped;
+    uint32_t norm_kind;
+    const char *expression;           /* a map's */
+    bool norms, staged;               /* heads */
+    clinear_type encoded[CLN_CHAINS]; /* F32 for a chain whose values are stored one by one */
+    bool corrects, raw, wide_decay;   /* a recurrence */
+} cln_details;
 
-/* A product, or the part of one that lies within one chunk of each operand. */
+/* A product, or the part of one that lies within one chunk of each operand. Or an operation of a
+ * graph, on m rows of k values. Attention has m tokens, keys of k and values of n. */
 typedef struct cln_job {
-    const cln_format *format;
+    cln_operation does;
+    const cln_format *format; /* of w, of attention's keys, or of a copy's source; else F32 */
     uint64_t m, n, k, batch;
     const cln_numerics *numerics;
     bool x_transposed, w_transposed;
+    cln_details of;
     /* Under numerics that may round. */
     cln_branches branches;
     uint64_t scratch_bytes;
@@ -49,23 +65,27 @@ typedef struct cln_parameters {
     uint32_t m_each, n_each;            /* the outputs that one lane works on */
     uint32_t slice;                     /* weights decoded at once, at most */
     uint32_t depth, adjacent, unroll, buffers, bytes;
+    uint32_t fill;  /* the work-groups for each compute unit that attention is split into */
     uint32_t fixed; /* build a quantized w's row stride in: one more program for each k */
     uint32_t rounds;
 } cln_parameters;
 
 typedef struct cln_kernel cln_kernel;
+typedef struct cln_text cln_text;
 
-/* What a kernel asks of a device, to be held against cln_limits. */
+/* What a kernel asks of a device, to be held against cln_profile. */
 typedef struct cln_needs {
     uint64_t local_bytes; /* exactly: the kernel asserts it */
     uint64_t private_bytes, loop_turns;
     uint64_t step; /* along k, of which a part takes as long as the whole; 0 if it is small */
+    uint64_t rows; /* in a graph: those, or the queries, that a work-group takes */
 } cln_needs;
 
-/* Its source is cl/strategy/NAME.cl. */
+/* Its source is cl/strategy/NAME.cl, or cl/graph/NAME.cl. */
 typedef struct cln_strategy {
     const char *name;
-    const char *parameters;  /* those it takes, with their defaults */
+    const char *parameters; /* those it takes, with their defaults */
+    cln_operation does;
     bool simd;               /* it works in vectors of eight words */
     bool wide_loads;         /* it gains from rows that are aligned beyond a word */
     bool gates;              /* it can give half of a lane's rows to a gate */
@@ -76,6 +96,8 @@ typedef struct cln_strategy {
     /* NULL, or why these parameters are unsound or cannot do this job. */
     const char *(*objection)(const cln_kernel *kernel, const cln_job *job);
     cln_needs (*needs)(const cln_kernel *kernel, const cln_job *job);
+    /* In a graph: NULL, or what adds the program's own constants, and the files before its own. */
+    void (*write)(const cln_kernel *kernel, const cln_job *job, cln_text *text);
 } cln_strategy;
 
 struct cln_kernel {
@@ -83,8 +105,11 @@ struct cln_kernel {
     cln_parameters is;
 };
 
-/* NULL past the last. */
+/* Those of products come first; NULL past the last. */
 const cln_strategy *cln_strategy_at(size_t index);
+
+/* The one that a kernel's name begins with, or NULL. */
+const cln_strategy *cln_strategy_named(const char *name);
 
 /* With its default parameters. */
 cln_kernel cln_plain_kernel(const cln_strategy *strategy);
@@ -93,15 +118,15 @@ cln_kernel cln_plain_kernel(const cln_strategy *strategy);
 clinear_status cln_kernel_parse(const char *name, cln_kernel *kernel, clinear_error *error);
 void cln_kernel_name(const cln_kernel *kernel, char name[CLN_KERNEL_NAME_SIZE]);
 
-/* NULL, or why the kernel cannot do the job on a device with these limits. */
+/* NULL, or why the kernel cannot do the job on such a device. */
 const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
-                                 const cln_limits *limits);
+                                 const cln_profile *profile);
 
 /* Whether it decodes w from a copy in local memory. */
 bool cln_stages_weights(const cln_kernel *kernel, const cln_job *job);
 
 /* Whether a work-group first copies the format's codebook to local memory. */
-bool cln_stages_book(const cln_kernel *kernel, const cln_job *job, const cln_limits *limits);
+bool cln_stages_book(const cln_kernel *kernel, const cln_job *job, const cln_profile *profile);
 
 static inline bool cln_rounds(const cln_kernel *kernel)
 {

@@ -1,4 +1,4 @@
-#include "select/preferences.h"
+#include "kernels/preferences.h"
 
 #include "base/store.h"
 

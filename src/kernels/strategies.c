@@ -1,7 +1,9 @@
 /* The table of strategies, with what each one's source assumes and uses. */
 #include "base/error.h"
 #include "base/sizes.h"
-#include "select/rounding.h"
+#include "kernels/attention.h"
+#include "kernels/graph.h"
+#include "kernels/rounding.h"
 
 enum { MAX_SUMS_IN_REGISTERS = 128, MAX_SLICES_IN_REGISTERS = 64, MAX_VECTOR_SUMS = 16 };
 
@@ -165,6 +167,8 @@ static cln_needs panel_needs(const cln_kernel *kernel, const cln_job *job)
 
 /* ---- The table ------------------------------------------------------------------------------- */
 
+#define IN_LINE(its_needs) .objection = cln_line_objection, .needs = (its_needs)
+
 /* The defaults are modest, so that nearly any device can run any strategy when asked to. */
 static const cln_strategy strategies[] = {
     {"simple", "lanes=1x1x1,slice=8", .slowness = 16, .objection = simple_objection,
@@ -183,6 +187,28 @@ static const cln_strategy strategies[] = {
     {"crew", "lanes=4x8x2,each=2x2,depth=256,adjacent=4,unroll=1", .wide_loads = true,
      .gates = true, .packs = true, .rounds = true, .primitive = CLN_TILES, .slowness = 1,
      .objection = cln_crew_objection, .needs = cln_crew_needs},
+
+    {"attend_split", "lanes=1x1x64,each=2x2,fill=2", CLN_ATTENTION,
+     .objection = cln_split_objection, .needs = cln_split_needs, .write = cln_write_split},
+    {"attend_tiled", "lanes=8x8x1,unroll=2,fill=2", CLN_ATTENTION, .objection = cln_tiled_objection,
+     .needs = cln_tiled_needs, .write = cln_write_tiled},
+    {"attend_crews", "lanes=2x1x32,fill=1", CLN_ATTENTION, .rounds = true, .primitive = CLN_TILES,
+     .objection = cln_crews_objection, .needs = cln_crews_needs, .write = cln_write_crews},
+    {"attend_merge", "lanes=1x1x64,unroll=4", CLN_MERGING, IN_LINE(cln_lane_for_each),
+     .write = cln_write_merge},
+    {"heads", "lanes=1x1x64", CLN_HEADS, IN_LINE(cln_heads_needs), .write = cln_write_heads},
+    {"norm", "lanes=1x1x64,unroll=4", CLN_NORM, IN_LINE(cln_group_for_each),
+     .write = cln_write_norm},
+    {"softmax", "lanes=1x1x64", CLN_SOFTMAX, IN_LINE(cln_group_for_each)},
+    {"argsort", "lanes=1x1x64", CLN_SORTING, IN_LINE(cln_lane_for_each)},
+    {"routing", "lanes=1x1x64", CLN_ROUTING, IN_LINE(cln_group_for_each)},
+    {"map", "lanes=1x1x64,unroll=4", CLN_MAP, IN_LINE(cln_map_needs), .write = cln_write_map},
+    {"copy", "lanes=1x1x64", CLN_COPY, IN_LINE(cln_lane_for_each), .write = cln_write_copy},
+    {"join", "lanes=1x1x64", CLN_JOIN, IN_LINE(cln_lane_for_each)},
+    {"convolve", "lanes=1x1x64", CLN_CONVOLUTION, IN_LINE(cln_lane_for_each)},
+    {"slide", "lanes=1x1x64", CLN_SLIDE, IN_LINE(cln_lane_for_each)},
+    {"recur", "lanes=1x1x64,depth=4", CLN_RECURRENCE, IN_LINE(cln_recur_needs),
+     .write = cln_write_recur},
 };
 
 const cln_strategy *cln_strategy_at(size_t index)
@@ -192,26 +218,29 @@ const cln_strategy *cln_strategy_at(size_t index)
 
 const char *clinear_strategy_at(size_t index)
 {
-    return index < CLN_COUNT(strategies) ? strategies[index].name : NULL;
+    const cln_strategy *strategy = cln_strategy_at(index);
+    return strategy && strategy->does == CLN_PRODUCT ? strategy->name : NULL;
 }
 
 const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
-                                 const cln_limits *limits)
+                                 const cln_profile *profile)
 {
+    if (kernel->strategy->does != job->does)
+        return "it is for another operation";
     if (cln_rounds(kernel) && !job->numerics->may_round)
         return "it rounds, which only rounded numerics allow";
     const char *objection = kernel->strategy->objection(kernel, job);
     if (objection)
         return objection;
-    if (cln_lanes(kernel) > limits->group_size)
+    if (cln_lanes(kernel) > profile->group_size)
         return "its work-group is larger than the device allows";
     cln_needs needs = kernel->strategy->needs(kernel, job);
-    uint64_t on_one_stack = limits->class & CLN_ANY_CPU ? cln_lanes(kernel) : 1;
-    if (needs.private_bytes * on_one_stack > limits->private_bytes)
+    uint64_t on_one_stack = profile->class & CLN_ANY_CPU ? cln_lanes(kernel) : 1;
+    if (needs.private_bytes * on_one_stack > profile->private_bytes)
         return "it needs more private memory than suits this device";
-    if (needs.local_bytes > limits->local_bytes)
+    if (needs.local_bytes > profile->local_bytes)
         return "it needs more local memory than the device has";
-    if (needs.loop_turns > limits->loop_turns)
+    if (needs.loop_turns > profile->loop_turns)
         return "its loops would run longer than this driver allows";
     return NULL;
 }
@@ -221,10 +250,10 @@ bool cln_stages_weights(const cln_kernel *kernel, const cln_job *job)
     return kernel->strategy->packs && cln_is_quantized(job->format);
 }
 
-bool cln_stages_book(const cln_kernel *kernel, const cln_job *job, const cln_limits *limits)
+bool cln_stages_book(const cln_kernel *kernel, const cln_job *job, const cln_profile *profile)
 {
     enum { LEAST_LANES = 32, ALIGNMENT = 16 };
     uint64_t own = cln_round_up(kernel->strategy->needs(kernel, job).local_bytes + 1, ALIGNMENT);
     return job->format->book && cln_lanes(kernel) >= LEAST_LANES &&
-           own + cln_codebook_bytes(job->format->book) <= limits->local_bytes;
+           own + cln_codebook_bytes(job->format->book) <= profile->local_bytes;
 }

@@ -1,5 +1,5 @@
 /* What the sources of the strategies that round assume and use. */
-#include "select/rounding.h"
+#include "kernels/rounding.h"
 
 #include "../cl/base/facts.h"
 #include "../cl/product/launch.h"

@@ -1,0 +1,33 @@
+/* All that the choice and the size of kernels go by, worked out from what a driver reports. */
+#ifndef CLN_PROFILE_H
+#define CLN_PROFILE_H
+
+#include "device/properties.h"
+
+/* Devices of one class share their rules. */
+typedef enum cln_device_class {
+    CLN_NARROW_CPU = 1 << 0,
+    CLN_WIDE_CPU = 1 << 1,   /* eight floats in a register */
+    CLN_WIDEST_CPU = 1 << 2, /* sixteen, and twice the registers */
+    CLN_R600_GPU = 1 << 3,
+    CLN_AMD_GPU = 1 << 4, /* GCN and later */
+    CLN_INTEL_GPU = 1 << 5,
+    CLN_LARGE_NVIDIA_GPU = 1 << 6,
+    CLN_SMALL_NVIDIA_GPU = 1 << 7,
+    CLN_OTHER_GPU = 1 << 8,
+
+    CLN_ANY_CPU = CLN_NARROW_CPU | CLN_WIDE_CPU | CLN_WIDEST_CPU
+} cln_device_class;
+
+typedef struct cln_profile {
+    cln_device_class class;
+    uint64_t compute_units;
+    uint64_t group_size, local_bytes, private_bytes;
+    uint64_t groups;     /* along each side of a grid */
+    uint64_t work;       /* multiply-adds in one launch */
+    uint64_t loop_turns; /* that one work-item may take, nested loops added up */
+} cln_profile;
+
+cln_profile cln_profile_of(const cln_properties *device);
+
+#endif

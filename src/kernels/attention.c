@@ -1,0 +1,153 @@
+#include "kernels/attention.h"
+
+#include "base/sizes.h"
+
+enum { SEEN_BYTES = CLN_SEEN_BITS / 8, MOST_SUMS = 128 };
+
+/* After the strategy's own constants. */
+static void write_attention(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    cln_needs needs = kernel->strategy->needs(kernel, job);
+    cln_text_define(text, "LOCAL_BYTES", needs.local_bytes);
+    cln_text_define(text, "BAND", needs.rows);
+    cln_text_define(text, "TILE", needs.step);
+    cln_text_define(text, "KEY_WIDTH", job->k);
+    cln_text_define(text, "VALUE_WIDTH", job->n);
+    cln_text_define(text, "CAPPED", job->of.capped);
+    if (cln_rounds(kernel))
+        cln_text_include(text, "primitive", "tiles");
+    cln_include_readers(text, 2, (const char *[]){"key", "value"},
+                        (const cln_format *[]){job->format, job->of.second});
+    cln_include_for_graph(text, "attention");
+}
+
+void cln_write_merge(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    (void)kernel, (void)job;
+    cln_text_define(text, "CAPPED", false);
+    cln_include_for_graph(text, "attention");
+}
+
+/* ---- attend_split ---------------------------------------------------------------------------- */
+
+typedef struct {
+    uint64_t columns, rows, each;
+} split_shape;
+
+/* A lane keeps eight values of a query and eight sums for each row and turn. */
+static split_shape split_shape_of(const cln_kernel *kernel, const cln_job *job)
+{
+    enum { MOST_COLUMNS = 64 };
+    uint64_t eights = cln_max(job->k, job->n) / 8, ratio = job->of.ratio;
+    uint64_t columns =
+        cln_min(cln_power_of_two_from(eights), cln_min(cln_lanes(kernel), MOST_COLUMNS));
+    uint64_t turns = cln_div_up(eights, columns), most_rows = cln_div_up(kernel->is.m_each, turns);
+    return (split_shape){columns, cln_div_up(ratio, cln_div_up(ratio, most_rows)),
+                         cln_div_up(kernel->is.n_each, turns)};
+}
+
+const char *cln_split_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    return 8 * cln_max(kernel->is.m_each, kernel->is.n_each) > MOST_SUMS
+               ? cln_too_large
+               : cln_line_objection(kernel, job);
+}
+
+cln_needs cln_split_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    split_shape is = split_shape_of(kernel, job);
+    uint64_t lanes = cln_lanes(kernel), teams = lanes / is.columns,
+             scores = teams * is.each * is.rows;
+    uint64_t floats =
+        cln_max(is.columns * (scores + 1) + scores, 8 * lanes + (is.rows + 1) * teams);
+    return (cln_needs){.local_bytes = sizeof(float) * cln_round_up(floats, 8),
+                       .rows = is.rows,
+                       .step = teams * is.each};
+}
+
+void cln_write_split(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    split_shape is = split_shape_of(kernel, job);
+    cln_text_define(text, "COLUMNS", is.columns);
+    cln_text_define(text, "EACH", is.each);
+    write_attention(kernel, job, text);
+}
+
+/* Its bands stay within a token. */
+uint64_t cln_attention_bands(const cln_kernel *kernel, const cln_job *job)
+{
+    uint64_t queries = kernel->strategy->needs(kernel, job).rows;
+    return kernel->strategy->needs == cln_split_needs ? job->m * cln_div_up(job->of.ratio, queries)
+                                                      : cln_div_up(job->m * job->of.ratio, queries);
+}
+
+/* ---- attend_tiled ---------------------------------------------------------------------------- */
+
+/* A lane keeps four sums for each value of a row that falls to it. */
+const char *cln_tiled_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    enum { LEAST_SIDE = 4 };
+    uint32_t side = kernel->is.m_lanes;
+    if (side < LEAST_SIDE || !cln_is_power_of_two(side) || kernel->is.n_lanes != side ||
+        kernel->is.k_lanes != 1 || kernel->is.unroll % 2)
+        return cln_unsound;
+    return 4 * job->n / side > MOST_SUMS ? cln_too_large : NULL;
+}
+
+cln_needs cln_tiled_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    (void)job;
+    uint64_t side = kernel->is.m_lanes, staged = 2 * (2 * side * side + side / 2),
+             weights = 4 * side * side;
+    return (cln_needs){.local_bytes =
+                           (staged + weights + side * side + 1) * sizeof(cl_float4) + SEEN_BYTES,
+                       .rows = 4 * side,
+                       .step = 4 * side};
+}
+
+void cln_write_tiled(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    write_attention(kernel, job, text);
+    cln_include_for_graph(text, "bands");
+}
+
+/* ---- attend_crews ---------------------------------------------------------------------------- */
+
+enum { CREW = 32, CREW_SIDE = 16 };
+
+static bool makes_pairs(const cln_format *format)
+{
+    return format->info.type == CLINEAR_F16 || cln_is_quantized(format);
+}
+
+/* Crews share out either the queries or the cells. */
+const char *cln_crews_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    enum { MOST_WIDTH = 256, MOST_CELL_CREWS = 16 };
+    const cln_parameters *is = &kernel->is;
+    if (is->n_lanes != 1 || is->k_lanes % CREW || !cln_is_power_of_two(cln_lanes(kernel)) ||
+        is->k_lanes > (is->m_lanes > 1 ? CREW : MOST_CELL_CREWS * CREW))
+        return cln_unsound;
+    if (!makes_pairs(job->format) || !makes_pairs(job->of.second))
+        return "it is for caches of F16, or quantized ones";
+    return cln_max(job->k, job->n) > MOST_WIDTH ? cln_too_large : NULL;
+}
+
+cln_needs cln_crews_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    enum { CREW_BYTES = 4 * (8 * 70 + 6 * CREW) };
+    (void)job;
+    uint64_t crews = cln_lanes(kernel) / CREW;
+    return (cln_needs){.local_bytes = crews * CREW_BYTES + SEEN_BYTES + sizeof(cl_uint),
+                       .rows = (uint64_t)CREW_SIDE * kernel->is.m_lanes,
+                       .step = CREW_SIDE * crews / kernel->is.m_lanes};
+}
+
+void cln_write_crews(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    cln_text_define(text, "BFLOAT_PAIRS", false);
+    cln_text_define(text, "DECODES_KEYS", cln_is_quantized(job->format));
+    cln_text_define_branches(text, &(cln_branches){.of[CLN_TILES] = job->branches.of[CLN_TILES]});
+    write_attention(kernel, job, text);
+    cln_include_for_graph(text, "bands");
+}

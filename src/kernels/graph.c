@@ -1,0 +1,177 @@
+#include "kernels/graph.h"
+
+#include "base/sizes.h"
+
+enum { DECODED_TOGETHER = 8, MOST_STAGED_WIDTH = 512, MOST_RECURRENT_DOTS = 5 };
+
+void cln_write_graph_program(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    const cln_strategy *strategy = kernel->strategy;
+    char name[CLN_KERNEL_NAME_SIZE];
+    cln_kernel_name(kernel, name);
+    cln_text_begin(text, strategy->name, cln_lanes(kernel), "%s%s%s %s", job->format->info.name,
+                   job->of.second ? "," : "", job->of.second ? job->of.second->info.name : "",
+                   name);
+    cln_text_define_parameters(text, &kernel->is);
+    cln_text_define(text, "SLICE", DECODED_TOGETHER);
+    cln_text_define(text, "WORDS", DECODED_TOGETHER / CLN_WORD_BYTES);
+    if (strategy->write)
+        strategy->write(kernel, job, text);
+    cln_include_for_graph(text, strategy->name);
+}
+
+static void include_shared(cln_text *text)
+{
+    if (text->has_files)
+        return;
+    cln_text_include(text, "base", "reduce");
+    cln_text_include(text, "graph", "arguments");
+    cln_text_include(text, "graph", "tensors");
+}
+
+void cln_include_for_graph(cln_text *text, const char *name)
+{
+    include_shared(text);
+    cln_text_include(text, "graph", name);
+}
+
+/* Readers share these, so they get a block that promises no more than the worst aligned. */
+static void include_decoding(cln_text *text, size_t count, const cln_format *const *formats)
+{
+    uint32_t alignment = 2;
+    for (size_t i = 0; i < count; i++)
+        if (formats[i]->info.block_bytes % 2)
+            alignment = 1;
+    include_shared(text);
+    cln_text_print(text, "#define BLOCK_VALUES 32\n#define BLOCK_BYTES W_ALIGN\n");
+    cln_text_define(text, "W_ALIGN", alignment);
+    cln_text_define(text, "W_RAGGED", false);
+    cln_text_include(text, "primitive", "halves");
+    cln_text_include(text, "primitive", "lookup");
+    cln_text_include(text, "decode", "words");
+    cln_text_include(text, "decode", "quants");
+    cln_text_include(text, "decode", "codebooks");
+}
+
+void cln_include_readers(cln_text *text, size_t count, const char *const *names,
+                         const cln_format *const *formats)
+{
+    include_decoding(text, count, formats);
+    cln_text_print(text, "#define Packed READER(Packed)\n#define fetch READER(fetch)\n"
+                         "#define decode READER(decode)\n");
+    for (size_t i = 0; i < count; i++) {
+        const clinear_type_info *type = &formats[i]->info;
+        cln_text_print(text, "#define READER(name) %s_##name\n", names[i]);
+        cln_text_define(text, "READER_TYPE", type->type);
+        cln_text_define(text, "READER_VALUES", type->block_values);
+        cln_text_define(text, "READER_BYTES", type->block_bytes);
+        if (cln_is_quantized(formats[i]))
+            cln_text_include(text, "format", type->name);
+        cln_include_for_graph(text, "reader");
+    }
+}
+
+/* ---- Kernels whose lanes lie in one line ----------------------------------------------------- */
+
+const char *cln_line_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    (void)job;
+    return cln_lanes(kernel) == kernel->is.k_lanes && cln_is_power_of_two(kernel->is.k_lanes)
+               ? NULL
+               : cln_unsound;
+}
+
+cln_needs cln_lane_for_each(const cln_kernel *kernel, const cln_job *job)
+{
+    (void)job;
+    return (cln_needs){.rows = cln_lanes(kernel)};
+}
+
+cln_needs cln_group_for_each(const cln_kernel *kernel, const cln_job *job)
+{
+    (void)job;
+    return (cln_needs){.local_bytes = sizeof(float) * cln_lanes(kernel), .rows = 1};
+}
+
+void cln_write_norm(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    (void)kernel;
+    cln_text_define(text, "KIND", job->of.norm_kind);
+}
+
+cln_needs cln_map_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    (void)job;
+    return (cln_needs){.rows = (uint64_t)cln_lanes(kernel) * kernel->is.unroll};
+}
+
+void cln_write_map(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    (void)kernel;
+    cln_text_print(text, "#define EXPRESSION %s\n", job->of.expression);
+}
+
+uint32_t cln_copied_together(const cln_format *from, const cln_format *to)
+{
+    return cln_is_quantized(from) ? DECODED_TOGETHER : to->info.block_values;
+}
+
+void cln_write_copy(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    (void)kernel;
+    const cln_format *from = job->format, *to = job->of.second;
+    cln_text_define(text, "UNIT", cln_copied_together(from, to));
+    cln_text_define(text, "DECODES", cln_is_quantized(from));
+    cln_text_define(text, "ENCODED", to->info.type);
+    if (cln_copied_together(from, to) > 1) {
+        cln_include_readers(text, cln_is_quantized(from), (const char *[]){"source"}, &from);
+        cln_include_for_graph(text, "encode");
+    }
+}
+
+/* A head is staged twice, beside a sum for each of at least a few lanes. */
+uint64_t cln_most_staged(const cln_profile *profile)
+{
+    enum { FEW_LANES = 16 };
+    return cln_min((profile->local_bytes / sizeof(float) - FEW_LANES) / 2, MOST_STAGED_WIDTH);
+}
+
+cln_needs cln_heads_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    uint64_t staged = job->of.staged ? 2 * job->k : 1;
+    return (cln_needs){.local_bytes = sizeof(float) * (cln_lanes(kernel) + staged), .rows = 1};
+}
+
+void cln_write_heads(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    (void)kernel;
+    cln_text_define(text, "HAS_NORMS", job->of.norms);
+    cln_text_define(text, "STAGED_WIDTH", job->of.staged ? job->k : 0);
+    for (size_t i = 0; i < CLN_CHAINS; i++)
+        cln_text_print(text, "#define ENCODED_%zu %u\n", i, job->of.encoded[i]);
+    if (job->of.staged) {
+        cln_include_readers(text, 0, NULL, NULL);
+        cln_include_for_graph(text, "encode");
+    }
+}
+
+/* The lanes that share a row of a state. */
+static uint64_t parts_of(const cln_kernel *kernel, const cln_job *job)
+{
+    return cln_min(cln_power_of_two_from(cln_div_up(job->k, kernel->is.depth)), cln_lanes(kernel));
+}
+
+cln_needs cln_recur_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    return (cln_needs){.local_bytes = sizeof(float) * 2 * MOST_RECURRENT_DOTS * cln_lanes(kernel),
+                       .rows = cln_lanes(kernel) / parts_of(kernel, job)};
+}
+
+void cln_write_recur(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    cln_text_define(text, "WIDTH", job->k);
+    cln_text_define(text, "PARTS", parts_of(kernel, job));
+    cln_text_define(text, "CORRECTS", job->of.corrects);
+    cln_text_define(text, "RAW", job->of.raw);
+    cln_text_define(text, "WIDE_DECAY", job->of.wide_decay);
+}

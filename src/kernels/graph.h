@@ -1,0 +1,34 @@
+/* The programs of a graph. Nothing here knows ggml, so offline compilers get the same text. */
+#ifndef CLN_GRAPH_H
+#define CLN_GRAPH_H
+
+#include "kernels/text.h"
+
+/* The caller then sets the source's buffer_count and values_size. */
+void cln_write_graph_program(const cln_kernel *kernel, const cln_job *job, cln_text *text);
+
+/* The values that a lane of a copy moves. At most one type is quantized. */
+uint32_t cln_copied_together(const cln_format *from, const cln_format *to);
+
+/* The widest head that can be mixed or encoded on its way out. */
+uint64_t cln_most_staged(const cln_profile *profile);
+
+/* ---- For the table in strategies.c ----------------------------------------------------------- */
+
+typedef const char *cln_objection_fn(const cln_kernel *kernel, const cln_job *job);
+typedef cln_needs cln_needs_fn(const cln_kernel *kernel, const cln_job *job);
+typedef void cln_write_fn(const cln_kernel *kernel, const cln_job *job, cln_text *text);
+
+/* Of a kernel whose lanes lie in one line, along k. */
+cln_objection_fn cln_line_objection;
+cln_needs_fn cln_lane_for_each, cln_group_for_each, cln_heads_needs, cln_map_needs, cln_recur_needs;
+cln_write_fn cln_write_heads, cln_write_norm, cln_write_map, cln_write_copy, cln_write_recur;
+
+/* A file of cl/graph, after those that all of them need. */
+void cln_include_for_graph(cln_text *text, const char *name);
+
+/* Defines NAME_fetch_eight and the rest of reader.cl for each name, and its format. */
+void cln_include_readers(cln_text *text, size_t count, const char *const *names,
+                         const cln_format *const *formats);
+
+#endif

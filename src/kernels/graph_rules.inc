@@ -1,0 +1,30 @@
+/* The kernels of a graph. One that is too large for a device is offered with fewer lanes. */
+
+/* Attention, for a few tokens and for a prompt. A lane of NVIDIA's has 255 registers. */
+{"attend_crews:lanes=1x1x256,fill=1", ANY_DEVICE, .does = CLN_ATTENTION, .max_m = 15},
+{"attend_crews:lanes=4x1x32,fill=1", ANY_DEVICE, .does = CLN_ATTENTION, .least_m = 16},
+{"attend_tiled:lanes=16x16x1,unroll=8,fill=2", ANY_NVIDIA, .does = CLN_ATTENTION, .least_m = 16},
+{"attend_tiled:lanes=16x16x1,unroll=2,fill=2", ANY_DEVICE, .does = CLN_ATTENTION, .least_m = 16, .max_n = 256},
+{"attend_split:lanes=1x1x256,each=4x4,fill=2", ANY_NVIDIA, .does = CLN_ATTENTION},
+{"attend_split:lanes=1x1x64,each=2x1,fill=2", ANY_DEVICE, QUANTIZED, .does = CLN_ATTENTION},
+{"attend_split:lanes=1x1x64,each=2x2,fill=2", ANY_DEVICE, .does = CLN_ATTENTION},
+{"attend_merge:lanes=1x1x64,unroll=16", ANY_DEVICE, .does = CLN_MERGING},
+
+{"heads:lanes=1x1x128", ANY_NVIDIA, QUANTIZED, .does = CLN_HEADS},
+{"heads:lanes=1x1x64", ANY_DEVICE, .does = CLN_HEADS},
+{"norm:lanes=1x1x256,unroll=16", ANY_NVIDIA, .does = CLN_NORM},
+{"norm:lanes=1x1x64,unroll=16", ANY_DEVICE, .does = CLN_NORM},
+{"recur:lanes=1x1x256,depth=16", ANY_NVIDIA, .does = CLN_RECURRENCE},
+{"recur:lanes=1x1x64,depth=4", ANY_DEVICE, .does = CLN_RECURRENCE},
+
+#define SMALL_KERNELS(lanes, devices) \
+    {"map:lanes=1x1x" #lanes ",unroll=4", devices, .does = CLN_MAP}, \
+    {"copy:lanes=1x1x" #lanes, devices, .does = CLN_COPY}, \
+    {"join:lanes=1x1x" #lanes, devices, .does = CLN_JOIN}, \
+    {"softmax:lanes=1x1x" #lanes, devices, .does = CLN_SOFTMAX}, \
+    {"argsort:lanes=1x1x" #lanes, devices, .does = CLN_SORTING}, \
+    {"routing:lanes=1x1x" #lanes, devices, .does = CLN_ROUTING}, \
+    {"convolve:lanes=1x1x" #lanes, devices, .does = CLN_CONVOLUTION}, \
+    {"slide:lanes=1x1x" #lanes, devices, .does = CLN_SLIDE}
+SMALL_KERNELS(256, ANY_NVIDIA),
+SMALL_KERNELS(64, ANY_DEVICE),
