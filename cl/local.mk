@@ -60,24 +60,31 @@ kernel_sources = \
 	cl/graph/softmax.cl \
 	cl/graph/tensors.cl \
 	cl/primitive/dot.cl \
+	cl/primitive/fma16.cl \
 	cl/primitive/halves.cl \
 	cl/primitive/lookup.cl \
 	cl/primitive/tiles.cl \
+	cl/probe/pace.cl \
 	cl/probe/primitive.cl \
 	cl/product/entry.cl \
 	cl/product/feed.cl \
 	cl/product/launch.h \
+	cl/product/levels.cl \
 	cl/product/operands.cl \
 	cl/product/output.cl \
 	cl/product/pairs.cl \
 	cl/product/partials.cl \
+	cl/product/patches.cl \
 	cl/product/rounding.cl \
 	cl/product/rows.cl \
 	cl/product/stage.cl \
 	cl/strategy/crew.cl \
 	cl/strategy/dots.cl \
+	cl/strategy/level.cl \
 	cl/strategy/pack.cl \
 	cl/strategy/panel.cl \
+	cl/strategy/patch.cl \
+	cl/strategy/quilt.cl \
 	cl/strategy/simple.cl \
 	cl/strategy/stream.cl \
 	cl/strategy/team.cl \

@@ -374,7 +374,7 @@ typedef struct clinear_plan_desc {
     uint64_t x_rows, y_rows;
 
     /* Since 1.1. Optional: where rounded numerics may keep x during a run, at an offset that is a
-     * multiple of 16. Plans that never run at the same time can share it. About two bytes for each
+     * multiple of 16. Plans that never run at the same time can share it. Three bytes for each
      * value of x suffice, and less costs launches. Without it, a plan that needs scratch allocates
      * its own, of up to 64 MiB. */
     clinear_chunk scratch;

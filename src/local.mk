@@ -30,6 +30,7 @@ src_libcore_la_SOURCES = \
 	src/kernels/graph.c src/kernels/graph.h \
 	src/kernels/graph_rules.inc \
 	src/kernels/kernel.h \
+	src/kernels/mobile_rules.inc \
 	src/kernels/names.c \
 	src/kernels/numerics.c src/kernels/numerics.h \
 	src/kernels/preferences.c src/kernels/preferences.h \
@@ -47,6 +48,7 @@ src_libcore_la_SOURCES = \
 	src/op/launch.c src/op/launch.h \
 	src/op/operand.c src/op/operand.h \
 	src/op/overlap.c src/op/overlap.h \
+	src/op/paces.c src/op/paces.h \
 	src/op/packing.c src/op/packing.h \
 	src/op/plan.c src/op/plan.h \
 	src/op/planner.c src/op/planner.h \

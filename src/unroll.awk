@@ -1,24 +1,23 @@
-# Prints a kernel's source, with each UNROLLED loop also in the form of a TIMES_ macro of prelude.cl.
+# Prints a kernel's source, with each UNROLLED loop also in the form of a TIMES macro of prelude.cl.
 # The preprocessor picks one form, so a compiler that unrolls by itself sees the file as it is.
 #
-# A loop is taken if it counts up between constants, which are known by having no small letter.
-# Its body is known by its indentation.
+# A loop is taken if it counts up over a span that is constant, which is known by having no small
+# letter. Its body is known by its indentation.
 
 function indentation(line) {
     return match(line, /[^ ]/) - 1
 }
 
 function close_loop() {
-    printf "#if WRITTEN_OUT(%s)\n)\n#endif\n", range[depth]
+    printf "#if WRITTEN_OUT(%s)\n)\n#endif\n", turns[depth]
     depth--
     moved = 1
 }
 
-function open_loop(header, type, counter,    most) {
-    printf "#if !WRITTEN_OUT(%s)\n%s\n", range[depth], header
+function open_loop(header, arguments,    most) {
+    printf "#if !WRITTEN_OUT(%s)\n%s\n", turns[depth], header
     for (most = 1; most <= 128; most *= 2)
-        printf "#elif TURNS(%s) <= %d\nTIMES(%d, %s, %s, %s,\n", range[depth], most, most, type,
-            counter, range[depth]
+        printf "#elif %s <= %d\nTIMES(%d, %s, %s,\n", turns[depth], most, most, turns[depth], arguments
     print "#endif"
     moved = changed = 1
 }
@@ -41,20 +40,25 @@ depth && /(^| )(break|continue);/ {
     exit 1
 }
 
-/^ *UNROLLED \([a-z_]+ [a-z_]+ = [^a-z;]+; [a-z_]+ < [^a-z;]+; [a-z_]+(\+\+| \+= [^a-z;]+)\)( [{])?$/ {
+/^ *UNROLLED \([a-z_]+ [a-z_]+ = [^;]+; [a-z_]+ < [^;]+; [a-z_]+(\+\+| \+= [^;]+)\)( [{])?$/ {
     header = $0
-    depth++
-    indent[depth] = indentation(header)
-    braced[depth] = sub(/ [{]$/, "", header)
+    has_brace = sub(/ [{]$/, "", header)
     split(substr(header, 1, length(header) - 1), clause, /; /)
     step = sub(/.* \+= /, "", clause[3]) ? clause[3] : 1
     sub(/^[^=]*= /, "", clause[1])
     sub(/^[^<]*< /, "", clause[2])
-    range[depth] = clause[1] ", " clause[2] ", " step
-    open_loop(header, substr($2, 2), $3)
-    if (braced[depth])
-        put("{")
-    next
+    first = clause[1]
+    span = index(clause[2], first " + ") == 1 ? substr(clause[2], length(first) + 4) : "(" clause[2] ") - (" first ")"
+    if (span step !~ /[a-z]/) {
+        depth++
+        indent[depth] = indentation(header)
+        braced[depth] = has_brace
+        turns[depth] = "DIV_UP(" span ", " step ")"
+        open_loop(header, substr($2, 2) ", " $3 ", " first ", " clause[2] ", " step)
+        if (has_brace)
+            put("{")
+        next
+    }
 }
 
 { put($0) }

@@ -15,6 +15,14 @@ INLINE float half_to_float(uint bits)
     return float_at(halves_to_floats((Words)bits), 0);
 }
 
+/* Of values that may be flushed where they are subnormal. Mesa keeps a vector in memory if it is
+ * read as halves. */
+INLINE float2 widen_both(uint bits)
+{
+    ushort low = bits, high = bits >> 16;
+    return (float2)(vload_half(0, (const half *)&low), vload_half(0, (const half *)&high));
+}
+
 /* These two round to nearest, ties to even. */
 INLINE uint float_to_half(float value)
 {

@@ -10,6 +10,7 @@
 #define FOR_WORDS(f) (Words)(JOIN(LIST_, WORDS)(f))
 #define PICK(v, i) JOIN(PICK_, WORDS)(v, i)
 #endif
+#define LIST_1(f) f(0)
 #define LIST_2(f) f(0), f(1)
 #define LIST_4(f) LIST_2(f), f(2), f(3)
 #define LIST_8(f) LIST_4(f), f(4), f(5), f(6), f(7)

@@ -7,7 +7,8 @@
  *     Slice decode(Packed packed, uint first)
  *
  * One with a codebook takes a `Book` as well. One whose scales are fractions of its f16 defines
- * SCALE_PARTS, a power of two that makes them whole.
+ * SCALE_PARTS, a power of two that makes them whole. One with a scale for each 16 weights defines
+ * SCALES_SIXTEENS.
  *
  * `block` is the block's address in the row, and `first` is the index in the block of the slice's
  * first weight, a multiple of SLICE. A weight is scale * (quant - QUANT_ZERO) - minimum. */

@@ -3,6 +3,7 @@
 
 #define QUANT_ZERO SIGNED_ZERO
 #define HAS_MINIMUM 0
+#define SCALES_SIXTEENS 1
 #define SCALE_PARTS 8
 
 typedef struct {

@@ -3,6 +3,7 @@
 
 #define QUANT_ZERO 0
 #define HAS_MINIMUM 1
+#define SCALES_SIXTEENS 1
 
 typedef struct {
     Field groups;

@@ -3,6 +3,7 @@
 
 #define QUANT_ZERO 4
 #define HAS_MINIMUM 0
+#define SCALES_SIXTEENS 1
 
 typedef struct {
     Quants high;

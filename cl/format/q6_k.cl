@@ -3,6 +3,7 @@
 
 #define QUANT_ZERO 32
 #define HAS_MINIMUM 0
+#define SCALES_SIXTEENS 1
 
 typedef struct {
     Quants low;

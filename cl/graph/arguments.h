@@ -141,7 +141,7 @@ typedef struct {
     unsigned int activates;
 } cln_convolution;
 
-enum { CLN_MOST_SLID = 4 }; /* taps */
+#define CLN_MOST_SLID 4 /* taps */
 
 /* x is [1, channels]. `past` and `kept` are [taps - 1, channels] in one buffer, and the first has
  * cells for its third side. */

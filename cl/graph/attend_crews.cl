@@ -171,9 +171,11 @@ INLINE void store_queries(global uchar *out, global const uchar *sinks, const cl
     }
     bool stores = share->band * BAND + index < query_count(is) && !shared->is_spoilt;
     Result result = {0, 0.0f};
-    if (stores)
-        result = open_result(out, sinks, is, query_of(is, share, index), share->split, highest, sum,
+    if (stores) {
+        Query query = query_of(is, share, index);
+        result = open_result(out, sinks, is, result_of(is, share, query), query.head, highest, sum,
                              helper == 0);
+    }
 
     UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++) {
         UNROLLED (uint i = 0; i < 16; i++)
@@ -228,7 +230,8 @@ INLINE void attend_plainly(global const uchar *q, global const uchar *k, global 
             weight * value_unpack_eight(
                          value_fetch_eight(v, share->v + cell * is->v.stride[1], first), first);
     }
-    Result result = open_result(out, sinks, is, query, share->split, highest, sum, first == 0);
+    Result result = open_result(out, sinks, is, result_of(is, share, query), query.head, highest,
+                                sum, first == 0);
     vstore8(values * result.factor, 0, result.values + first);
 }
 

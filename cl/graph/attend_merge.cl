@@ -20,10 +20,10 @@ KERNEL attend_merge(global const float *restrict parts, global const uchar *rest
             values[i] = part[at], highests[i] = part[width], sums[i] = part[width + 1];
             highest = fmax(highest, highests[i]);
         }
-        value *= exp2(earlier - highest);
-        sum *= exp2(earlier - highest);
+        value *= weight_of(earlier, highest);
+        sum *= weight_of(earlier, highest);
         UNROLLED (uint i = 0; i < BATCH; i++) {
-            float weight = first + i < is.splits ? exp2(highests[i] - highest) : 0.0f;
+            float weight = first + i < is.splits ? weight_of(highests[i], highest) : 0.0f;
             value += weight * values[i];
             sum += weight * sums[i];
         }

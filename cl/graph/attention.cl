@@ -39,19 +39,27 @@ INLINE Share share_of(const cln_attention *is)
     return share;
 }
 
+INLINE float8 eight_at(global const uchar *row, uint first)
+{
+    global const float4 *at = (global const float4 *)(row + first * sizeof(float));
+    return (float8)(at[0], at[1]);
+}
+
 INLINE float8 load_query(global const uchar *q, const cln_attention *is, Query query, uint first)
 {
-    global const float4 *at =
-        (global const float4 *)(q + offset_at(is->q, (uint4)(first, query.token, query.head,
-                                                             query.sequence)));
-    return (float8)(at[0], at[1]);
+    return eight_at(q + offset_at(is->q, (uint4)(0, query.token, query.head, query.sequence)),
+                    first);
+}
+
+INLINE uint4 place_in_mask(const cln_attention *is, Query query)
+{
+    return (uint4)(0, query.token, wrap(query.head, is->mask.size[2]),
+                   wrap(query.sequence, is->mask.size[3]));
 }
 
 INLINE global const half *mask_of(global const uchar *mask, const cln_attention *is, Query query)
 {
-    uint4 at = (uint4)(0, query.token, wrap(query.head, is->mask.size[2]),
-                       wrap(query.sequence, is->mask.size[3]));
-    return (global const half *)(mask + offset_at(is->mask, at));
+    return (global const half *)(mask + offset_at(is->mask, place_in_mask(is, query)));
 }
 
 /* Whether no head of this row's token looks at the cell. */
@@ -74,6 +82,12 @@ INLINE float score_of(const cln_attention *is, float product, float slope, float
     return masked == -INFINITY ? masked : (score + slope * masked) * M_LOG2E_F;
 }
 
+/* Of a score that is no higher than the highest. A device's quick power need not take -infinity. */
+INLINE float weight_of(float score, float highest)
+{
+    return score - highest < -126.0f ? 0.0f : native_exp2(score - highest);
+}
+
 INLINE bool are_finite(float4 values)
 {
     return isfinite((values.x + values.y) + (values.z + values.w));
@@ -81,9 +95,35 @@ INLINE bool are_finite(float4 values)
 
 /* ---- Results --------------------------------------------------------------------------------- */
 
-INLINE uint index_of(const cln_attention *is, Query query)
+/* What a kernel needs to know of a query. In local memory it takes no registers. */
+typedef struct {
+    uint q_row, mask_row; /* from their tensors' first values */
+    uint head, result;    /* the second is NO_RESULT where a band hangs over */
+    float slope;
+} Errand;
+
+#define NO_RESULT UINT_MAX
+
+INLINE uint result_of(const cln_attention *is, const Share *share, Query query)
 {
-    return (query.sequence * is->q.size[1] + query.token) * is->q.size[2] + query.head;
+    uint index = (query.sequence * is->q.size[1] + query.token) * is->q.size[2] + query.head;
+    return index * is->splits + share->split;
+}
+
+INLINE void note_errand(const cln_attention *is, const Share *share, Query query, bool is_real,
+                        local Errand *errand)
+{
+    errand->q_row = inner_offset(is->q, (uint4)(0, query.token, query.head, query.sequence));
+    errand->mask_row = inner_offset(is->mask, place_in_mask(is, query));
+    errand->head = query.head;
+    errand->result = is_real ? result_of(is, share, query) : NO_RESULT;
+    errand->slope = slope_of(is->slopes, query.head);
+}
+
+INLINE global const half *mask_for(global const uchar *mask, const cln_attention *is,
+                                   local const Errand *errand)
+{
+    return (global const half *)(mask + (widen(is->mask.offset) + errand->mask_row));
 }
 
 /* What turns a query's sums into its result. A sink takes a weight and gives no value. */
@@ -95,21 +135,19 @@ INLINE float final_factor(global const uchar *sinks, const cln_attention *is, ui
     return sum == 0.0f ? 0.0f : 1.0f / sum;
 }
 
-typedef struct {
+typedef struct UNPADDED {
     global float *values;
     float factor;
 } Result;
 
 /* Where a query's sums go, and times what. Of the lanes that ask, one `leads`. */
 INLINE Result open_result(global uchar *out, global const uchar *sinks, const cln_attention *is,
-                          Query query, uint split, float highest, float sum, bool leads)
+                          uint index, uint head, float highest, float sum, bool leads)
 {
     uint width = is->v.size[0], pitch = is->splits > 1 ? width + CLN_PART_EXTRAS : width;
-    Result result = {(global float *)(out + widen(is->out.offset)) +
-                         (index_of(is, query) * is->splits + split) * pitch,
-                     1.0f};
+    Result result = {(global float *)(out + widen(is->out.offset)) + index * pitch, 1.0f};
     if (is->splits == 1)
-        result.factor = final_factor(sinks, is, query.head, highest, sum);
+        result.factor = final_factor(sinks, is, head, highest, sum);
     else if (leads)
         result.values[width] = highest, result.values[width + 1] = sum;
     return result;

@@ -25,7 +25,7 @@ INLINE bool band_sees(global const uchar *mask, const cln_attention *is, const S
     uint first_token = query_of(is, share, 0).token;
     if (!is_hidden(is, mask_of(mask, is, query), cell))
         return true;
-    bool hidden = true;
+    uint hidden = true;
     UNROLL_BY(4)
     for (; query.token > first_token;) {
         query.token--;

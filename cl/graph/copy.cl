@@ -16,22 +16,17 @@ KERNEL copy(global const uchar *from, global const uchar *rows, global uchar *to
         target.y = is.scatters ? row : target.y;
     }
 
-    float values[UNIT];
-#if DECODES
+#if ENCODED
+    const Unencoded values = {from + offset_at(is.from, source), is.from.stride[0], is.from.type};
+    encode(values, ENCODED,
+           (global ushort *)(to + offset_at(is.to, (uint4)(target.x / UNIT, target.yzw))));
+#elif DECODES
     size_t row = offset_at(is.from, (uint4)(0, source.yzw));
     float8 eight = source_unpack_eight(source_fetch_eight(from, row, source.x), source.x);
     UNROLLED (uint i = 0; i < UNIT; i++)
-        values[i] = PICK_8(eight, i);
+        store_value(to + offset_at(is.to, target + (uint4)(i, 0, 0, 0)), is.to.type,
+                    PICK_8(eight, i));
 #else
-    UNROLLED (uint i = 0; i < UNIT; i++)
-        values[i] = value_at(from, is.from, source + (uint4)(i, 0, 0, 0));
-#endif
-
-#if ENCODED
-    encode(values, ENCODED,
-           (global ushort *)(to + offset_at(is.to, (uint4)(target.x / UNIT, target.yzw))));
-#else
-    UNROLLED (uint i = 0; i < UNIT; i++)
-        store_value(to + offset_at(is.to, target + (uint4)(i, 0, 0, 0)), is.to.type, values[i]);
+    store_value(to + offset_at(is.to, target), is.to.type, value_at(from, is.from, source));
 #endif
 }

@@ -9,84 +9,151 @@ typedef struct {
     float least, greatest, extreme; /* the last is the one furthest from zero */
 } Range;
 
-INLINE Range range_of(const float *values)
+/* A head waits in local memory, and a copy's source may have any type and stride. */
+#if STAGED_WIDTH
+typedef local const float *Unencoded;
+
+INLINE float take_value(Unencoded *from)
 {
-    Range range = {values[0], values[0], values[0]};
-    UNROLLED (uint i = 1; i < BLOCK; i++) {
-        range.least = fmin(range.least, values[i]);
-        range.greatest = fmax(range.greatest, values[i]);
-        range.extreme = fabs(values[i]) > fabs(range.extreme) ? values[i] : range.extreme;
+    return *(*from)++;
+}
+
+INLINE Unencoded second_half(Unencoded block)
+{
+    return block + BLOCK / 2;
+}
+#else
+typedef struct {
+    global const uchar *next;
+    uint stride, type;
+} Unencoded;
+
+INLINE float take_value(Unencoded *from)
+{
+    from->next += from->stride;
+    return load_value(from->next - from->stride, from->type);
+}
+
+INLINE Unencoded second_half(Unencoded block)
+{
+    block.next += BLOCK / 2 * block.stride;
+    return block;
+}
+#endif
+
+INLINE Range range_of(Unencoded from)
+{
+    float opening = take_value(&from);
+    Range range = {opening, opening, opening};
+    UNROLL_BY(BLOCK)
+    for (uint i = 1; i < BLOCK; i++) {
+        float value = take_value(&from);
+        range.least = fmin(range.least, value);
+        range.greatest = fmax(range.greatest, value);
+        range.extreme = fabs(value) > fabs(range.extreme) ? value : range.extreme;
     }
     return range;
 }
 
-/* Rounded as a CPU would, since the last bit decides a tie. 0 for a divisor of 0. */
+/* Two parts of twelve bits, whose products are exact. */
+INLINE float2 split(float value)
+{
+    float high = as_float(as_uint(value) & 0xfffff000u);
+    return (float2)(high, value - high);
+}
+
+/* Rounded as a CPU would, since the last bit decides a tie. 0 for a divisor of 0. Some builds of
+ * Mesa cannot link fma. */
 INLINE float quotient(float dividend, float divisor)
 {
     float rough = dividend / divisor;
-    return divisor != 0.0f ? rough + fma(-rough, divisor, dividend) / divisor : 0.0f;
+    float2 a = split(rough), b = split(divisor);
+    float rest = dividend - a.x * b.x - a.x * b.y - a.y * b.x - a.y * b.y;
+    return divisor != 0.0f ? rough + rest / divisor : 0.0f;
 }
 
-/* Each of these three gives the scale. */
-INLINE float to_bytes(const float *values, Range range, uint *quants)
+/* How a block's values become its quants. */
+typedef struct {
+    float scale, factor, origin;
+    float products, squares; /* from which IQ4_NL's scale is fitted */
+} Coder;
+
+#define LEVEL_COUNT(type) (HAS_FIFTH_BITS(type) ? 32 : 16)
+
+INLINE Coder coder_for(Range range, uint type)
 {
-    float factor = quotient(127.0f, fabs(range.extreme));
-    UNROLLED (uint i = 0; i < BLOCK; i++)
-        quants[i] = (int)rint(values[i] * factor) & 255;
-    return fabs(range.extreme) / 127.0f;
+    Coder coder = {0.0f, 0.0f, HAS_LEAST(type) ? range.least : 0.0f, 0.0f, 0.0f};
+    if (type == CLN_Q8_0) {
+        coder.scale = fabs(range.extreme) / 127.0f;
+        coder.factor = quotient(127.0f, fabs(range.extreme));
+    } else if (type == CLN_IQ4_NL) {
+        coder.factor = quotient((IQ4_LEVELS).s0, range.extreme);
+    } else {
+        coder.scale = HAS_LEAST(type)
+                          ? quotient(range.greatest - range.least, LEVEL_COUNT(type) - 1)
+                          : range.extreme * (-2.0f / LEVEL_COUNT(type));
+        coder.factor = quotient(1.0f, coder.scale);
+    }
+    return coder;
 }
 
-INLINE float to_even_levels(const float *values, Range range, uint type, uint *quants)
+INLINE uint to_even_level(const Coder *coder, float value, uint type)
 {
 #pragma OPENCL FP_CONTRACT OFF
-    const int levels = HAS_FIFTH_BITS(type) ? 32 : 16;
-    float scale = HAS_LEAST(type) ? quotient(range.greatest - range.least, levels - 1)
-                                  : range.extreme * (-2.0f / levels);
-    float factor = quotient(1.0f, scale);
-    float origin = HAS_LEAST(type) ? range.least : 0.0f,
-          zero = HAS_LEAST(type) ? 0.5f : levels / 2 + 0.5f;
-    UNROLLED (uint i = 0; i < BLOCK; i++)
-        quants[i] = min((uint)((values[i] - origin) * factor + zero), levels - 1u);
-    return scale;
+    float zero = HAS_LEAST(type) ? 0.5f : LEVEL_COUNT(type) / 2 + 0.5f;
+    return min((uint)((value - coder->origin) * coder->factor + zero), LEVEL_COUNT(type) - 1u);
 }
 
 /* The scale is then fitted to the levels chosen, with more weight on the large values. */
-INLINE float to_iq4_levels(const float *values, Range range, uint *quants)
+INLINE uint to_iq4_level(Coder *coder, float value)
 {
     const float16 levels = convert_float16(IQ4_LEVELS);
     const float16 bounds = (levels + levels.s00123456789abcde) / 2.0f;
-    float factor = quotient(levels.s0, range.extreme), products = 0.0f, squares = 0.0f;
-    UNROLLED (uint i = 0; i < BLOCK; i++) {
-        float level = levels.s0;
-        quants[i] = 0;
-        UNROLLED (uint code = 1; code < 16; code++)
-            if (values[i] * factor >= PICK_16(bounds, code))
-                quants[i] = code, level = PICK_16(levels, code);
-        products += values[i] * values[i] * level * values[i];
-        squares += values[i] * values[i] * level * level;
-    }
-    return squares > 0.0f ? products / squares : 0.0f;
+    float level = levels.s0;
+    uint quant = 0;
+    UNROLLED (uint code = 1; code < 16; code++)
+        if (value * coder->factor >= PICK_16(bounds, code))
+            quant = code, level = PICK_16(levels, code);
+    coder->products += value * value * level * value;
+    coder->squares += value * value * level * level;
+    return quant;
 }
 
-INLINE void encode(const float *values, uint type, global ushort *block)
+INLINE uint quant_of(Coder *coder, float value, uint type)
 {
-    Range range = range_of(values);
-    uint quants[BLOCK], fifth_bits = 0;
-    *block++ = float_to_half(type == CLN_Q8_0     ? to_bytes(values, range, quants)
-                             : type == CLN_IQ4_NL ? to_iq4_levels(values, range, quants)
-                                                  : to_even_levels(values, range, type, quants));
-    if (HAS_LEAST(type))
-        *block++ = float_to_half(range.least);
-    if (HAS_FIFTH_BITS(type)) {
-        UNROLLED (uint i = 0; i < BLOCK; i++)
-            fifth_bits |= (quants[i] >> 4) << i;
-        *block++ = fifth_bits;
-        *block++ = fifth_bits >> 16;
+    if (type == CLN_Q8_0)
+        return (int)rint(value * coder->factor) & 255;
+    return type == CLN_IQ4_NL ? to_iq4_level(coder, value) : to_even_level(coder, value, type);
+}
+
+/* Each value is read twice, which spares 32 registers. Neighbours share a word, and a byte of
+ * nibbles has values half a block apart. */
+INLINE void encode(Unencoded from, uint type, global ushort *block)
+{
+    Coder coder = coder_for(range_of(from), type);
+    global ushort *fifths = block + 1 + HAS_LEAST(type),
+                  *quants = fifths + 2 * HAS_FIFTH_BITS(type);
+    Unencoded later = second_half(from);
+    uint fifth_bits = 0;
+    UNROLL_BY(8)
+    for (uint first = 0; first < BLOCK / 2; first += 2) {
+        uint four = 0;
+        UNROLLED (uint i = 0; i < 4; i++) {
+            uint at = first + i % 2 + i / 2 * (BLOCK / 2);
+            uint quant = quant_of(&coder, i < 2 ? take_value(&from) : take_value(&later), type);
+            four |= quant << (8 * i);
+            fifth_bits |= (quant >> 4) << at;
+        }
+        if (type == CLN_Q8_0)
+            quants[first / 2] = four, quants[first / 2 + BLOCK / 4] = four >> 16;
+        else
+            quants[first / 2] = (four & 0x0f0fu) | ((four >> 12) & 0xf0f0u);
     }
-    if (type != CLN_Q8_0)
-        UNROLLED (uint i = 0; i < BLOCK / 2; i++)
-            quants[i] = (quants[i] & 15) | (quants[i + BLOCK / 2] & 15) << 4;
-    UNROLLED (uint i = 0; i < BLOCK; i += 2)
-        if (i < BLOCK / 2 || type == CLN_Q8_0)
-            *block++ = quants[i] | quants[i + 1] << 8;
+    if (type == CLN_IQ4_NL)
+        coder.scale = coder.squares > 0.0f ? coder.products / coder.squares : 0.0f;
+    block[0] = float_to_half(coder.scale);
+    if (HAS_LEAST(type))
+        block[1] = float_to_half(coder.origin);
+    if (HAS_FIFTH_BITS(type))
+        fifths[0] = fifth_bits, fifths[1] = fifth_bits >> 16;
 }

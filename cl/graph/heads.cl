@@ -90,12 +90,9 @@ INLINE void encode_head(const Buffers *buffers, const cln_chain *chain, uint4 ta
                         local const float *head, uint type)
 {
     uint blocks = type != CLN_F32 && target.z < chain->to.size[2] ? chain->from.size[0] / BLOCK : 0;
-    for (target.x = get_local_id(0); target.x < blocks; target.x += LANES) {
-        float values[BLOCK];
-        UNROLLED (uint i = 0; i < BLOCK; i++)
-            values[i] = head[target.x * BLOCK + i];
-        encode(values, type, (global ushort *)(buffers->to + offset_at(chain->to, target)));
-    }
+    for (target.x = get_local_id(0); target.x < blocks; target.x += LANES)
+        encode(head + target.x * BLOCK, type,
+               (global ushort *)(buffers->to + offset_at(chain->to, target)));
 }
 
 INLINE void store_staged(global const uchar *mixers, const Buffers *buffers, const cln_chain *chain,

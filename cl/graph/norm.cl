@@ -8,7 +8,7 @@
 #define EACH UNROLL
 #define BATCH (EACH * LANES)
 
-typedef struct {
+typedef struct UNPADDED {
     global const float *x, *weight, *addend;
     uint length, weight_length, addend_length; /* the last two may be 0 */
 } Rows;

@@ -59,7 +59,8 @@ INLINE float8 READER(unpack_eight)(READER(Fetched) fetched, uint first)
     if (READER_TYPE == CLN_F32)
         return as_float8((uint8)(words, fetched.words[READER_BYTES / 2 - 1]));
     if (READER_TYPE == CLN_F16)
-        return vload_half8(0, (const half *)&words);
+        return (float8)(widen_both(words.x), widen_both(words.y), widen_both(words.z),
+                        widen_both(words.w));
     return as_float8((words.xxyyzzww >> (uint8)(0, 16, 0, 16, 0, 16, 0, 16)) << 16);
 }
 

@@ -8,6 +8,7 @@
  * products can be taken before the row changes. Meanwhile the next token is on its way. */
 
 #define EACH (4 * DIV_UP(WIDTH / 4, PARTS))
+#define PARTS_TOGETHER LESSER(PARTS, DEPTH)
 #define ROWS (LANES / PARTS)
 
 /* If it has RAW operands, it also norms keys and queries, and takes its gates' bias and
@@ -62,10 +63,14 @@ INLINE void add_up(float *dots, local float parts[DOTS][LANES])
     UNROLLED (uint d = 0; d < DOTS; d++)
         parts[d][get_local_id(0)] = dots[d];
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLLED (uint d = 0; d < DOTS; d++) {
+    UNROLLED (uint d = 0; d < DOTS; d++)
         dots[d] = 0.0f;
-        UNROLLED (uint part = 0; part < PARTS; part++)
-            dots[d] += parts[d][get_local_id(0) / PARTS * PARTS + part];
+    UNROLL_BY(1)
+    for (uint first = 0; first < PARTS; first += PARTS_TOGETHER) {
+        uint at = get_local_id(0) / PARTS * PARTS + first;
+        UNROLLED (uint d = 0; d < DOTS; d++)
+            UNROLLED (uint part = 0; part < PARTS_TOGETHER; part++)
+                dots[d] += (parts[d] + at)[part];
     }
 }
 
@@ -79,7 +84,9 @@ INLINE float advance(const cln_recurrence *is, const Token *token, const float *
                      float *row, local float parts[DOTS][LANES])
 {
     float time = CORRECTS && !RAW ? token->gates[0] : softplus(token->gates[0] + bias);
-    float dots[5] = {0.0f};
+    float dots[5];
+    UNROLLED (uint d = 0; d < 5; d++)
+        dots[d] = 0.0f;
     UNROLLED (uint i = 0; i < EACH; i++) {
         row[i] *= exp(WIDE_DECAY && CORRECTS ? token->gates[i] : time * rates[WIDE_DECAY ? i : 0]);
         if (!CORRECTS)
@@ -133,7 +140,8 @@ KERNEL recur(global const uchar *query, global const uchar *key, global const uc
                            value + offset_at(is.value, (uint4)(at.yz, 0, at.w)),
                            gate + offset_at(is.gate, (uint4)(0, at.z, 0, at.w)),
                            strength + offset_at(is.strength, (uint4)(0, at.z, 0, at.w))};
-    float row[EACH], rates[EACH] = {1.0f}, own_bias = 0.0f;
+    float row[EACH], rates[EACH], own_bias = 0.0f;
+    rates[0] = 1.0f;
     Token next;
     if (tokens) {
         fetch_token(&from, &is, 0, &next);

@@ -2,7 +2,7 @@
  * times: for its highest score, for its sum, and to store. A sink is one more score with no output.
  */
 
-typedef struct {
+typedef struct UNPADDED {
     global const float *x;
     global const uchar *mask;
     float slope;

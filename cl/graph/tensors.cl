@@ -37,10 +37,16 @@ INLINE uint4 broadcast(cln_tensor tensor, uint4 at)
                    wrap(at.z, tensor.size[2]), wrap(at.w, tensor.size[3]));
 }
 
+/* From the tensor's first value. */
+INLINE uint inner_offset(cln_tensor tensor, uint4 at)
+{
+    return at.x * tensor.stride[0] + at.y * tensor.stride[1] + at.z * tensor.stride[2] +
+           at.w * tensor.stride[3];
+}
+
 INLINE size_t offset_at(cln_tensor tensor, uint4 at)
 {
-    return widen(tensor.offset) + (at.x * tensor.stride[0] + at.y * tensor.stride[1] +
-                                   at.z * tensor.stride[2] + at.w * tensor.stride[3]);
+    return widen(tensor.offset) + inner_offset(tensor, at);
 }
 
 INLINE bool is_given(cln_tensor tensor)
@@ -72,7 +78,12 @@ INLINE float logistic(float value)
     return 1.0f / (1.0f + exp(-value));
 }
 
+/* log(1 + e) is twice the inverse tanh of e / (2 + e). Its series needs no table, as log1p's would.
+ */
 INLINE float softplus(float value)
 {
-    return value > 20.0f ? value : log1p(exp(value));
+    float e = exp(-fabs(value)), s = e / (2.0f + e), series = 0.0f;
+    UNROLLED (uint i = 0; i < 7; i++)
+        series = series * (s * s) + 2.0f / (13 - 2 * i);
+    return fmax(value, 0.0f) + s * series;
 }

@@ -1,6 +1,6 @@
 /* The f16 in the low half of a word, as an f32. The portable definition is half_to_float. */
 
-#define HAS_HALVES (halves_by_nvidia + 0 || halves_by_x86 + 0)
+#define HAS_HALVES (halves_by_nvidia + 0 || halves_by_x86 + 0 || halves_by_standard + 0)
 
 INLINE float widen_half(uint bits)
 {
@@ -11,6 +11,9 @@ INLINE float widen_half(uint bits)
 #elif halves_by_x86
     typedef short Shorts __attribute__((vector_size(16)));
     return __builtin_ia32_vcvtph2ps(__builtin_astype((uint4)bits, Shorts))[0];
+#elif halves_by_standard /* which an embedded device may flush, and a CPU may take long over */
+    ushort low = bits;
+    return vload_half(0, (const half *)&low);
 #else
     return half_to_float(bits);
 #endif

@@ -3,21 +3,38 @@
 #define EACH_BYTE(value) ((value)*0x01010101u)
 #define HAS_LOOKUP (lookup_by_nvidia + 0 || lookup_by_x86 + 0)
 
+/* A GPU looks words up one by one, and so holds few choices at a time. */
+#if SIMD
+typedef Words Codes;
+#else
+typedef uint Codes;
+#endif
+
 /* A tree of selections serves four bytes at once and touches no memory. */
-INLINE Words portable_look_up(Words codes, int16 table)
+INLINE Codes select_levels(Codes codes, int16 table)
 {
-    Words choices[8];
+    Codes choices[8];
     UNROLLED (uint i = 0; i < 8; i++) {
         uint even = PICK_8(table.even, i), odd = PICK_8(table.odd, i);
         choices[i] = EACH_BYTE(even) + (codes & EACH_BYTE(1)) * (odd - even);
     }
     UNROLLED (uint bit = 1; bit < 4; bit++) {
-        Words mask = ((codes >> bit) & EACH_BYTE(1)) * 255;
+        Codes mask = ((codes >> bit) & EACH_BYTE(1)) * 255;
         UNROLLED (uint i = 0; i < 4; i++)
             if (i < 8u >> bit)
                 choices[i] = bitselect(choices[2 * i], choices[2 * i + 1], mask);
     }
     return choices[0];
+}
+
+INLINE Words portable_look_up(Words codes, int16 table)
+{
+#if SIMD
+    return select_levels(codes, table);
+#else
+#define SELECTED(i) select_levels(PICK(codes, i), table)
+    return FOR_WORDS(SELECTED);
+#endif
 }
 
 INLINE Words portable_odd_bytes(Words a, Words b)

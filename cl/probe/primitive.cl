@@ -1,13 +1,14 @@
 /* Follows one primitive, and asks it whether its branch agrees with its portable definition. */
 
-INLINE Words scrambled(uint seed)
+/* Turn 0 has the most negative bytes. Midgard's compiler dies on a choice between wide vectors. */
+INLINE Words scrambled(uint turn, uint seed)
 {
     Words bits = (seed * WORDS + WORD_INDEX) * 0x9e3779b9u;
     bits = (bits ^ (bits >> 15)) * 0x85ebca6bu;
-    return bits ^ (bits >> 13);
+    return ((bits ^ (bits >> 13)) * min(turn, 1u)) ^ 0x80808080u;
 }
 
-/* The first turn has the most negative bytes. Every lane counts the turns that agreed. */
+/* Every lane counts the turns that agreed. */
 kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void probe(global uint *counts,
                                                                      const uint turns)
 {
@@ -15,8 +16,7 @@ kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void probe(global uint
     uint count = 0;
     for (uint turn = 0; turn < turns; turn++) {
         uint seed = 2 * (turn * LANES + get_local_id(0));
-        count += agrees(turn ? scrambled(seed) : 0x80808080u,
-                        turn ? scrambled(seed + 1) : 0x80808080u, &exchange);
+        count += agrees(scrambled(turn, seed), scrambled(turn, seed + 1), &exchange);
     }
     if (turns)
         counts[get_local_id(0)] = count;

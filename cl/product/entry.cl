@@ -1,13 +1,12 @@
 /* The entry point. A strategy defines `Shared`, its local memory, and `compute`. The grid is tiles
  * down y, tiles across y, and the products of the batch. */
 
+#ifndef BEGINS_WITH_BARRIER
+#define BEGINS_WITH_BARRIER false
+#endif
+
 /* The host chose this kernel by LOCAL_BYTES. */
 STATIC_ASSERT(host_knows_the_local_memory, sizeof(Shared) == GREATER(LOCAL_BYTES, 1));
-
-INLINE size_t start_of(cln_view view, uint item)
-{
-    return widen(view.offset) + item * widen(view.batch_stride);
-}
 
 INLINE void find_weights(Product *p, global const uint *w, global const uint *gate, uint item,
                          global const uint *ragged_copy)
@@ -50,9 +49,9 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
     global uint4 *scratch = 0;
 #endif
 
-    uint item = CONTROLLED ? get_group_id(2) : 0, w_item = item;
+    uint item = item_in_batch(), w_item = item;
     uint flags = CONTROLLED ? launch.flags : 0;
-    bool idle = flags & CLN_HAS_CONDITION && condition[widen(launch.condition_offset) / 4] == 0;
+    uint idle = flags & CLN_HAS_CONDITION && condition[widen(launch.condition_offset) / 4] == 0;
     if (flags & CLN_HAS_EXPERTS) {
         w_item = experts[widen(launch.experts_offset) / 4 + item] - launch.experts.first;
         idle |= w_item >= launch.experts.count;
@@ -66,9 +65,7 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
     p.n = launch.n;
     p.k = idle ? 0 : launch.k;
     p.x = x + start_of(launch.x, item);
-    p.y = y + start_of(launch.y, item);
-    p.bias = bias + start_of(launch.bias, item);
-    p.residual = residual + start_of(launch.residual, item);
+    p.y = y, p.bias = bias, p.residual = residual;
     p.rows = rows + start_of(launch.rows, item) / 4;
     p.scratch = scratch + widen(launch.scratch_offset) / sizeof *scratch;
     find_weights(&p, w, gate, w_item, ragged_copy);
@@ -82,7 +79,7 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
         if (p.k && first + get_local_id(0) < BOOK_WORDS / 4)
             book[first + get_local_id(0)] =
                 ((global const uint4 *)codebook)[first + get_local_id(0)];
-    if (!ROUNDS) /* or the strategy's first barrier serves, with its first loads on their way */
+    if (!BEGINS_WITH_BARRIER) /* which serves, with the strategy's first loads on their way */
         barrier(CLK_LOCAL_MEM_FENCE);
     p.book = (Book)book;
 #else

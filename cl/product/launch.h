@@ -44,6 +44,9 @@ enum { CLN_STRIP_ROWS = 8, CLN_STRIP_STEP = 64 };
 #define CLN_STRIP_BYTES(k)                                                                         \
     ((((k) + CLN_STRIP_STEP - 1) / CLN_STRIP_STEP * CLN_STRIP_ROWS + 1) * 2 * CLN_STRIP_STEP)
 
+/* x in the scratch, in cells of 16 bytes for each slice: see levels.cl. */
+#define CLN_LEVEL_CELLS(bytes) (2 * (bytes) + 1)
+
 /* The cells of 16 that so many bytes may touch, and the odd pitch that spreads rows of them over
  * the memory banks, with room for a stagger: see stage.cl. */
 #define CLN_STAGGERS(block_bytes) ((block_bytes) % 8 != 0)

@@ -34,11 +34,23 @@ typedef struct {
     Book book;
     global uint4 *scratch;
     global const uint *rows;
-    global const uchar *x, *bias, *residual;
+    global const uchar *x;
+    global const uchar *bias,
+        *residual; /* these three are whole buffers, which take no registers */
     global uchar *y;
     uint tile_row, tile_column; /* where this work-group's tile of y begins */
     uint own_column;            /* the columns before this are another group's to store */
 } Product;
+
+INLINE uint item_in_batch(void)
+{
+    return CONTROLLED ? get_group_id(2) : 0;
+}
+
+INLINE size_t start_of(cln_view view, uint item)
+{
+    return widen(view.offset) + item * widen(view.batch_stride);
+}
 
 #define X_BYTES (X_TYPE == CLN_F32 ? 4 : 2)
 

@@ -9,7 +9,8 @@ typedef struct {
 
 INLINE size_t offset_of(cln_view view, uint i, uint j)
 {
-    return (size_t)i * view.row_stride + (size_t)j * view.column_stride;
+    return start_of(view, item_in_batch()) + (size_t)i * view.row_stride +
+           (size_t)j * view.column_stride;
 }
 
 /* Row i and column j count from the corner of the work-group's tile. */

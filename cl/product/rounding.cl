@@ -19,22 +19,25 @@ INLINE uint largest_bits(float16 x)
     return max(max(four.x, four.y), max(four.z, four.w));
 }
 
+/* In fours, since Zink in Mesa 25.0 dies on a vector of sixteen bytes. */
 INLINE uint4 bytes_from(uint16 words)
 {
-    return as_uint4(convert_uchar16(words));
+#define PACKED(four) as_uint(convert_uchar4(four))
+    return (uint4)(PACKED(words.lo.lo), PACKED(words.lo.hi), PACKED(words.hi.lo),
+                   PACKED(words.hi.hi));
 }
 
-/* The power of two that takes the largest value to just under 2^14, or as near as f32 allows. Its
+/* The power of two that takes the largest value to just under 2^bits, or as near as f32 allows. Its
  * inverse is NaN if a value is not finite. */
 typedef struct {
     float up, down;
 } Scaling;
 
-INLINE Scaling scaling_for(uint largest)
+INLINE Scaling scaling_for(uint largest, uint bits)
 {
-    uint exponent = max(largest >> 23, 14u);
-    Scaling scaling = {as_float((267 - exponent) << 23),
-                       exponent == 255 ? NAN : as_float((exponent - 13) << 23)};
+    uint exponent = max(largest >> 23, bits);
+    Scaling scaling = {as_float((253 + bits - exponent) << 23),
+                       exponent == 255 ? NAN : as_float((exponent + 1 - bits) << 23)};
     return scaling;
 }
 

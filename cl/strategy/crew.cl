@@ -14,6 +14,7 @@
 #define SCALE_PARTS 1
 #endif
 
+#define BEGINS_WITH_BARRIER true
 #define M_CREWS (M_LANES / 4)
 #define N_CREWS (N_LANES / 8)
 #define STRIPS (M_EACH / 2)

@@ -34,7 +34,7 @@ INLINE Scaling survey(const Product *p, global const uchar *row, local Shared *s
     atomic_max(&shared->largest, largest);
     atomic_min(&shared->least, least);
     barrier(CLK_LOCAL_MEM_FENCE);
-    Scaling scaling = scaling_for(shared->largest);
+    Scaling scaling = scaling_for(shared->largest, 14);
     if (shared->largest && as_float(shared->least) * scaling.up < LEAST_RUN)
         scaling.down = NAN;
     return scaling;

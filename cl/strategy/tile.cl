@@ -38,10 +38,6 @@ typedef struct {
     Fetched w[W_TURNS];
 } InFlight;
 
-/* Under Mesa, a slice that is larger than Q4_K's does not fit in Mali's registers beside the sums.
- */
-#define LOOKS_AHEAD (!MESA || BUFFERS == 2 || sizeof(Fetched) <= 14 * sizeof(uint))
-
 typedef struct {
     uint row, l;
 } Cell;
@@ -78,7 +74,7 @@ INLINE void fetch_step(const Product *p, InFlight *next, uint first)
     if (first + DEPTH <= p->k && (!X_TRANSPOSED || p->tile_row + TILE_M <= p->m) &&
         (!W_TRANSPOSED || p->tile_column + TILE_N <= p->n))
         fetch_parts(p, next, first, true);
-    else if (!LOOKS_AHEAD || first < p->k)
+    else if (first < p->k)
         fetch_parts(p, next, first, false);
 }
 
@@ -140,7 +136,9 @@ typedef struct {
 
 #define LANE_DEPTH (DEPTH / K_LANES)
 
-INLINE void multiply_lines(Lane *lane, local const float *x_line, local const float *w_line)
+#define LINES_TOGETHER LESSER(LANE_DEPTH, UNROLL & -UNROLL)
+
+INLINE void multiply_line(Lane *lane, local const float *x_line, local const float *w_line)
 {
     float x[M_EACH], w[N_EACH];
     read_owned(x_line, lane->m, M_LANES, M_EACH, x);
@@ -156,14 +154,11 @@ INLINE void multiply(Lane *lane, local const Step *step)
 {
     local const float *x_lines = (local const float *)step->x + X_AT(lane->k * LANE_DEPTH, 0);
     local const float *w_lines = (local const float *)step->w + W_AT(lane->k * LANE_DEPTH, 0);
-#if MESA /* which cannot unroll in part */
-    UNROLLED (uint l = 0; l < LANE_DEPTH; l++)
-        multiply_lines(lane, x_lines + X_AT(l, 0), w_lines + W_AT(l, 0));
-#else
-    UNROLL_BY(UNROLL)
-    for (uint l = 0; l < LANE_DEPTH; l++)
-        multiply_lines(lane, x_lines + X_AT(l, 0), w_lines + W_AT(l, 0));
-#endif
+    UNROLL_BY(1)
+    for (uint first = 0; first < LANE_DEPTH; first += LINES_TOGETHER)
+        UNROLLED (uint l = 0; l < LINES_TOGETHER; l++)
+            multiply_line(lane, x_lines + X_AT(first, 0) + X_AT(l, 0),
+                          w_lines + W_AT(first, 0) + W_AT(l, 0));
 }
 
 INLINE void compute(const Product *p, local Shared *shared)
@@ -181,16 +176,12 @@ INLINE void compute(const Product *p, local Shared *shared)
 
     /* The next step's loads start before the barrier, where no compiler can put them off. */
     InFlight next;
-    if (LOOKS_AHEAD)
-        fetch_step(p, &next, 0);
+    fetch_step(p, &next, 0);
     UNROLL_BY(1)
     for (uint first = 0; first < p->k; first += DEPTH) {
         local Step *step = &shared->steps[first / DEPTH % BUFFERS];
-        if (!LOOKS_AHEAD)
-            fetch_step(p, &next, first);
         stage(p, &next, step);
-        if (LOOKS_AHEAD)
-            fetch_step(p, &next, first + DEPTH);
+        fetch_step(p, &next, first + DEPTH);
         barrier(CLK_LOCAL_MEM_FENCE);
         multiply(&lane, step);
         if (BUFFERS == 1)

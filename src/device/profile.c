@@ -15,7 +15,7 @@ enum {
     CPU_PRIVATE_BYTES = 640 << 10,
     GPU_PRIVATE_BYTES = 24 << 10,
 
-    /* A slow compute unit does this in about a fifth of a second: no display watchdog minds. */
+    /* Unless its pace is known. A slow compute unit does this in about a fifth of a second. */
     SMALL_WORK_PER_UNIT = 1 << 28,
     LARGE_WORK_PER_UNIT = 1 << 30
 };
@@ -49,6 +49,14 @@ static cln_device_class class_of(const cln_properties *device)
         return CLN_AMD_GPU;
     case CLN_INTEL:
         return CLN_INTEL_GPU;
+    case CLN_MALI:
+        return CLN_MALI_GPU;
+    case CLN_MIDGARD:
+        return CLN_MIDGARD_GPU;
+    case CLN_ADRENO:
+        return CLN_ADRENO_GPU;
+    case CLN_V3D:
+        return CLN_V3D_GPU;
     case CLN_NVIDIA:
         return is_large(device) ? CLN_LARGE_NVIDIA_GPU : CLN_SMALL_NVIDIA_GPU;
     default:
@@ -63,11 +71,27 @@ cln_profile cln_profile_of(const cln_properties *device)
     return (cln_profile){
         .class = class,
         .compute_units = units_of(device),
-        .group_size = device->info.max_group_size,
+        .group_size = cln_min(device->info.max_group_size,
+                              device->quirks.group_size ? device->quirks.group_size : UINT32_MAX),
         .local_bytes = device->info.local_memory_bytes,
         .private_bytes = class & CLN_ANY_CPU ? CPU_PRIVATE_BYTES : GPU_PRIVATE_BYTES,
+        /* Rusticl says of every GPU that it has none. */
+        .has_local_memory = !(class & (CLN_MALI_GPU | CLN_MIDGARD_GPU | CLN_V3D_GPU)),
         .groups = device->quirks.first_groups ? device->quirks.first_groups : MOST_GROUPS,
         .work = units_of(device) * (slow ? SMALL_WORK_PER_UNIT : LARGE_WORK_PER_UNIT),
         .loop_turns = device->quirks.loop_turns ? device->quirks.loop_turns : UINT64_MAX,
     };
+}
+
+/* A matvec runs at a tenth to a thirtieth of the pace, and watchdogs allow half a second or more.
+ * A count of units is not believed if each would be several times as fast as the fastest known. */
+void cln_profile_set_pace(cln_profile *profile, uint64_t pace)
+{
+    enum { LAUNCHES_IN_A_SECOND = 64, LEAST_WORK = 1 << 24, MOST_UNITS = 1024, FAR_TOO_FEW = 4 };
+    const uint64_t fast_unit = (uint64_t)128 * 2000 * 1000 * 1000; /* 128 lanes at 2 GHz */
+    if (pace == 0)
+        return;
+    profile->work = cln_max(pace / LAUNCHES_IN_A_SECOND, LEAST_WORK);
+    if (pace / fast_unit >= FAR_TOO_FEW * profile->compute_units)
+        profile->compute_units = cln_power_of_two_from(cln_min(pace / fast_unit, MOST_UNITS));
 }

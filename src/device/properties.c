@@ -102,15 +102,6 @@ static void read_kind(inquiry *device, clinear_device_info *info)
         info->kind = unified ? CLINEAR_DEVICE_INTEGRATED_GPU : CLINEAR_DEVICE_DISCRETE_GPU;
 }
 
-/* Some drivers offer Khronos's dot product on every GPU, and say here whether it is any faster. */
-static bool speeds_up_dot(cl_device_id id)
-{
-    enum { PACKED_DOT_ACCELERATION = 0x1075 };
-    cl_bool kinds[6] = {CL_FALSE}; /* signed ones first */
-    clGetDeviceInfo(id, PACKED_DOT_ACCELERATION, sizeof kinds, kinds, NULL);
-    return kinds[0];
-}
-
 /* By the card's compute capability. */
 static unsigned ptx_abilities(cl_device_id id)
 {
@@ -130,10 +121,10 @@ static unsigned abilities_of(const cln_properties *properties)
         return family == CLN_POCL && properties->vector_width >= 8 ? CLN_TAKES_X86_BUILTINS : 0;
     char list[1 << 14] = "";
     clGetDeviceInfo(properties->info.id, CL_DEVICE_EXTENSIONS, sizeof list - 1, list, NULL);
-    bool khronos = strstr(list, "cl_khr_integer_dot_product") && speeds_up_dot(properties->info.id);
-    return (family == CLN_NVIDIA ? ptx_abilities(properties->info.id) : 0U) |
+    return CLN_IS_GPU | (family == CLN_NVIDIA ? ptx_abilities(properties->info.id) : 0U) |
            (family == CLN_AMD ? CLN_TAKES_AMD_BUILTINS : 0U) |
-           (khronos ? CLN_HAS_KHRONOS_DOT : 0U) |
+           (strstr(list, "cl_khr_integer_dot_product") ? CLN_HAS_KHRONOS_DOT : 0U) |
+           (strstr(list, "cl_khr_fp16") ? CLN_HAS_FP16 : 0U) |
            (strstr(list, "cl_arm_integer_dot_product_int8") ? CLN_HAS_ARM_DOT : 0U) |
            (strstr(list, "cl_qcom_dot_product8") ? CLN_HAS_QUALCOMM_DOT : 0U);
 }

@@ -19,7 +19,9 @@ typedef enum cln_ability {
     CLN_HAS_ARM_DOT = 1 << 4,
     CLN_HAS_QUALCOMM_DOT = 1 << 5,
     CLN_HAS_PTX_DOT = 1 << 6,
-    CLN_HAS_PTX_TILES = 1 << 7
+    CLN_HAS_PTX_TILES = 1 << 7,
+    CLN_HAS_FP16 = 1 << 8,
+    CLN_IS_GPU = 1 << 9
 } cln_ability;
 
 /* `info` points into the struct, so it must not be moved. */

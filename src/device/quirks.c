@@ -40,6 +40,15 @@ static const struct {
     R600("SUMO"),
     R600("TURKS"),
 
+    /* Midgard runs its lanes one by one, so larger groups only make longer programs. */
+    {.name = "Mali-T", .quirks = {.family = CLN_MIDGARD, .group_size = 16}},
+    /* Bifrost halves its groups for a kernel of more than 32 registers. */
+    {.name = "Mali", .quirks = {.family = CLN_MALI, .group_size = 128}},
+    {.name = "Immortalis", .quirks.family = CLN_MALI},
+    {.name = "Adreno", .quirks.family = CLN_ADRENO},
+    {.name = "FD", .vendor = "Qualcomm", .quirks.family = CLN_ADRENO},
+    {.name = "V3D", .quirks = {.family = CLN_V3D, .group_size = 16}},
+
     /* Intel's own drivers count execution units, and Mesa the subslices of up to 16 of them. */
     {"Intel", "Intel", .quirks = {.family = CLN_INTEL, .units_in_one = 16}},
     {.name = "Intel", .quirks.family = CLN_INTEL},

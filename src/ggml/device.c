@@ -108,13 +108,16 @@ static void forward_log(void *data, clinear_log_level level, const char *line)
         PLUGIN_LOG(DEBUG, "%s", line);
 }
 
+/* A GPU's rounded prompts pack x. */
 static bool find_branches(plugin_device *device, clinear_context *context)
 {
     clinear_error error;
     if (device->numerics == CLINEAR_ROUNDED &&
         !plugin_library_ok(cln_probed_branches(context, &device->branches, &error), &error))
         return false;
-    if (device->branches.of[CLN_TILES]) {
+    const cln_branch *const *of = device->branches.of;
+    bool is_cpu = context->profile.class & CLN_ANY_CPU;
+    if (of[CLN_TILES] || (!is_cpu && (of[CLN_DOT] || of[CLN_FMA16]))) {
         device->packing_bytes =
             aligned_down(MIN(MIN(device->budget_bytes / SCRATCH_SHARE, MOST_PACKING_BYTES),
                              device->part_bytes - device->scratch_bytes));

@@ -2,7 +2,7 @@
 
 #include "base/sizes.h"
 
-enum { SEEN_BYTES = CLN_SEEN_BITS / 8, MOST_SUMS = 128 };
+enum { SEEN_BYTES = CLN_SEEN_BITS / 8, ERRAND_WORDS = 5, MOST_SUMS = 128 };
 
 /* After the strategy's own constants. */
 static void write_attention(const cln_kernel *kernel, const cln_job *job, cln_text *text)
@@ -14,6 +14,7 @@ static void write_attention(const cln_kernel *kernel, const cln_job *job, cln_te
     cln_text_define(text, "KEY_WIDTH", job->k);
     cln_text_define(text, "VALUE_WIDTH", job->n);
     cln_text_define(text, "CAPPED", job->of.capped);
+    cln_include_shared(text);
     if (cln_rounds(kernel))
         cln_text_include(text, "primitive", "tiles");
     cln_include_readers(text, 2, (const char *[]){"key", "value"},
@@ -58,9 +59,9 @@ cln_needs cln_split_needs(const cln_kernel *kernel, const cln_job *job)
     split_shape is = split_shape_of(kernel, job);
     uint64_t lanes = cln_lanes(kernel), teams = lanes / is.columns,
              scores = teams * is.each * is.rows;
-    uint64_t floats =
-        cln_max(is.columns * (scores + 1) + scores, 8 * lanes + (is.rows + 1) * teams);
-    return (cln_needs){.local_bytes = sizeof(float) * cln_round_up(floats, 8),
+    uint64_t floats = cln_max(is.columns * (scores + 1) + scores, 8 * lanes + 2 * teams);
+    return (cln_needs){.local_bytes = sizeof(float) * (cln_round_up(floats, 8) +
+                                                       cln_round_up(ERRAND_WORDS * is.rows, 8)),
                        .rows = is.rows,
                        .step = teams * is.each};
 }
@@ -83,26 +84,30 @@ uint64_t cln_attention_bands(const cln_kernel *kernel, const cln_job *job)
 
 /* ---- attend_tiled ---------------------------------------------------------------------------- */
 
-/* A lane keeps four sums for each value of a row that falls to it. */
+/* A lane stages whole eights, and keeps a sum for each of its queries and values. */
 const char *cln_tiled_objection(const cln_kernel *kernel, const cln_job *job)
 {
-    enum { LEAST_SIDE = 4 };
-    uint32_t side = kernel->is.m_lanes;
-    if (side < LEAST_SIDE || !cln_is_power_of_two(side) || kernel->is.n_lanes != side ||
-        kernel->is.k_lanes != 1 || kernel->is.unroll % 2)
+    const cln_parameters *is = &kernel->is;
+    if (is->m_lanes < 2 || is->m_lanes > 2 * is->n_lanes || is->n_lanes < 2 || is->k_lanes != 1 ||
+        (is->m_each != 2 && is->m_each != 4) || is->n_each != 4 || is->depth < 8 ||
+        is->depth > 8 * cln_lanes(kernel) ||
+        is->unroll > cln_min(is->depth, (uint64_t)4 * is->n_lanes) ||
+        !cln_is_power_of_two((uint64_t)cln_lanes(kernel) * is->depth * is->unroll))
         return cln_unsound;
-    return 4 * job->n / side > MOST_SUMS ? cln_too_large : NULL;
+    return is->m_each * job->n / is->n_lanes > MOST_SUMS ? cln_too_large : NULL;
 }
 
 cln_needs cln_tiled_needs(const cln_kernel *kernel, const cln_job *job)
 {
     (void)job;
-    uint64_t side = kernel->is.m_lanes, staged = 2 * (2 * side * side + side / 2),
-             weights = 4 * side * side;
+    const cln_parameters *is = &kernel->is;
+    uint64_t band = cln_tile_m(kernel), tile = cln_tile_n(kernel), skews = is->depth / 4;
+    uint64_t first = is->depth * (band + tile) + skews * (is->m_each + 4);
+    uint64_t staged = cln_max(cln_max(first, tile * tile), band * is->n_lanes);
     return (cln_needs){.local_bytes =
-                           (staged + weights + side * side + 1) * sizeof(cl_float4) + SEEN_BYTES,
-                       .rows = 4 * side,
-                       .step = 4 * side};
+                           sizeof(float) * (staged + (tile + ERRAND_WORDS) * band + 8) + SEEN_BYTES,
+                       .rows = band,
+                       .step = tile};
 }
 
 void cln_write_tiled(const cln_kernel *kernel, const cln_job *job, cln_text *text)

@@ -66,7 +66,7 @@ static bool accept_named(cln_choice *choice, const char *name, cln_kernel *kerne
 /* Rounding pays only with an instruction of the device's own. */
 static bool pays(const cln_kernel *kernel, const cln_job *job)
 {
-    return !cln_rounds(kernel) || job->branches.of[kernel->strategy->primitive];
+    return !cln_rounds(kernel) || job->branches.of[cln_primitive_of(kernel)];
 }
 
 /* The kernels of a graph work with any power of two of lanes. */
@@ -87,7 +87,7 @@ static bool applies(cln_choice *choice, const cln_rule *rule, cln_kernel *kernel
     if (!pays(kernel, choice->job))
         return false;
     while (!accept(choice, kernel))
-        if (!halve(kernel))
+        if (rule->whole || !halve(kernel))
             return false;
     return cln_mul(group_count(kernel, choice->job), 100) / choice->profile->compute_units >=
            rule->min_fill;

@@ -20,7 +20,7 @@ void cln_write_graph_program(const cln_kernel *kernel, const cln_job *job, cln_t
     cln_include_for_graph(text, strategy->name);
 }
 
-static void include_shared(cln_text *text)
+void cln_include_shared(cln_text *text)
 {
     if (text->has_files)
         return;
@@ -31,7 +31,7 @@ static void include_shared(cln_text *text)
 
 void cln_include_for_graph(cln_text *text, const char *name)
 {
-    include_shared(text);
+    cln_include_shared(text);
     cln_text_include(text, "graph", name);
 }
 
@@ -42,7 +42,7 @@ static void include_decoding(cln_text *text, size_t count, const cln_format *con
     for (size_t i = 0; i < count; i++)
         if (formats[i]->info.block_bytes % 2)
             alignment = 1;
-    include_shared(text);
+    cln_include_shared(text);
     cln_text_print(text, "#define BLOCK_VALUES 32\n#define BLOCK_BYTES W_ALIGN\n");
     cln_text_define(text, "W_ALIGN", alignment);
     cln_text_define(text, "W_RAGGED", false);
@@ -123,10 +123,10 @@ void cln_write_copy(const cln_kernel *kernel, const cln_job *job, cln_text *text
     cln_text_define(text, "UNIT", cln_copied_together(from, to));
     cln_text_define(text, "DECODES", cln_is_quantized(from));
     cln_text_define(text, "ENCODED", to->info.type);
-    if (cln_copied_together(from, to) > 1) {
+    if (cln_copied_together(from, to) > 1)
         cln_include_readers(text, cln_is_quantized(from), (const char *[]){"source"}, &from);
+    if (cln_is_quantized(to))
         cln_include_for_graph(text, "encode");
-    }
 }
 
 /* A head is staged twice, beside a sum for each of at least a few lanes. */

@@ -24,7 +24,8 @@ cln_objection_fn cln_line_objection;
 cln_needs_fn cln_lane_for_each, cln_group_for_each, cln_heads_needs, cln_map_needs, cln_recur_needs;
 cln_write_fn cln_write_heads, cln_write_norm, cln_write_map, cln_write_copy, cln_write_recur;
 
-/* A file of cl/graph, after those that all of them need. */
+/* The files that all of cl/graph need, if the text has none yet; and one of cl/graph after them. */
+void cln_include_shared(cln_text *text);
 void cln_include_for_graph(cln_text *text, const char *name);
 
 /* Defines NAME_fetch_eight and the rest of reader.cl for each name, and its format. */

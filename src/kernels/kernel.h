@@ -86,13 +86,15 @@ typedef struct cln_strategy {
     const char *name;
     const char *parameters; /* those it takes, with their defaults */
     cln_operation does;
-    bool simd;               /* it works in vectors of eight words */
-    bool wide_loads;         /* it gains from rows that are aligned beyond a word */
-    bool gates;              /* it can give half of a lane's rows to a gate */
-    bool packs;              /* it reads x from the scratch */
-    bool rounds;             /* whatever its parameters */
-    cln_primitive primitive; /* with which it then works */
-    uint32_t slowness;       /* per multiply-add, roughly, which shortens its launches */
+    bool simd;                         /* it works in vectors of eight words */
+    bool wide_loads;                   /* it gains from rows that are aligned beyond a word */
+    bool gates;                        /* it can give half of a lane's rows to a gate */
+    const struct cln_strategy *packer; /* NULL, or what first rounds x into the scratch */
+    bool rounds;                       /* whatever its parameters */
+    cln_primitive primitive;           /* with which it then works: see cln_primitive_of */
+    const char *helpers[2];            /* the files of cl/product that only it needs */
+    uint32_t slice;                    /* if that is no parameter */
+    uint32_t slowness;                 /* per multiply-add, roughly, which shortens its launches */
     /* NULL, or why these parameters are unsound or cannot do this job. */
     const char *(*objection)(const cln_kernel *kernel, const cln_job *job);
     cln_needs (*needs)(const cln_kernel *kernel, const cln_job *job);
@@ -133,6 +135,13 @@ static inline bool cln_rounds(const cln_kernel *kernel)
     return kernel->strategy->rounds || kernel->is.rounds;
 }
 
+/* A strategy for f16 uses the dot product when its values are single bytes. */
+static inline cln_primitive cln_primitive_of(const cln_kernel *kernel)
+{
+    cln_primitive primitive = kernel->strategy->primitive;
+    return primitive == CLN_FMA16 && kernel->is.bytes == 1 ? CLN_DOT : primitive;
+}
+
 static inline uint32_t cln_lanes(const cln_kernel *kernel)
 {
     return kernel->is.m_lanes * kernel->is.n_lanes * kernel->is.k_lanes;
@@ -157,8 +166,8 @@ static inline uint32_t cln_values_per_word(const cln_format *format)
 static inline uint32_t cln_slice(const cln_kernel *kernel, const cln_format *format)
 {
     uint32_t most = 8 * cln_values_per_word(format);
-    if (kernel->strategy->primitive == CLN_TILES)
-        return 16;
+    if (kernel->strategy->slice)
+        return kernel->strategy->slice;
     return kernel->strategy->simd || kernel->is.slice > most ? most : kernel->is.slice;
 }
 

@@ -6,28 +6,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A setting is one number, or several joined by 'x'; only a switch may be 0. Its limit keeps a
+/* A setting is one number, or several joined by 'x'; some may be 0. Its limit keeps a
  * kernel's arrays and its build time within reason, whoever wrote the name. */
 typedef struct {
     const char *key;
     size_t count, fields[3];
-    unsigned long limit;
+    unsigned long least, limit;
 } setting;
 
 #define FIELD(name) offsetof(cln_parameters, name)
 
 static const setting settings[] = {
-    {"lanes=", 3, {FIELD(m_lanes), FIELD(n_lanes), FIELD(k_lanes)}, 1024},
-    {"each=", 2, {FIELD(m_each), FIELD(n_each)}, 1024},
-    {"slice=", 1, {FIELD(slice)}, 32},
-    {"depth=", 1, {FIELD(depth)}, 16384},
-    {"adjacent=", 1, {FIELD(adjacent)}, 1024},
-    {"unroll=", 1, {FIELD(unroll)}, 32},
-    {"buffers=", 1, {FIELD(buffers)}, 2},
-    {"bytes=", 1, {FIELD(bytes)}, 2},
-    {"fill=", 1, {FIELD(fill)}, 32},
-    {"fixed=", 1, {FIELD(fixed)}, 1},
-    {"rounds=", 1, {FIELD(rounds)}, 1},
+    {"lanes=", 3, {FIELD(m_lanes), FIELD(n_lanes), FIELD(k_lanes)}, 1, 1024},
+    {"each=", 2, {FIELD(m_each), FIELD(n_each)}, 1, 1024},
+    {"slice=", 1, {FIELD(slice)}, 1, 32},
+    {"depth=", 1, {FIELD(depth)}, 1, 16384},
+    {"adjacent=", 1, {FIELD(adjacent)}, 1, 1024},
+    {"unroll=", 1, {FIELD(unroll)}, 0, 32},
+    {"buffers=", 1, {FIELD(buffers)}, 0, 2},
+    {"bytes=", 1, {FIELD(bytes)}, 1, 2},
+    {"fill=", 1, {FIELD(fill)}, 1, 32},
+    {"fixed=", 1, {FIELD(fixed)}, 0, 1},
+    {"rounds=", 1, {FIELD(rounds)}, 0, 1},
 };
 
 static bool takes(const cln_strategy *strategy, const setting *wanted)
@@ -50,7 +50,7 @@ static const char *read_setting(const char *text, cln_kernel *kernel)
             return NULL;
         char *end;
         unsigned long number = strtoul(text, &end, 10);
-        if (number > found->limit || (number == 0 && found->limit > 1))
+        if (number > found->limit || number < found->least)
             return NULL;
         *(uint32_t *)((char *)&kernel->is + found->fields[i]) = (uint32_t)number;
         text = end;

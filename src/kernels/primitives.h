@@ -9,6 +9,7 @@ typedef enum cln_primitive {
     CLN_WIDENING,
     CLN_LOOKUP,
     CLN_TILES,
+    CLN_FMA16,
     CLN_PRIMITIVES
 } cln_primitive;
 
@@ -16,6 +17,9 @@ typedef struct cln_branch {
     cln_primitive primitive;
     const char *name;
     cln_ability ability; /* that makes it a candidate; 0 if tests make the portable one a branch */
+    /* If a driver may emulate it: how many times it must run in the time of an f32's multiply-add.
+     */
+    double steps_to_beat;
 } cln_branch;
 
 /* In the order of preference; NULL past the last. */

@@ -11,7 +11,9 @@ enum {
     MAX_SUMS = 128,
     MAX_WORDS_IN_FLIGHT = 256,
     MAX_TILE_M = 256,
-    PACKING_LANES = 256
+    LEVELS = 32,
+    PACKING_LANES = 256,
+    LEVELLING_LANES = 64
 };
 
 /* ---- dots ------------------------------------------------------------------------------------ */
@@ -48,7 +50,53 @@ cln_needs cln_dots_needs(const cln_kernel *kernel, const cln_job *job)
     };
 }
 
-/* ---- crew, and its pack ---------------------------------------------------------------------- */
+/* ---- Packers --------------------------------------------------------------------------------- */
+
+/* Of a slice. */
+static uint64_t level_bytes(const cln_kernel *kernel)
+{
+    return (uint64_t)CLN_LEVEL_CELLS(kernel->is.bytes) * CLN_WIDEST_LOAD;
+}
+
+static cln_needs packer_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    (void)job;
+    return (cln_needs){.local_bytes = kernel->strategy == &cln_pack ? 2 * sizeof(cl_uint) : 0};
+}
+
+const cln_strategy cln_pack = {
+    "pack",      "lanes=1x1x1",        .rounds = true, .primitive = CLN_TILES, .helpers = {"pairs"},
+    .slice = 16, .needs = packer_needs};
+const cln_strategy cln_level = {
+    "level",     "lanes=1x1x1,bytes=1", .rounds = true, .primitive = CLN_DOT, .helpers = {"levels"},
+    .slice = 16, .needs = packer_needs};
+
+cln_kernel cln_packing_kernel(const cln_kernel *kernel, uint64_t group_size)
+{
+    cln_kernel packer = cln_plain_kernel(kernel->strategy->packer);
+    packer.is.k_lanes = (uint32_t)cln_min(
+        group_size, packer.strategy == &cln_pack ? PACKING_LANES : LEVELLING_LANES);
+    packer.is.bytes = kernel->is.bytes;
+    return packer;
+}
+
+/* With room for a tile to read past the last row. */
+uint64_t cln_packed_bytes(const cln_kernel *kernel, uint64_t batch, uint64_t rows, uint64_t k)
+{
+    uint64_t own = kernel->strategy->packer == &cln_pack
+                       ? cln_mul(batch * cln_div_up(rows, CLN_STRIP_ROWS), CLN_STRIP_BYTES(k))
+                       : cln_mul(batch * rows, k / LEVELS * level_bytes(kernel));
+    return cln_add(own, (uint64_t)MAX_TILE_M * CLN_STRIP_STEP * sizeof(cl_half));
+}
+
+static const char *scratch_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    return cln_packed_bytes(kernel, 1, cln_tile_m(kernel), job->k) > job->scratch_bytes
+               ? "one of its tiles of x is larger than the scratch"
+               : NULL;
+}
+
+/* ---- crew ------------------------------------------------------------------------------------ */
 
 static uint64_t stage_cells(const cln_kernel *kernel, const cln_job *job)
 {
@@ -81,9 +129,7 @@ const char *cln_crew_objection(const cln_kernel *kernel, const cln_job *job)
     if (is->m_each * is->n_each > MAX_SUMS || cln_tile_m(kernel) > MAX_TILE_M ||
         4 * cells_in_flight(kernel, job) > MAX_WORDS_IN_FLIGHT)
         return cln_too_large;
-    return cln_packed_bytes(1, cln_tile_m(kernel), job->k) > job->scratch_bytes
-               ? "one of its tiles of x is larger than the scratch"
-               : NULL;
+    return scratch_objection(kernel, job);
 }
 
 cln_needs cln_crew_needs(const cln_kernel *kernel, const cln_job *job)
@@ -104,24 +150,50 @@ cln_needs cln_crew_needs(const cln_kernel *kernel, const cln_job *job)
     };
 }
 
-/* With room for a tile to read past the last row. */
-uint64_t cln_packed_bytes(uint64_t batch, uint64_t rows, uint64_t k)
+/* ---- patch and quilt ------------------------------------------------------------------------- */
+
+const char *cln_patch_objection(const cln_kernel *kernel, const cln_job *job)
 {
-    return cln_add(cln_mul(batch * cln_div_up(rows, CLN_STRIP_ROWS), CLN_STRIP_BYTES(k)),
-                   (uint64_t)MAX_TILE_M * CLN_STRIP_STEP * sizeof(cl_half));
+    enum { MOST_ROWS_OF_W = 8 };
+    const cln_parameters *is = &kernel->is;
+    if (!cln_is_quantized(job->format))
+        return "it is for quantized weights";
+    if (is->k_lanes != 1 || is->n_lanes % is->adjacent)
+        return cln_unsound;
+    if (is->m_each * is->n_each > MAX_SUMS || is->n_each > MOST_ROWS_OF_W ||
+        cln_tile_m(kernel) > MAX_TILE_M)
+        return cln_too_large;
+    return scratch_objection(kernel, job);
 }
 
-static cln_needs pack_needs(const cln_kernel *kernel, const cln_job *job)
+cln_needs cln_patch_needs(const cln_kernel *kernel, const cln_job *job)
 {
-    (void)kernel, (void)job;
-    return (cln_needs){.local_bytes = 2 * sizeof(cl_uint)};
+    const cln_parameters *is = &kernel->is;
+    return (cln_needs){.private_bytes = sizeof(float) * is->m_each * is->n_each +
+                                        2 * level_bytes(kernel) * (is->n_each + 1),
+                       .loop_turns = 3 * job->k / LEVELS + is->m_each};
 }
 
-cln_kernel cln_packing_kernel(uint64_t group_size)
+static uint64_t staged_level_bytes(const cln_kernel *kernel)
 {
-    static const cln_strategy pack = {"pack", "lanes=1x1x1", .rounds = true, .primitive = CLN_TILES,
-                                      .needs = pack_needs};
-    cln_kernel kernel = cln_plain_kernel(&pack);
-    kernel.is.k_lanes = (uint32_t)cln_min(group_size, PACKING_LANES);
-    return kernel;
+    uint64_t slices = kernel->is.depth / LEVELS;
+    return slices * (cln_tile_m(kernel) + cln_tile_n(kernel) + 8 / slices) * level_bytes(kernel);
+}
+
+const char *cln_quilt_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    const cln_parameters *is = &kernel->is;
+    if (is->depth % LEVELS || is->buffers > 1)
+        return cln_unsound;
+    return staged_level_bytes(kernel) / cln_lanes(kernel) > sizeof(cl_uint) * MAX_WORDS_IN_FLIGHT
+               ? cln_too_large
+               : cln_patch_objection(kernel, job);
+}
+
+cln_needs cln_quilt_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    cln_needs needs = cln_patch_needs(kernel, job);
+    needs.local_bytes = staged_level_bytes(kernel);
+    needs.private_bytes += 2 * needs.local_bytes / cln_lanes(kernel);
+    return needs;
 }

@@ -8,10 +8,17 @@ const char *cln_dots_objection(const cln_kernel *kernel, const cln_job *job);
 cln_needs cln_dots_needs(const cln_kernel *kernel, const cln_job *job);
 const char *cln_crew_objection(const cln_kernel *kernel, const cln_job *job);
 cln_needs cln_crew_needs(const cln_kernel *kernel, const cln_job *job);
+const char *cln_patch_objection(const cln_kernel *kernel, const cln_job *job);
+cln_needs cln_patch_needs(const cln_kernel *kernel, const cln_job *job);
+const char *cln_quilt_objection(const cln_kernel *kernel, const cln_job *job);
+cln_needs cln_quilt_needs(const cln_kernel *kernel, const cln_job *job);
 
-/* The kernel that packs x for `crew`, and the scratch that so many rows then take. */
-cln_kernel cln_packing_kernel(uint64_t group_size);
-uint64_t cln_packed_bytes(uint64_t batch, uint64_t rows, uint64_t k);
+/* The packers, which nobody can choose. */
+extern const cln_strategy cln_pack, cln_level;
+
+/* The kernel that packs x for this one, and the scratch that so many rows then take. */
+cln_kernel cln_packing_kernel(const cln_kernel *kernel, uint64_t group_size);
+uint64_t cln_packed_bytes(const cln_kernel *kernel, uint64_t batch, uint64_t rows, uint64_t k);
 
 /* What these take from the other strategies. */
 uint64_t cln_partials_bytes(const cln_kernel *kernel, const cln_job *job);

@@ -13,8 +13,10 @@
 #define ANY_NVIDIA (NVIDIA | CLN_SMALL_NVIDIA_GPU)
 #define OTHER (CLN_OTHER_GPU | CLN_SMALL_NVIDIA_GPU)
 #define WITH_TILES (NVIDIA | OTHER)
-#define FEW_REGISTERS OTHER /* Mali is among them, with 64 for a lane */
-#define ANY_GPU (R600 | AMD | INTEL | NVIDIA | OTHER)
+#define MALI CLN_MALI_GPU
+#define ADRENO CLN_ADRENO_GPU
+#define SMALLEST (CLN_V3D_GPU | CLN_MIDGARD_GPU)
+#define ANY_GPU (R600 | AMD | INTEL | NVIDIA | MALI | ADRENO | SMALLEST | OTHER)
 
 #define ANY_DEVICE (ANY_CPU | ANY_GPU)
 
@@ -24,6 +26,7 @@
 #define LIKE_8_ROWS (TYPE(Q4_0) | TYPE(Q4_1) | TYPE(Q2_K) | TYPE(Q4_K))
 #define TWO_PART (TYPE(Q3_K) | TYPE(Q5_K) | TYPE(Q6_K)) /* twice the registers for a slice */
 #define SIGNED_BOOKS (TYPE(IQ2_XXS) | TYPE(IQ2_XS) | TYPE(IQ2_S) | TYPE(IQ3_XXS) | TYPE(IQ3_S))
+#define BOOKS (SIGNED_BOOKS | TYPE(IQ1_S) | TYPE(IQ1_M))
 
 /* A rule whose kernel cannot do a job is passed over: exact numerics, say, fall through the teams
  * and streams to the tiles and panels below them. */
@@ -41,12 +44,23 @@ static const cln_rule product_rules[] = {
     {"team:lanes=1x1x256,each=1x1,slice=16,adjacent=32,unroll=4,fixed=0",
      NVIDIA, QUANTIZED, .max_m = 1, .max_n = 256, .least_k = 2048},
 #include "kernels/fitted.inc"
+#include "kernels/mobile_rules.inc"
     {"dots:lanes=1x16x16,each=1x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1", AMD, QUANTIZED, .max_m = 1},
     {"dots:lanes=1x16x16,each=2x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1", AMD, QUANTIZED, .max_m = 4},
-    {"dots:lanes=1x4x32,each=1x2,slice=16,depth=16,unroll=1,buffers=1,bytes=1", FEW_REGISTERS, QUANTIZED, .max_m = 1},
-    {"dots:lanes=1x4x16,each=2x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1", FEW_REGISTERS, QUANTIZED, .max_m = 4},
-    {"dots:lanes=1x4x32,each=1x4,slice=16,depth=16,unroll=1,buffers=1,bytes=1", INTEL | OTHER, QUANTIZED, .max_m = 1},
+    {"dots:lanes=1x4x32,each=1x4,slice=16,depth=16,unroll=1,buffers=1,bytes=1", INTEL, QUANTIZED, .max_m = 1},
+    {"dots:lanes=1x4x32,each=1x2,slice=32,depth=32,unroll=1,buffers=1,bytes=1", OTHER, QUANTIZED, .max_m = 1},
     {"dots:lanes=1x4x16,each=2x2,slice=16,depth=16,unroll=1,buffers=1,bytes=1", INTEL | OTHER, QUANTIZED, .max_m = 4},
+    {"dots:lanes=1x4x32,each=4x4,slice=16,depth=16,unroll=1,buffers=1,bytes=1", OTHER, QUANTIZED, .max_m = 8},
+
+    /* Rounded prompts without tiles. AMD and Intel have fewer registers. On the one other GPU where it
+     * was timed, f16 lost to f32. */
+    {"quilt:lanes=8x16x1,each=8x4,depth=64,adjacent=8,buffers=1,bytes=1", NVIDIA | OTHER, QUANTIZED, .least_m = 33, .min_fill = 150},
+    {"quilt:lanes=16x16x1,each=4x2,depth=128,adjacent=8,buffers=1,bytes=1", NVIDIA | OTHER, QUANTIZED, .least_m = 33},
+    {"quilt:lanes=8x32x1,each=8x2,depth=64,adjacent=8,buffers=1,bytes=1", AMD, QUANTIZED, .least_m = 33},
+    {"quilt:lanes=8x16x1,each=8x2,depth=32,adjacent=4,buffers=0,bytes=1", INTEL, QUANTIZED, .least_m = 33},
+    {"quilt:lanes=8x16x1,each=2x1,depth=128,adjacent=8,buffers=0,bytes=1", AMD | INTEL, QUANTIZED, .least_m = 9},
+    {"quilt:lanes=8x16x1,each=2x1,depth=256,adjacent=8,buffers=1,bytes=1", NVIDIA | OTHER, QUANTIZED, .least_m = 9},
+    {"quilt:lanes=4x32x1,each=16x1,depth=32,adjacent=8,buffers=0,bytes=2", AMD | INTEL, QUANTIZED, .least_m = 33},
 
     /* CPUs: stream w while memory is the limit, and pack it once arithmetic is. */
     {"panel:each=1x64,depth=256,adjacent=8,unroll=1", ANY_CPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
@@ -120,16 +134,9 @@ static const cln_rule product_rules[] = {
     {"team:lanes=1x1x64,each=4x2,slice=4,adjacent=64,unroll=1,fixed=0",
      AMD, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
 
-    /* The largest teams that Mali's compiler holds in registers. */
-    {"team:lanes=1x1x64,each=1x2,slice=4,adjacent=32,unroll=2,fixed=0", FEW_REGISTERS, TYPE(F32), .max_m = 1},
-    {"team:lanes=1x2x32,each=1x2,slice=8,adjacent=32,unroll=1,fixed=0",
-     FEW_REGISTERS, TWO_PART | SIGNED_BOOKS, .max_m = 1},
-    {"team:lanes=1x2x32,each=1x2,slice=16,adjacent=32,unroll=1,fixed=0", FEW_REGISTERS, QUANTIZED, .max_m = 1},
-    {"team:lanes=1x1x64,each=4x2,slice=4,adjacent=32,unroll=1,fixed=0",
-     FEW_REGISTERS, .least_m = 2, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
-
     /* Other GPUs: few registers, small groups, and few programs to build. */
     {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", INTEL | OTHER, PLAIN, .max_m = 1},
+    {"team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", OTHER, .max_m = 1, .least_k = 2048},
     {"team:lanes=1x2x32,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", INTEL | OTHER, .max_m = 1},
     {"team:lanes=1x2x32,each=4x2,slice=8,adjacent=32,unroll=1,fixed=0",
      INTEL | OTHER, TWO_PART | SIGNED_BOOKS, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
@@ -171,6 +178,8 @@ static const cln_rule product_rules[] = {
      NVIDIA, ~TYPE(F32), .cost = {0, 90877, 1, 64, 0, 0}},
 
     /* Other GPUs, any batch; and what is left when a device's limits or its compiler rule out the rest. */
+    {"tile:lanes=16x16x1,each=8x4,slice=8,depth=32,adjacent=8,unroll=8,buffers=1",
+     OTHER, .least_m = 65, .min_fill = 90},
     {"tile:lanes=16x16x1,each=8x4,slice=4,depth=16,adjacent=8,unroll=4,buffers=1",
      AMD | INTEL, ~(TWO_PART | SIGNED_BOOKS | TYPE(Q5_0)), .min_fill = 400},
     {"tile:lanes=16x16x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=8,buffers=1",

@@ -66,7 +66,7 @@ static const char *team_objection(const cln_kernel *kernel, const cln_job *job)
 static cln_needs team_needs(const cln_kernel *kernel, const cln_job *job)
 {
     const cln_parameters *is = &kernel->is;
-    uint64_t in_flight = (uint64_t)(is->m_each + is->n_each) * is->slice * is->unroll;
+    uint64_t in_flight = (uint64_t)(is->m_each + is->n_each) * is->slice * cln_max(is->unroll, 1);
     /* With several rows of x arithmetic is the limit, so a step that is half empty is shorter. */
     uint64_t lanes_in_step = is->m_each == 1 ? is->k_lanes : 1;
     return (cln_needs){.local_bytes = cln_partials_bytes(kernel, job),
@@ -167,6 +167,9 @@ static cln_needs panel_needs(const cln_kernel *kernel, const cln_job *job)
 
 /* ---- The table ------------------------------------------------------------------------------- */
 
+#define BY_LEVELS                                                                                  \
+    .wide_loads = true, .gates = true, .packer = &cln_level, .rounds = true,                       \
+    .primitive = CLN_FMA16, .helpers = {"levels", "patches"}, .slice = 32, .slowness = 1
 #define IN_LINE(its_needs) .objection = cln_line_objection, .needs = (its_needs)
 
 /* The defaults are modest, so that nearly any device can run any strategy when asked to. */
@@ -185,13 +188,18 @@ static const cln_strategy strategies[] = {
      .wide_loads = true, .gates = true, .rounds = true, .primitive = CLN_DOT, .slowness = 1,
      .objection = cln_dots_objection, .needs = cln_dots_needs},
     {"crew", "lanes=4x8x2,each=2x2,depth=256,adjacent=4,unroll=1", .wide_loads = true,
-     .gates = true, .packs = true, .rounds = true, .primitive = CLN_TILES, .slowness = 1,
-     .objection = cln_crew_objection, .needs = cln_crew_needs},
+     .gates = true, .packer = &cln_pack, .rounds = true, .primitive = CLN_TILES,
+     .helpers = {"feed", "pairs"}, .slice = 16, .slowness = 1, .objection = cln_crew_objection,
+     .needs = cln_crew_needs},
+    {"patch", "lanes=4x8x1,each=2x2,adjacent=4,bytes=1", BY_LEVELS,
+     .objection = cln_patch_objection, .needs = cln_patch_needs},
+    {"quilt", "lanes=8x8x1,each=2x2,depth=64,adjacent=8,buffers=1,bytes=1", BY_LEVELS,
+     .objection = cln_quilt_objection, .needs = cln_quilt_needs},
 
     {"attend_split", "lanes=1x1x64,each=2x2,fill=2", CLN_ATTENTION,
      .objection = cln_split_objection, .needs = cln_split_needs, .write = cln_write_split},
-    {"attend_tiled", "lanes=8x8x1,unroll=2,fill=2", CLN_ATTENTION, .objection = cln_tiled_objection,
-     .needs = cln_tiled_needs, .write = cln_write_tiled},
+    {"attend_tiled", "lanes=8x8x1,each=2x4,depth=16,unroll=2,fill=2", CLN_ATTENTION,
+     .objection = cln_tiled_objection, .needs = cln_tiled_needs, .write = cln_write_tiled},
     {"attend_crews", "lanes=2x1x32,fill=1", CLN_ATTENTION, .rounds = true, .primitive = CLN_TILES,
      .objection = cln_crews_objection, .needs = cln_crews_needs, .write = cln_write_crews},
     {"attend_merge", "lanes=1x1x64,unroll=4", CLN_MERGING, IN_LINE(cln_lane_for_each),
@@ -227,6 +235,9 @@ const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
 {
     if (kernel->strategy->does != job->does)
         return "it is for another operation";
+    if ((!kernel->is.unroll && kernel->strategy->objection != team_objection) ||
+        (!kernel->is.buffers && kernel->strategy->objection == tile_objection))
+        return cln_unsound;
     if (cln_rounds(kernel) && !job->numerics->may_round)
         return "it rounds, which only rounded numerics allow";
     const char *objection = kernel->strategy->objection(kernel, job);
@@ -247,13 +258,13 @@ const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
 
 bool cln_stages_weights(const cln_kernel *kernel, const cln_job *job)
 {
-    return kernel->strategy->packs && cln_is_quantized(job->format);
+    return kernel->strategy->packer == &cln_pack && cln_is_quantized(job->format);
 }
 
 bool cln_stages_book(const cln_kernel *kernel, const cln_job *job, const cln_profile *profile)
 {
     enum { LEAST_LANES = 32, ALIGNMENT = 16 };
     uint64_t own = cln_round_up(kernel->strategy->needs(kernel, job).local_bytes + 1, ALIGNMENT);
-    return job->format->book && cln_lanes(kernel) >= LEAST_LANES &&
+    return job->format->book && profile->has_local_memory && cln_lanes(kernel) >= LEAST_LANES &&
            own + cln_codebook_bytes(job->format->book) <= profile->local_bytes;
 }

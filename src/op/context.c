@@ -2,7 +2,7 @@
 
 #include "base/descriptor.h"
 #include "device/driver.h"
-#include "device/profile.h"
+#include "op/paces.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -42,17 +42,25 @@ static clinear_status set_up(clinear_context *context, const clinear_options *op
 {
     cln_device *device = &context->device;
     CLN_TRY(cln_device_open(device, options, error));
-    context->profile = cln_profile_of(&device->properties);
-    context->submission.most_work = context->profile.work;
-    if (options->flags != (CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING))
+    uint64_t fingerprint = cln_device_fingerprint(device);
+    char name[32];
+    snprintf(name, sizeof name, "paces-%016" PRIx64, fingerprint);
+    if (options->flags != (CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING)) {
         CLN_TRY(cache_path(options, "unfinished", &context->programs.notes_folder, error));
+        CLN_TRY(cache_path(options, name, &context->paces_folder, error));
+    }
     if (!(options->flags & CLINEAR_NO_PROGRAM_CACHE))
         CLN_TRY(cache_path(options, "programs", &context->programs.folder, error));
+
+    /* A CPU has no watchdog, and its compute units are its cores. */
+    context->profile = cln_profile_of(&device->properties);
+    if (device->properties.info.kind != CLINEAR_DEVICE_CPU)
+        cln_profile_set_pace(&context->profile, cln_pace_of(context, NULL));
+    context->submission.most_work = context->profile.work;
     if (options->flags & CLINEAR_NO_TUNING)
         return CLINEAR_OK;
 
-    char name[32];
-    snprintf(name, sizeof name, "tuning-%016" PRIx64 ".txt", cln_device_fingerprint(device));
+    snprintf(name, sizeof name, "tuning-%016" PRIx64 ".txt", fingerprint);
     CLN_TRY(cache_path(options, name, &context->preferences.path, error));
     cln_preferences_load(&context->preferences, &device->logger);
     return CLINEAR_OK;
@@ -102,6 +110,7 @@ void clinear_close(clinear_context *context)
     pthread_mutex_destroy(&context->probe_lock);
     pthread_mutex_destroy(&context->stage_lock);
     cln_preferences_free(&context->preferences);
+    free(context->paces_folder);
     cln_programs_free(&context->programs);
     cln_device_close(&context->device);
     free(context);

@@ -16,6 +16,7 @@ typedef struct cln_stage {
 struct clinear_context {
     cln_device device;
     cln_profile profile;
+    char *paces_folder; /* owned; NULL for none */
     cln_programs programs;
     cln_submission submission;
     cln_preferences preferences;

@@ -23,7 +23,7 @@ static clinear_status check(const clinear_context *context, const clinear_custom
         return CLN_INVALID(error, "value must have 1 to %d bytes", CLN_MAX_VALUES_SIZE);
     if (desc->group_size == 0 || desc->groups[0] > SIZE_MAX / desc->group_size)
         return CLN_INVALID(error, "group_size is 0, or the grid overflows");
-    if (desc->group_size > context->profile.group_size)
+    if (desc->group_size > clinear_context_device(context)->max_group_size)
         return CLN_UNSUPPORTED(error, "a group of %zu is larger than the device allows",
                                desc->group_size);
     return CLINEAR_OK;

@@ -103,7 +103,7 @@ static bool gates_in_one_launch(const cln_problem *problem, const cln_kernel *ke
                                 const site *sites)
 {
     return problem->gated && kernel->strategy->gates && kernel->is.n_each % 2 == 0 &&
-           (kernel->is.k_lanes > 1 || kernel->strategy->packs) && has_one_row_stride(problem) &&
+           (kernel->is.k_lanes > 1 || kernel->strategy->packer) && has_one_row_stride(problem) &&
            !is_ragged(&sites[CLN_W]) && !is_ragged(&sites[CLN_GATE]);
 }
 
@@ -220,11 +220,11 @@ static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch la
     }
     variant.w_tight = cln_stages_weights(&variant.kernel, &variant.job) &&
                       (is_tight(&sites[CLN_W]) || is_tight(&sites[CLN_GATE]));
-    if (variant.kernel.strategy->packs) {
+    if (variant.kernel.strategy->packer) {
         if (plan->scratch)
             arguments.buffers[CLN_SCRATCH] = plan->scratch;
-        CLN_TRY(
-            cln_packing_add(commands, &variant, &launch, arguments.buffers, &plan->packed, error));
+        CLN_TRY(cln_packing_add(commands, plan->context->profile.group_size, &variant, &launch,
+                                arguments.buffers, &plan->packed, error));
     }
     CLN_TRY(cln_codebook_buffer(plan->context, variant.job.format->book,
                                 &arguments.buffers[CLN_CODEBOOK], error));

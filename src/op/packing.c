@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+static bool packs_bfloats(const cln_variant *product)
+{
+    return product->kernel.strategy->packer == &cln_pack && product->job.format->passes_f16;
+}
+
 /* Without all that concerns w and y, so that products of one x come out alike. */
 static cln_packing packing_of(const cln_variant *product, const cln_launch *launch,
                               const cl_mem *buffers)
@@ -26,7 +31,9 @@ static cln_packing packing_of(const cln_variant *product, const cln_launch *laun
                    .scratch_offset = launch->scratch_offset},
         .batch = (uint32_t)product->job.batch,
         .x_type = product->x_type,
-        .bfloats = product->job.format->passes_f16,
+        .packer = product->kernel.strategy->packer,
+        .bytes = product->kernel.is.bytes,
+        .bfloats = packs_bfloats(product),
     };
 }
 
@@ -35,34 +42,33 @@ static bool are_alike(const cln_packing *a, const cln_packing *b)
     /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): its floats are zeros */
     return memcmp(&a->launch, &b->launch, sizeof a->launch) == 0 &&
            memcmp((const void *)a->buffers, (const void *)b->buffers, sizeof a->buffers) == 0 &&
-           a->batch == b->batch && a->x_type == b->x_type && a->bfloats == b->bfloats;
+           a->batch == b->batch && a->x_type == b->x_type && a->packer == b->packer &&
+           a->bytes == b->bytes && a->bfloats == b->bfloats;
 }
 
 cln_variant cln_packing_variant(const cln_variant *product, uint64_t group_size)
 {
-    cln_variant variant = {.kernel = cln_packing_kernel(group_size),
+    cln_variant variant = {.kernel = cln_packing_kernel(&product->kernel, group_size),
                            .job = product->job,
                            .x_type = product->x_type,
                            .controlled = true,
                            .picks_rows = product->picks_rows,
                            .x_aligned = product->x_aligned,
                            .w_align = CLN_WIDEST_LOAD};
-    cln_format_get(product->job.format->passes_f16 ? CLINEAR_BF16 : CLINEAR_F16,
-                   &variant.job.format, NULL);
+    cln_format_get(packs_bfloats(product) ? CLINEAR_BF16 : CLINEAR_F16, &variant.job.format, NULL);
     return variant;
 }
 
-clinear_status cln_packing_add(cln_commands *commands, const cln_variant *product,
-                               const cln_launch *launch, const cl_mem *buffers, cln_packing *packed,
-                               clinear_error *error)
+clinear_status cln_packing_add(cln_commands *commands, uint64_t group_size,
+                               const cln_variant *product, const cln_launch *launch,
+                               const cl_mem *buffers, cln_packing *packed, clinear_error *error)
 {
     cln_packing wanted = packing_of(product, launch, buffers);
     if (are_alike(&wanted, packed))
         return CLINEAR_OK;
     *packed = wanted;
 
-    cln_variant variant =
-        cln_packing_variant(product, commands->programs->device->properties.info.max_group_size);
+    cln_variant variant = cln_packing_variant(product, group_size);
     cln_arguments arguments = {.values = &wanted.launch};
     memcpy((void *)arguments.buffers, (void *)wanted.buffers, sizeof wanted.buffers);
     cln_text text;

@@ -11,14 +11,15 @@
 typedef struct cln_packing {
     cl_mem buffers[CLN_ROLES];
     cln_launch launch;
-    uint32_t batch, x_type, bfloats;
+    const cln_strategy *packer;
+    uint32_t batch, x_type, bytes, bfloats;
 } cln_packing;
 
 cln_variant cln_packing_variant(const cln_variant *product, uint64_t group_size);
 
 /* Adds the launch that this product needs, unless the scratch is `packed` so already. */
-clinear_status cln_packing_add(cln_commands *commands, const cln_variant *product,
-                               const cln_launch *launch, const cl_mem *buffers, cln_packing *packed,
-                               clinear_error *error);
+clinear_status cln_packing_add(cln_commands *commands, uint64_t group_size,
+                               const cln_variant *product, const cln_launch *launch,
+                               const cl_mem *buffers, cln_packing *packed, clinear_error *error);
 
 #endif

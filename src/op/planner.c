@@ -77,9 +77,11 @@ static clinear_status choose_first(planner *at, cohort *own, clinear_error *erro
                            own->choice.objection);
 }
 
-static uint64_t packed_bytes(const cln_box *box)
+static uint64_t packed_bytes(const cohort *own, const cln_box *box)
 {
-    return cln_packed_bytes(cln_extent(box, CLN_BATCH), cln_extent(box, CLN_M),
+    if (!own->job.format || !own->kernel.strategy->packer)
+        return 0;
+    return cln_packed_bytes(&own->kernel, cln_extent(box, CLN_BATCH), cln_extent(box, CLN_M),
                             cln_extent(box, CLN_K));
 }
 
@@ -87,9 +89,12 @@ static clinear_status find_scratch(planner *at, clinear_error *error)
 {
     if (at->plan->scratch || cln_has(at->problem, CLN_SCRATCH))
         return CLINEAR_OK;
+    uint64_t bytes = 0;
+    for (const cohort *own = at->cohorts; own < at->cohorts + KINDS; own++)
+        bytes = cln_max(bytes, packed_bytes(own, &at->problem->whole));
     return cln_buffer_create(&at->plan->context->device, CL_MEM_READ_WRITE,
-                             cln_min(packed_bytes(&at->problem->whole), at->problem->scratch_bytes),
-                             NULL, &at->plan->scratch, error);
+                             cln_min(bytes, at->problem->scratch_bytes), NULL, &at->plan->scratch,
+                             error);
 }
 
 /* Halves the box along its side of most tiles, until its grid and its work are in bounds. If x is
@@ -99,8 +104,8 @@ static clinear_status add_box(void *data, const cln_box *box, clinear_error *err
     planner *at = data;
     const cohort *own = at->busy = cohort_of(at, box);
     const cln_profile *profile = &at->plan->context->profile;
-    bool packs = own->kernel.strategy->packs;
-    bool too_much_x = packs && (packed_bytes(box) > at->problem->scratch_bytes ||
+    bool packs = own->kernel.strategy->packer;
+    bool too_much_x = packs && (packed_bytes(own, box) > at->problem->scratch_bytes ||
                                 cln_extent(box, CLN_M) > profile->groups);
     const uint64_t tile[CLN_AXES] = {[CLN_BATCH] = 1,
                                      [CLN_M] = cln_tile_m(&own->kernel),
@@ -141,6 +146,9 @@ static clinear_status add_boxes(planner *at, clinear_error *error)
             !cln_choice_next(&at->busy->choice, &at->busy->kernel))
             return status;
         cln_commands_clear(&at->plan->commands);
+        if (at->plan->scratch) /* the next kernel may need more */
+            clReleaseMemObject(at->plan->scratch);
+        at->plan->scratch = NULL;
     }
 }
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "device/commands.h"
 #include "device/driver.h"
+#include "op/paces.h"
 #include "op/source.h"
 
 enum { TURNS = 16 };
@@ -49,6 +50,14 @@ static clinear_status probe(clinear_context *context, const cln_branch *branch, 
     return CLINEAR_OK;
 }
 
+/* An instruction does several times the work of an f32's multiply-add in its time, and an emulation
+ * a fraction. The bar lies far from both. */
+static bool is_too_slow(clinear_context *context, const cln_branch *branch)
+{
+    uint64_t own = branch->steps_to_beat ? cln_pace_of(context, branch) : 0;
+    return own && (double)own < branch->steps_to_beat * (double)cln_pace_of(context, NULL);
+}
+
 static clinear_status probe_all(clinear_context *context, clinear_error *error)
 {
     cl_mem counts;
@@ -61,7 +70,7 @@ static clinear_status probe_all(clinear_context *context, clinear_error *error)
         if (!context->branches.of[branch->primitive] &&
             context->device.properties.abilities & branch->ability)
             status = probe(context, branch, counts, &agrees, error);
-        if (status == CLINEAR_OK && agrees)
+        if (status == CLINEAR_OK && agrees && !is_too_slow(context, branch))
             context->branches.of[branch->primitive] = branch;
     }
     clReleaseMemObject(counts);

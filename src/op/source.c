@@ -4,11 +4,11 @@
 
 /* ---- Products -------------------------------------------------------------------------------- */
 
-/* Each buffer costs the host time at every launch, even if it is NULL. */
+/* Each buffer costs the host time at every launch, even if it is NULL. Helpers use the scratch. */
 static bool takes_rare_buffers(const cln_variant *variant)
 {
-    return variant->picks_rows || variant->kernel.strategy->primitive == CLN_TILES ||
-           variant->w_ragged || variant->job.format->book;
+    return variant->picks_rows || *variant->kernel.strategy->helpers || variant->w_ragged ||
+           variant->job.format->book;
 }
 
 static cl_uint buffer_count(const cln_variant *variant)
@@ -59,8 +59,10 @@ static void define_variant(cln_text *text, const cln_variant *variant)
     cln_text_define_parameters(text, &kernel->is);
     for (size_t i = 0; i < CLN_COUNT(constants); i++)
         cln_text_define(text, constants[i].name, constants[i].value);
-    if (cln_rounds(kernel))
-        cln_text_define_branches(text, &job->branches);
+    /* Widening is exact, and on a GPU always pays. */
+    const cln_branches exact = {.of[CLN_WIDENING] =
+                                    kernel->strategy->simd ? NULL : job->branches.of[CLN_WIDENING]};
+    cln_text_define_branches(text, cln_rounds(kernel) ? &job->branches : &exact);
 }
 
 void cln_write_product(const cln_variant *variant, cln_text *text)
@@ -89,7 +91,7 @@ void cln_write_product(const cln_variant *variant, cln_text *text)
     } files[] = {
         {"primitive", "halves", true},
         {"primitive", "lookup", true},
-        {"primitive", clinear_primitive_at(strategy->primitive), rounds},
+        {"primitive", clinear_primitive_at(cln_primitive_of(&variant->kernel)), rounds},
         {"decode", "words", true},
         {"decode", "quants", quantized},
         {"decode", "codebooks", quantized},
@@ -100,9 +102,9 @@ void cln_write_product(const cln_variant *variant, cln_text *text)
         {"product", "output", true},
         {"product", "partials", true},
         {"product", staged ? "stage" : "rows", true},
-        {"product", "feed", strategy->packs},
         {"product", "rounding", rounds},
-        {"product", "pairs", strategy->primitive == CLN_TILES},
+        {"product", strategy->helpers[0], strategy->helpers[0]},
+        {"product", strategy->helpers[1], strategy->helpers[1]},
         {"strategy", strategy->name, true},
         {"product", "entry", true},
     };
@@ -112,6 +114,13 @@ void cln_write_product(const cln_variant *variant, cln_text *text)
 }
 
 /* ---- Probes ---------------------------------------------------------------------------------- */
+
+static void define_branch(cln_text *text, const cln_branch *branch)
+{
+    cln_branches alone = {{NULL}};
+    alone.of[branch->primitive] = branch;
+    cln_text_define_branches(text, &alone);
+}
 
 void cln_write_probe(const cln_branch *branch, bool bfloats, cln_text *text)
 {
@@ -124,10 +133,26 @@ void cln_write_probe(const cln_branch *branch, bool bfloats, cln_text *text)
     cln_text_print(text, "#define probes_%s 1\n", primitive);
     cln_text_define(text, "WORDS", 8);
     cln_text_define(text, "BFLOAT_PAIRS", bfloats);
-    cln_branches alone = {{NULL}};
-    alone.of[branch->primitive] = branch;
-    cln_text_define_branches(text, &alone);
+    define_branch(text, branch);
     for (size_t i = 0; i < CLN_PRIMITIVES; i++)
         cln_text_include(text, "primitive", clinear_primitive_at(i));
     cln_text_include(text, "probe", "primitive");
+}
+
+void cln_write_pace(const cln_branch *branch, uint32_t lanes, cln_text *text)
+{
+    const char *primitive = branch ? clinear_primitive_at(branch->primitive) : "f32";
+    cln_text_begin(text, "pace", lanes, "pace of %s", primitive);
+    text->source.buffer_count = 1;
+    text->source.values_size = sizeof(cl_uint2);
+    text->source.may_fail = true;
+    cln_text_print(text, "#define times_%s 1\n", primitive);
+    cln_text_define(text, "WORDS", 1);
+    cln_text_define(text, "CHAINS", CLN_PACE_CHAINS);
+    cln_text_define(text, "UNROLL", CLN_PACE_STEPS / CLN_PACE_CHAINS);
+    if (branch) {
+        define_branch(text, branch);
+        cln_text_include(text, "primitive", primitive);
+    }
+    cln_text_include(text, "probe", "pace");
 }

@@ -33,4 +33,9 @@ void cln_write_product(const cln_variant *variant, cln_text *text);
 enum { CLN_PROBE_LANES = 32 };
 void cln_write_probe(const cln_branch *branch, bool bfloats, cln_text *text);
 
+/* Its kernel takes a cl_uint, and a count of turns with a seed. In each turn a lane does so many
+ * steps: of the branch or, for NULL, multiply-adds of f32. */
+enum { CLN_PACE_LANES = 64, CLN_PACE_CHAINS = 8, CLN_PACE_STEPS = 64 };
+void cln_write_pace(const cln_branch *branch, uint32_t lanes, cln_text *text);
+
 #endif

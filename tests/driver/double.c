@@ -131,6 +131,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info question, size_t size
         const void *answer;
         size_t size;
     } fakes[] = {
+        {CL_DEVICE_EXTENSIONS, driver.extensions, driver.extensions,
+         driver.extensions ? strlen(driver.extensions) + 1 : 0},
         {CL_DEVICE_TYPE, driver.type, &driver.type, sizeof driver.type},
         {CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, driver.type, &(cl_uint){8}, sizeof(cl_uint)},
         {CL_DEVICE_MAX_WORK_GROUP_SIZE, driver.group_size, &driver.group_size, sizeof(size_t)},
@@ -198,7 +200,9 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
     if (count > MAX_PARTS)
         abort();
     driver.sources++;
-    last_is_sabotaged = driver.sabotaged && strstr(parts[0], driver.sabotaged);
+    last_is_sabotaged = false;
+    for (cl_uint i = 0; driver.sabotaged && i < count && !strstr(parts[i], "#line 1 \"cl/"); i++)
+        last_is_sabotaged |= strstr(parts[i], driver.sabotaged) != NULL;
     char *copies[MAX_PARTS] = {0};
     for (cl_uint i = 0; i < count; i++) {
         copies[i] = strdup(parts[i]);

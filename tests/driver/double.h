@@ -13,7 +13,7 @@ typedef struct driver_double {
     cl_device_type type; /* with vectors of eight floats, whatever this machine has */
     size_t group_size;
     cl_ulong local_bytes, allocation_bytes, memory_bytes;
-    const char *name, *platform, *driver_version;
+    const char *name, *platform, *driver_version, *extensions;
     cl_uint capability;    /* an NVIDIA card's, as 61 for 6.1 */
     size_t argument_bytes; /* of a kernel */
     bool no_f64, rounds_to_zero;
@@ -27,7 +27,7 @@ typedef struct driver_double {
     /* The OpenCL call or allocation that fails, counting `calls` from 1. */
     size_t failing_call;
     size_t kernel_group_size;       /* a limit that only a launch finds out about */
-    const char *sabotaged;          /* programs whose first part holds this text ... */
+    const char *sabotaged;          /* programs whose opening holds this text ... */
     const char *find, *replacement; /* ... have this change made, of the same length */
     int signal_on_sabotage;         /* raised at that moment */
     void (*on_sabotage)(void);      /* or called */

@@ -10,6 +10,7 @@ driver_tests = \
 	tests/driver/test_commands \
 	tests/driver/test_costs \
 	tests/driver/test_faults \
+	tests/driver/test_paces \
 	tests/driver/test_probes \
 	tests/driver/test_threads \
 	tests/driver/test_weak
@@ -24,6 +25,8 @@ tests_driver_test_costs_LDADD = $(doubled_ldadd)
 tests_driver_test_costs_LDFLAGS = $(doubled_ldflags)
 tests_driver_test_faults_LDADD = $(doubled_ldadd)
 tests_driver_test_faults_LDFLAGS = $(doubled_ldflags)
+tests_driver_test_paces_LDADD = $(doubled_ldadd)
+tests_driver_test_paces_LDFLAGS = $(doubled_ldflags)
 tests_driver_test_probes_LDADD = $(doubled_ldadd)
 tests_driver_test_probes_LDFLAGS = $(doubled_ldflags)
 tests_driver_test_threads_LDADD = tests/driver/liblayer.la $(files_ldadd)

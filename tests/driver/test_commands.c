@@ -29,8 +29,9 @@ static void assert_holds(const char *path, const char *words)
 static bool rounds(void)
 {
     fflush(NULL);
-    return !strstr(read_text("out"),
-                   "portable dot, portable halves, portable lookup, portable tiles");
+    return !strstr(
+        read_text("out"),
+        "portable dot, portable halves, portable lookup, portable tiles, portable fma16");
 }
 
 static const cli_arguments q4_0 = {

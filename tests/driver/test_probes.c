@@ -68,11 +68,11 @@ static const struct {
     cl_uint capability;
     cl_int code;
     size_t sources;
-} refusals[] = {{90, CL_BUILD_PROGRAM_FAILURE, 4},
-                {80, CL_INVALID_BINARY, 4},
-                {75, -9999, 3},
-                {61, CL_OUT_OF_HOST_MEMORY, 3},
-                {60, CL_OUT_OF_RESOURCES, 2}};
+} refusals[] = {{90, CL_BUILD_PROGRAM_FAILURE, 5},
+                {80, CL_INVALID_BINARY, 5},
+                {75, -9999, 4},
+                {61, CL_OUT_OF_HOST_MEMORY, 4},
+                {60, CL_OUT_OF_RESOURCES, 3}};
 
 START_TEST(a_branch_that_does_not_build_is_no_fault)
 {

@@ -74,16 +74,19 @@ ggml_backend_dev_t rig_load(void)
     return ggml_backend_reg_dev_get(registry, 0);
 }
 
-void rig_give_tiles(ggml_backend_dev_t device)
+void rig_give_primitive(ggml_backend_dev_t device, cln_primitive primitive)
 {
-    static const cln_branch portable = {CLN_TILES, "portable", 0};
+    static cln_branch portable = {.name = "portable"};
     enum { PACKING_BYTES = 1 << 20 };
     plugin_device *own = device->context;
     ck_assert(plugin_device_open(own));
-    if (own->branches.of[CLN_TILES])
-        return;
+    portable.primitive = primitive;
+    const cln_branch *branch =
+        own->branches.of[primitive] ? own->branches.of[primitive] : &portable;
+    own->branches = (cln_branches){{NULL}};
+    own->branches.of[primitive] = branch;
+    own->context->branches = own->branches;
     own->packing_bytes = PACKING_BYTES;
-    own->branches.of[CLN_TILES] = own->context->branches.of[CLN_TILES] = &portable;
 }
 
 double rig_distance(const float *got, const float *wanted, size_t count)

@@ -2,6 +2,7 @@
 #ifndef TESTS_RIG_H
 #define TESTS_RIG_H
 
+#include "kernels/primitives.h"
 #include "support/suite.h"
 
 #include <ggml-backend.h>
@@ -16,8 +17,8 @@ ggml_backend_reg_t rig_try_load(void);
 /* Gives ggml the plug-in, on $CLINEAR_DEVICE or else device 0, and returns its first device. */
 ggml_backend_dev_t rig_load(void);
 
-/* Has the device use the tile primitive's portable definition, unless it has tiles of its own. */
-void rig_give_tiles(ggml_backend_dev_t device);
+/* As its only one. Where the device has no branch, the portable definition passes for one. */
+void rig_give_primitive(ggml_backend_dev_t device, cln_primitive primitive);
 
 /* All that has been logged, and its last lines. */
 extern char rig_log[];

@@ -148,10 +148,14 @@ static void assert_attends(ggml_backend_t backend, const trial *is, hazard which
 static ggml_backend_t start(const trial *is)
 {
     bool by_crews = strcmp(is->strategy, "attend_crews") == 0;
-    driver = (driver_double){.name = is->device_name, .platform = by_crews ? "NVIDIA" : NULL};
+    driver = (driver_double){.name = is->device_name};
+    if (is->device_name && strcmp(is->device_name, "llvmpipe") != 0)
+        driver.type = CL_DEVICE_TYPE_GPU, driver.platform = "any";
+    if (by_crews)
+        unsetenv("CLINEAR_NUMERICS");
     ggml_backend_dev_t device = rig_load();
     if (by_crews)
-        rig_give_tiles(device);
+        rig_give_primitive(device, CLN_TILES);
     return ggml_backend_dev_init(device, NULL);
 }
 
@@ -160,6 +164,10 @@ static const trial trials[] = {
     {"attend_tiled", 19, 70, GGML_TYPE_F16, NULL},
     {"attend_crews", 3, 300, GGML_TYPE_F16, NULL},
     {"attend_crews", 35, 40, GGML_TYPE_Q8_0, NULL},
+    {"attend_split", 1, 300, GGML_TYPE_Q8_0, "an unknown GPU"},
+    {"attend_tiled", 35, 70, GGML_TYPE_F16, "an unknown GPU"},
+    {"attend_tiled", 19, 70, GGML_TYPE_Q8_0, "Mali-G610"},
+    {"attend_split", 17, 40, GGML_TYPE_F16, "V3D 7.1"},
 };
 
 START_TEST(only_what_a_query_sees_reaches_it_at_any_magnitude)

@@ -8,7 +8,7 @@ static const motif *current;
 
 START_TEST(a_fusion_saves_launches)
 {
-    driver.type = CL_DEVICE_TYPE_GPU;
+    driver.type = CL_DEVICE_TYPE_GPU, driver.platform = "of an unknown GPU";
     ck_assert_uint_eq(assert_runs_right(rig_load(), motifs[_i].write, 0), motifs[_i].launches);
     ASSERT_NO_COMPLAINT();
 }

@@ -65,14 +65,24 @@ static void write_prompt(test_graph *graph, int tokens)
     add_result(graph, ggml_mul_mat_id(nodes, stack, ggml_reshape_3d(nodes, x, K, 1, tokens), ids));
 }
 
-START_TEST(a_prompt_runs_by_crews)
+static const struct {
+    const char *device_name;
+    cln_primitive primitive;
+    const char *kernel;
+} rounders[] = {{NULL, CLN_TILES, "Q8_0 crew"},
+                {NULL, CLN_DOT, "Q8_0 quilt"},
+                {"Mali-G52", CLN_FMA16, "Q8_0 patch"}};
+
+START_TEST(a_prompt_is_packed_and_rounded)
 {
-    driver = (driver_double){.type = CL_DEVICE_TYPE_GPU};
+    driver = (driver_double){.type = CL_DEVICE_TYPE_GPU, .name = rounders[_i].device_name};
+    if (driver.name)
+        driver.platform = "any";
     unsetenv("CLINEAR_NUMERICS");
     ggml_backend_dev_t device = rig_load();
-    rig_give_tiles(device);
+    rig_give_primitive(device, rounders[_i].primitive);
     assert_runs_right(device, write_prompt, 67);
-    ASSERT_LOGGED("Q8_0 crew");
+    ASSERT_LOGGED(rounders[_i].kernel);
     ASSERT_NO_COMPLAINT();
 }
 END_TEST
@@ -244,7 +254,7 @@ Suite *test_suite(void)
     TCase *tests = rig_case(suite, "kernels");
     add_shared_loop(tests, a_layer_runs, COUNT(layers));
     tests = rig_case(suite, "graphs");
-    add_shared_loop(tests, a_prompt_runs_by_crews, 1);
+    add_shared_loop(tests, a_prompt_is_packed_and_rounded, COUNT(rounders));
     add_shared_loop(tests, a_graph_is_compiled_once_until_it_changes, 1);
     add_shared_loop(tests, tensors_span_allocations, 4);
     add_shared_loop(tests, bytes_are_set_copied_and_read_across_allocations, 1);

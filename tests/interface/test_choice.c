@@ -1,6 +1,7 @@
 /* The choice of kernel, for devices that need not be here. */
 #include "base/error.h"
 #include "kernels/rules.h"
+#include "kernels/tuning.h"
 #include "support/device.h"
 #include "support/known.h"
 
@@ -54,8 +55,8 @@ static const struct {
     {RADEON_5870, ROUNDED(Q8_0, 1, 4096, 4096), "team:"},
     {AVX2_CPU, ROUNDED(Q4_K, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=1,rounds=1"},
     {ARM_CPU, ROUNDED(Q4_K, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=1,rounds=0"},
-    {GTX_750, FAST(Q4_K, 1, 4096, 4096), "team:lanes=1x2x32,each=1x4"},
-    {GTX_750, FAST(Q4_K, 512, 4096, 4096), "tile:lanes=16x16x1,each=4x4"},
+    {GTX_750, FAST(Q4_K, 1, 4096, 4096), "team:lanes=1x1x128,each=1x4"},
+    {GTX_750, FAST(Q4_K, 512, 4096, 4096), "tile:lanes=16x16x1,each=8x4"},
     {RADEON_VII, FAST(Q8_0, 1, 4096, 4096), "team:lanes=1x1x64,each=1x4,slice=8"},
     {RADEON_VII, FAST(Q6_K, 1, 4096, 4096), "team:lanes=1x1x64,each=1x2,slice=16"},
     {RADEON_VII, FAST(Q8_0, 2048, 4096, 4096), "tile:lanes=16x16x1,each=8x4"},
@@ -67,11 +68,25 @@ static const struct {
     {ARC_A770, FAST(Q4_K, 512, 4096, 4096), "tile:lanes=16x16x1,each=8x4"},
     {INTEL_HD_5500, FAST(Q6_K, 8, 4096, 4096), "team:lanes=1x2x32,each=4x2"},
     {INTEL_HD_5500, FAST(Q8_0, 32, 256, 4096), "tile:lanes=16x16x1,each=4x4"},
-    {MALI_G52, FAST(F16, 1, 4096, 4096), "team:lanes=1x1x64,each=1x2"},
-    {MALI_G52, FAST(Q4_0, 32, 128, 4096), "tile:lanes=8x8x1"},
+    {RADEON_VII, ROUNDED(Q4_K, 512, 4096, 4096), "quilt:lanes=8x32x1"},
+    {ARC_A770, ROUNDED(Q4_K, 512, 4096, 4096),
+     "quilt:lanes=8x16x1,each=8x2,depth=32,adjacent=4,buffers=0,bytes=1"},
+    {INTEL_HD_5500, ROUNDED(Q4_K, 512, 4096, 4096),
+     "quilt:lanes=4x32x1,each=16x1,depth=32,adjacent=8,buffers=0,bytes=2"},
+    {MESA_ZINK, ROUNDED(Q8_0, 512, 4096, 4096), "quilt:"},
+    {MESA_G610, ROUNDED(Q4_K, 1, 4096, 4096), "dots:lanes=1x4x16,each=1x2"},
+    {MESA_G610, ROUNDED(Q4_K, 512, 4096, 4096), "patch:lanes=4x16x1,each=4x2,adjacent=4,bytes=1"},
+    {MESA_G52, ROUNDED(Q4_K, 512, 4096, 4096), "patch:lanes=8x8x1,each=4x1,adjacent=4,bytes=2"},
+    {MESA_A630, ROUNDED(Q4_0, 512, 4096, 4096),
+     "quilt:lanes=8x16x1,each=8x4,depth=32,adjacent=8,buffers=0,bytes=2"},
+    {ADRENO_830, FAST(Q4_0, 1, 4096, 4096), "team:lanes=1x2x64"},
+    {MESA_V3D, ROUNDED(Q4_0, 512, 4096, 4096), "team:lanes=1x1x16,each=4x2"},
+    {MESA_T860, FAST(F16, 1, 4096, 4096), "team:lanes=1x1x16,each=1x2,slice=4"},
+    {MALI_G52, FAST(F16, 1, 4096, 4096), "team:lanes=1x2x32,each=1x2"},
+    {MALI_G52, FAST(Q4_0, 32, 128, 4096), "team:lanes=1x1x64,each=4x2"},
     {MALI_G52, EXACT(Q4_0, 1, 4096, 4096), "tile:lanes=4x16x1"},
     {EMBEDDED, FAST(Q4_0, 512, 4096, 4096), "simple:lanes=1x1x1"},
-    {LLVMPIPE, FAST(Q8_0, 1, 4096, 4096), "team:lanes=1x2x32"},
+    {LLVMPIPE, FAST(Q8_0, 1, 1024, 1024), "team:lanes=1x2x32"},
     {LLVMPIPE, EXACT(Q8_0, 1, 64, 131072), "simple:lanes=1x32x1"},
     {AVX512_CPU, FAST(F32, 1152, 1152, 1152), "panel:each=288x192"},
     {AVX512_CPU, FAST(F32, 512, 1000, 2000), "panel:each=288x64"},
@@ -141,6 +156,66 @@ START_TEST(the_offers_end_with_the_simplest_and_none_comes_twice)
 }
 END_TEST
 
+/* ---- The kernels of a graph -------------------------------------------------------------------
+ */
+
+static cln_job graph_job(cln_operation does, uint64_t m, uint64_t width)
+{
+    cln_job job = known_job(CLINEAR_F16, m, width, width, CLINEAR_ROUNDED);
+    job.does = does;
+    job.of = (cln_details){.second = job.format, .ratio = 7};
+    return job;
+}
+
+START_TEST(every_operation_has_a_kernel_that_fits)
+{
+    cln_profile profile = known_profile((known_device)_i);
+    for (cln_operation does = CLN_PRODUCT + 1; does <= CLN_RECURRENCE; does++) {
+        for (uint64_t width = 8; width <= 576; width += 8) {
+            cln_job job = graph_job(does, width % 16 ? 1 : 512, width);
+            cln_kernel kernel = choose((known_device)_i, job);
+            if (kernel.strategy->does != does ||
+                kernel.strategy->needs(&kernel, &job).local_bytes > profile.local_bytes)
+                ck_abort_msg("%s for operation %d", kernel.strategy->name, does);
+        }
+    }
+}
+END_TEST
+
+START_TEST(a_graphs_rules_name_their_kernels_in_full)
+{
+    const cln_rule *rule;
+    for (size_t i = 0; (rule = cln_rule_at(CLN_MAP, i)); i++) {
+        cln_kernel kernel = cln_kernel_of(rule);
+        char name[CLN_KERNEL_NAME_SIZE];
+        cln_kernel_name(&kernel, name);
+        ck_assert_str_eq(name, rule->kernel);
+        ck_assert_int_eq(kernel.strategy->does, rule->does);
+    }
+}
+END_TEST
+
+START_TEST(a_tuned_kernel_serves_its_own_operation)
+{
+    char text[] = "clinear-tuning 1\nf16 rounded 1x64x64 attend_split:lanes=1x1x32\n"
+                  "f16 rounded 1x64x64 team\n";
+    cln_tuning tuning;
+    ASSERT_OK(cln_tuning_parse(text, strlen(text), &tuning, &error));
+    cln_job attention = graph_job(CLN_ATTENTION, 1, 64), product = graph_job(CLN_PRODUCT, 1, 64),
+            norm = graph_job(CLN_NORM, 1, 64);
+    ck_assert_str_eq(cln_tuning_find(&tuning, &attention), "attend_split:lanes=1x1x32");
+    ck_assert_str_eq(cln_tuning_find(&tuning, &product), "team");
+    ck_assert_ptr_null(cln_tuning_find(&tuning, &norm));
+    cln_tuning_free(&tuning);
+
+    cln_profile profile = known_profile(H100);
+    cln_kernel kernel;
+    ck_assert(!cln_choice_next(&(cln_choice){&product, &profile, .forced = "norm"}, &kernel));
+}
+END_TEST
+
+/* ---- Devices --------------------------------------------------------------------------------- */
+
 START_TEST(a_device_is_known_under_each_driver)
 {
     ck_assert_uint_eq(known_profile(ARC_A770).compute_units, 32);
@@ -148,6 +223,9 @@ START_TEST(a_device_is_known_under_each_driver)
     ck_assert_uint_eq(known_profile(RUSTICL_INTEL).compute_units, 3);
     ck_assert_int_eq(known_profile(RUSTICL_INTEL).class, CLN_INTEL_GPU);
     ck_assert_int_eq(known_profile(RUSTICL_R600).class, CLN_R600_GPU);
+    ck_assert_int_eq(known_profile(MESA_A630).class, known_profile(ADRENO_830).class);
+    ck_assert_int_eq(known_profile(MESA_G52).class, known_profile(MALI_G52).class);
+    ck_assert_int_eq(known_profile(MESA_ZINK).class, CLN_OTHER_GPU);
 }
 END_TEST
 
@@ -160,6 +238,9 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, every_format_has_a_tuned_kernel_at_every_size, 0, KNOWN_DEVICES);
     tcase_add_loop_test(tests, the_offers_end_with_the_simplest_and_none_comes_twice, 0,
                         KNOWN_DEVICES);
+    tcase_add_loop_test(tests, every_operation_has_a_kernel_that_fits, 0, KNOWN_DEVICES);
+    tcase_add_test(tests, a_graphs_rules_name_their_kernels_in_full);
+    tcase_add_test(tests, a_tuned_kernel_serves_its_own_operation);
     tcase_add_test(tests, a_device_is_known_under_each_driver);
     return suite;
 }

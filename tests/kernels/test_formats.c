@@ -16,7 +16,8 @@ static bool has_turn(size_t format, size_t turn, size_t turns)
 /* `team` has a test of its own. */
 static bool is_in_this_run(size_t format, size_t strategy)
 {
-    static const char *const in_turn[] = {"simple", "stream", "tile", "dots", "panel", "crew"};
+    static const char *const in_turn[] = {"simple", "stream", "tile",  "dots",
+                                          "panel",  "crew",   "patch", "quilt"};
     clinear_type type = supported_type(format)->type;
     bool is_in = test_depth() > 1 || type == CLINEAR_Q8_0 || type == CLINEAR_F32;
     for (size_t i = 0; i < CLN_COUNT(in_turn); i++)

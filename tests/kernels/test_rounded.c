@@ -85,6 +85,10 @@ static const struct {
     {"crew", CLINEAR_MXFP4},
     {"stream:rounds=1", CLINEAR_Q8_0},
     {"stream:rounds=1", CLINEAR_Q4_K},
+    {"quilt", CLINEAR_Q8_0},
+    {"quilt:bytes=2", CLINEAR_Q4_K},
+    {"patch", CLINEAR_Q2_K},
+    {"patch:bytes=2", CLINEAR_Q8_0},
     {NULL, CLINEAR_Q8_0},
 };
 
@@ -132,6 +136,36 @@ START_TEST(the_bound_holds_whatever_the_magnitudes)
 }
 END_TEST
 
+/* The largest terms of one sign must not overflow, and a minimum that cancels its quants must not
+ * leave their errors behind. */
+START_TEST(sums_of_halves_keep_the_bound_at_their_worst)
+{
+    enum { ONE = 0x3c, MINUS_FIFTEEN = 0xcb80 };
+    const clinear_type_info *type = clinear_type_get(_i ? CLINEAR_Q4_1 : CLINEAR_Q8_0);
+    static uint8_t w[K * 2];
+    float x[K], decoded[K], y;
+    random_state random = {3};
+    for (uint8_t *block = w; block < w + K / BLOCK * type->block_bytes;
+         block += type->block_bytes) {
+        memset(block, _i ? 0xff : 0x80, type->block_bytes);
+        block[0] = 0, block[1] = ONE;
+        if (_i)
+            block[2] = MINUS_FIFTEEN & 255, block[3] = MINUS_FIFTEEN >> 8;
+    }
+    for (size_t l = 0; l < K; l++)
+        x[l] = 2 - fabsf(random_float(&random)) / 64;
+    ASSERT_OK(clinear_decode(type->type, w, K, decoded, &error));
+
+    clinear_weights *weights;
+    const clinear_apply_options options = {sizeof options, .kernel = "patch:bytes=2",
+                                           .numerics = CLINEAR_ROUNDED};
+    ASSERT_OK(clinear_weights_load(context, type->type, w, 1, K, 0, &weights, &error));
+    ASSERT_OK(clinear_apply(weights, x, 1, &y, &options, &error));
+    assert_within_bound(x, decoded, y, USUAL);
+    clinear_weights_free(weights);
+}
+END_TEST
+
 /* ---- What may round -------------------------------------------------------------------------- */
 
 START_TEST(only_rounded_numerics_round_and_never_f32_weights)
@@ -153,9 +187,11 @@ START_TEST(a_gate_takes_no_launch_of_its_own)
 {
     const char *const kernels[] = {
         "dots:lanes=1x8x16,each=2x4,slice=32,depth=64,unroll=2,buffers=2",
-        "crew:lanes=8x16x2,each=4x4,depth=256,adjacent=16,unroll=2"};
-    const char *kernel = kernels[_i > 0];
-    product gated = {.w.type = _i < 2 ? CLINEAR_Q6_K : CLINEAR_F16,
+        "crew:lanes=8x16x2,each=4x4,depth=256,adjacent=16,unroll=2",
+        "crew:lanes=8x16x2,each=4x4,depth=256,adjacent=16,unroll=2",
+        "quilt:lanes=4x12x1,each=3x4,depth=96,adjacent=4,buffers=0"};
+    const char *kernel = kernels[_i];
+    product gated = {.w.type = _i == 2 ? CLINEAR_F16 : CLINEAR_Q6_K,
                      .has_gate = true,
                      .activation = CLINEAR_SILU,
                      .numerics = CLINEAR_ROUNDED};
@@ -263,7 +299,8 @@ Suite *test_suite(void)
     TCase *tests = device_case(suite, "rounded");
     add_shared_loop(tests, the_bound_holds_whatever_the_magnitudes, COUNT(cases));
     add_shared_loop(tests, only_rounded_numerics_round_and_never_f32_weights, COUNT(cases) - 1);
-    add_shared_loop(tests, a_gate_takes_no_launch_of_its_own, 3);
+    add_shared_loop(tests, sums_of_halves_keep_the_bound_at_their_worst, 2);
+    add_shared_loop(tests, a_gate_takes_no_launch_of_its_own, 4);
     add_shared_loop(tests, a_small_scratch_costs_launches_and_is_kept_to, 1);
     add_shared_loop(tests, plans_that_share_an_x_round_it_once, 1);
     return suite;

@@ -26,7 +26,7 @@ static bool is_heavy(const cln_rule *rule)
     enum { MOST_SIMULATED = 1 << 17 };
     cln_kernel kernel = cln_kernel_of(rule);
     return kernel.strategy->simd ||
-           (kernel.strategy->packs &&
+           (kernel.strategy->packer &&
             cln_tile_m(&kernel) * cln_tile_n(&kernel) * kernel.is.depth > MOST_SIMULATED);
 }
 

@@ -75,6 +75,8 @@ if [ "$1" = --one ]; then
     x86) check_branch 'vpmaddubsw|vpshufb|vcvtph2ps' -cl-std=CL1.2 -target x86_64 -march=haswell ;;
     arm) check_branch arm_dot -cl-std=CL1.2 -target spir -emit-llvm -Dcl_arm_integer_dot_product_int8 -cl-no-stdinc -include opencl-c.h ;;
     khronos) check_branch dot_4x8packed -cl-std=CL2.0 -target spir -emit-llvm ;;
+    fp16) check_branch 'x half>' -cl-std=CL1.2 -target spir -emit-llvm ;;
+    standard) check_branch vload_half -cl-std=CL1.1 -target spir -emit-llvm ;;
     qualcomm) echo "$program: no compiler here takes this branch" ;;
     *) check_intel "$target" ;;
     esac

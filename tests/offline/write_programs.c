@@ -1,23 +1,37 @@
-/* Writes programs into the current folder, for compilers that run without their device:
+/* Usage: write_programs [TARGET [TYPE | graph | probes]...]
+ * Writes programs into the current folder, for compilers that run without their device:
  *
  *     TARGET+*.cl   what that GPU gets by default, for every format, kind of work and operation
  *     any+*.cl      every strategy, with all options on
- *     BRANCH+*.cl   the probe of each branch of a primitive */
+ *     BRANCH+*.cl   the probe of each branch of a primitive
+ *
+ * Mesa's targets are written only when named, and then what is named after them, or all.
+ */
+#include "base/sizes.h"
+#include "base/text.h"
 #include "kernels/graph.h"
 #include "op/packing.h"
 #include "support/known.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static const struct {
+typedef struct {
     const char *name;
     known_device device;
-} targets[] = {{"cypress", RADEON_5870},
-               {"tahiti", RADEON_7970},
-               {"gfx906", RADEON_VII},
-               {"bdw", INTEL_HD_5500},
-               {"acm-g10", ARC_A770}};
+} named_device;
+
+static const named_device targets[] = {{"cypress", RADEON_5870},
+                                       {"tahiti", RADEON_7970},
+                                       {"gfx906", RADEON_VII},
+                                       {"bdw", INTEL_HD_5500},
+                                       {"acm-g10", ARC_A770}};
+
+static const named_device mesa_targets[] = {{"mali-g610", MESA_G610},    {"mali-g52", MESA_G52},
+                                            {"mali-t860", MESA_T860},    {"v3d", MESA_V3D},
+                                            {"adreno-630", MESA_A630},   {"adreno-750", MESA_A750},
+                                            {"radeonsi", MESA_RADEONSI}, {"zink", MESA_ZINK}};
 
 static void write_text(const char *target, const char *name, const cln_text *text)
 {
@@ -58,12 +72,18 @@ static cln_variant with_all_options(cln_job job)
 static void write_default(const char *target, known_device device, cln_variant variant)
 {
     cln_profile profile = known_profile(device);
-    variant.job.branches = known_branches(device);
+    if (variant.job.numerics->may_round)
+        variant.job.branches = known_branches(device);
     if (!cln_choice_next(&(cln_choice){.job = &variant.job, .profile = &profile}, &variant.kernel))
         exit(EXIT_FAILURE);
     variant.stages_book = cln_stages_book(&variant.kernel, &variant.job, &profile);
     variant.controlled |= cln_tile_m(&variant.kernel) > 1;
+    variant.gated &= variant.kernel.strategy->gates && variant.kernel.is.n_each % 2 == 0;
     write_program(target, &variant);
+    if (variant.kernel.strategy->packer && variant.job.format->info.type == CLINEAR_Q8_0) {
+        cln_variant packing = cln_packing_variant(&variant, profile.group_size);
+        write_program(target, &packing);
+    }
 }
 
 /* Others spill what r600 cannot hold, so it alone must also take the most awkward operands. */
@@ -95,11 +115,30 @@ static void write_defaults(clinear_type type)
 static void write_rounded(const char *target, known_device device, clinear_type type)
 {
     static const uint64_t rows[] = {1, 4, 512};
-    for (size_t i = 0; i < (device == H100 ? 3 : 2); i++)
+    for (size_t i = 0; i < CLN_COUNT(rows); i++)
         write_default(target, device,
                       (cln_variant){.job = known_job(type, rows[i], 4096, 4096, CLINEAR_ROUNDED),
                                     .x_aligned = true,
                                     .w_align = 16});
+}
+
+/* As a model runs them: a token with its gate, a few tokens and a prompt, with and without
+ * rounding. */
+static void write_usual(const named_device *target, const clinear_type_info *type)
+{
+    static const uint64_t rows[] = {1, 4, 512};
+    uint32_t of_blocks = CLN_BLOCK_ALIGNMENT(type->block_bytes | CLN_WIDEST_LOAD);
+    for (size_t i = 0; i < 2 * CLN_COUNT(rows); i++)
+        write_default(target->name, target->device,
+                      (cln_variant){.job = known_job(type->type, rows[i / 2], 4096, 4096,
+                                                     i % 2 ? CLINEAR_ROUNDED : CLINEAR_FAST),
+                                    .activation = CLINEAR_SILU,
+                                    .epilogue = true,
+                                    .gated = i % 2,
+                                    .x_aligned = true,
+                                    .w_align = type->block_values > 1
+                                                   ? (uint32_t)cln_max(of_blocks, 4)
+                                                   : 16});
 }
 
 static void write_strategies(clinear_type type)
@@ -112,7 +151,11 @@ static void write_strategies(clinear_type type)
             cln_kernel_objection(&variant.kernel, &variant.job, &profile))
             continue;
         write_program("any", &variant);
-        if (variant.kernel.strategy->packs) {
+        if (variant.kernel.strategy->primitive == CLN_FMA16) {
+            variant.kernel.is.bytes = 2;
+            write_program("any", &variant);
+        }
+        if (variant.kernel.strategy->packer) {
             cln_variant packing = cln_packing_variant(&variant, profile.group_size);
             write_program("any", &packing);
         }
@@ -125,7 +168,27 @@ static void write_probes(void)
     for (size_t i = 0; (branch = cln_branch_at(i)); i++) {
         cln_text text;
         cln_write_probe(branch, false, &text);
-        write_text(branch->name, "probe", &text);
+        write_text(branch->primitive == CLN_FMA16 ? "fp16" : branch->name, "probe", &text);
+    }
+}
+
+/* Those that a GPU under Mesa is given. */
+static void write_standard_probes(const char *target)
+{
+    cln_text text;
+    cln_write_pace(NULL, 16, &text);
+    write_text(target, "pace", &text);
+    const cln_branches standard = known_branches(MESA_ZINK);
+    for (const cln_branch *const *branch = standard.of; branch < standard.of + CLN_PRIMITIVES;
+         branch++) {
+        if (!*branch || ((*branch)->primitive == CLN_FMA16 && strcmp(target, "v3d") == 0))
+            continue;
+        cln_write_probe(*branch, false, &text);
+        write_text(target, "probe", &text);
+        if ((*branch)->steps_to_beat > 0) {
+            cln_write_pace(*branch, 16, &text);
+            write_text(target, "pace", &text);
+        }
     }
 }
 
@@ -185,7 +248,7 @@ static void write_graph_programs(const char *target, known_device device)
         {.does = CLN_SLIDE},
         {.does = CLN_SOFTMAX},
         {.does = CLN_MERGING},
-        {CLN_MAP, .of.expression = "activate(a, CLN_SILU) * b"},
+        {CLN_MAP, .of.expression = "activate(a, CLN_GELU) * tanh(b) + softplus(a) * sqrt(b)"},
         {CLN_NORM, .k = 4096, .of.norm_kind = CLN_RMS_NORM},
         {CLN_NORM, .k = 128, .of.norm_kind = CLN_GATED_NORM},
         {CLN_NORM, .k = 4096, .of.norm_kind = CLN_CENTRED_NORM},
@@ -200,8 +263,35 @@ static void write_graph_programs(const char *target, known_device device)
         write_for_cache(target, device, caches[i]);
 }
 
-int main(void)
+static bool is_wanted(const char *name, char **wanted)
 {
+    bool is_named = !*wanted;
+    for (; *wanted; wanted++)
+        is_named |= cln_same_name(name, *wanted);
+    return is_named;
+}
+
+static int write_for_mesa(const char *name, char **wanted)
+{
+    const named_device *target = mesa_targets;
+    while (strcmp(target->name, name) != 0)
+        if (++target == mesa_targets + CLN_COUNT(mesa_targets))
+            return fprintf(stderr, "there is no target %s\n", name), EXIT_FAILURE;
+    const clinear_type_info *type;
+    for (size_t i = 0; (type = clinear_type_at(i)); i++)
+        if (type->supported && is_wanted(type->name, wanted))
+            write_usual(target, type);
+    if (is_wanted("probes", wanted))
+        write_standard_probes(name);
+    if (is_wanted("graph", wanted))
+        write_graph_programs(name, target->device);
+    return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 1)
+        return write_for_mesa(argv[1], argv + 2);
     write_probes();
     write_attention("nvidia", H100, CLINEAR_F16, 128);
     write_attention("nvidia", H100, CLINEAR_Q8_0, 128);
@@ -214,6 +304,7 @@ int main(void)
         if (type->supported && type->block_values > 1) {
             write_rounded("nvidia", H100, type->type);
             write_rounded("gfx906", RADEON_VII, type->type);
+            write_rounded("bdw", INTEL_HD_5500, type->type);
         }
     }
     write_strategies(CLINEAR_F16);

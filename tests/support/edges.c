@@ -9,8 +9,9 @@ static size_t k_step(const cln_kernel *kernel, const cln_format *format)
     const cln_parameters *is = &kernel->is;
     if (strcmp(kernel->strategy->name, "dots") == 0)
         return cln_round_up((size_t)16 * cln_lanes(kernel), format->info.block_values);
-    size_t step =
-        is->depth > 1 ? is->depth : (size_t)is->k_lanes * cln_slice(kernel, format) * is->unroll;
+    size_t step = is->depth > 1
+                      ? is->depth
+                      : (size_t)is->k_lanes * cln_slice(kernel, format) * cln_max(is->unroll, 1);
     return cln_round_up(step, format->info.block_values);
 }
 

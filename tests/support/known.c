@@ -34,6 +34,15 @@ static const cln_properties devices[KNOWN_DEVICES] = {
     [RUSTICL_INTEL] = DEVICE("Mesa Intel(R) HD Graphics 5500 (BDW GT2)", "Intel", "rusticl",
                              INTEGRATED_GPU, 3, 64, 256, 1),
     [MALI_G52] = DEVICE("Mali-G52 r1p0", "ARM", "ARM Platform", INTEGRATED_GPU, 2, 32, 384, 4),
+    [ADRENO_830] = DEVICE("QUALCOMM Adreno(TM) 830", "QUALCOMM", "QUALCOMM Snapdragon(TM)", INTEGRATED_GPU, 12, 32, 1024, 1),
+    [MESA_G610] = DEVICE("Mali-G610 MC4 (Panfrost)", "Arm", "rusticl", INTEGRATED_GPU, 4, 32, 256, 1),
+    [MESA_G52] = DEVICE("Mali-G52 MC4 (Panfrost)", "Arm", "rusticl", INTEGRATED_GPU, 4, 32, 256, 1),
+    [MESA_T860] = DEVICE("Mali-T860 MC4 (Panfrost)", "Arm", "rusticl", INTEGRATED_GPU, 4, 32, 128, 1),
+    [MESA_V3D] = DEVICE("V3D 7.1.7.0", "Broadcom", "rusticl", INTEGRATED_GPU, 1, 32, 256, 1),
+    [MESA_A630] = DEVICE("FD630", "Qualcomm", "rusticl", INTEGRATED_GPU, 2, 32, 2048, 1),
+    [MESA_A750] = DEVICE("FD750", "Qualcomm", "rusticl", INTEGRATED_GPU, 6, 32, 2048, 1),
+    [MESA_RADEONSI] = DEVICE("AMD Radeon RX 6800 (radeonsi, navi21, ACO)", "AMD", "rusticl", DISCRETE_GPU, 60, 64, 1024, 1),
+    [MESA_ZINK] = DEVICE("zink Vulkan 1.4(NVIDIA H100 80GB HBM3)", "NVIDIA", "rusticl", DISCRETE_GPU, 1, 32, 1024, 1),
     [EMBEDDED] = DEVICE("the least that OpenCL allows", "", "", INTEGRATED_GPU, 1, 1, 1, 1),
     [LLVMPIPE] = DEVICE("llvmpipe (LLVM 15.0.6, 256 bits)", "Mesa/X.org", "rusticl", CPU, 1, 32, 1024, 1),
     [AVX512_CPU] = DEVICE("pthread-Intel(R) Xeon(R)", "GenuineIntel", "Portable Computing Language",
@@ -58,14 +67,31 @@ cln_profile known_profile(known_device device)
 
 cln_branches known_branches(known_device device)
 {
-    static const char *const names[KNOWN_DEVICES] = {
-        [H100] = "nvidia",  [RADEON_VII] = "amd", [ARC_A770] = "khronos",
-        [MALI_G52] = "arm", [AVX512_CPU] = "x86", [AVX2_CPU] = "x86"};
+    static const char *const names[KNOWN_DEVICES][CLN_PRIMITIVES] = {
+        [H100] = {"nvidia", "nvidia", "nvidia", "nvidia"},
+        [RADEON_VII] = {"amd", "standard", [CLN_FMA16] = "khronos"},
+        [ARC_A770] = {"khronos", "standard", [CLN_FMA16] = "khronos"},
+        [INTEL_HD_5500] = {NULL, "standard", [CLN_FMA16] = "khronos"},
+        [MALI_G52] = {"arm", "standard", [CLN_FMA16] = "khronos"},
+        [ADRENO_830] = {"khronos", "standard", [CLN_FMA16] = "khronos"},
+        [MESA_G610] = {"khronos", "standard", [CLN_FMA16] = "khronos"},
+        [MESA_G52] = {NULL, "standard", [CLN_FMA16] = "khronos"},
+        [MESA_T860] = {NULL, "standard", [CLN_FMA16] = "khronos"},
+        [MESA_V3D] = {NULL, "standard"},
+        [MESA_A630] = {NULL, "standard", [CLN_FMA16] = "khronos"},
+        [MESA_A750] = {"khronos", "standard", [CLN_FMA16] = "khronos"},
+        [MESA_RADEONSI] = {"khronos", "standard", [CLN_FMA16] = "khronos"},
+        [MESA_ZINK] = {"khronos", "standard", [CLN_FMA16] = "khronos"},
+        [AVX512_CPU] = {"x86", "x86", "x86"},
+        [AVX2_CPU] = {"x86", "x86", "x86"},
+    };
     cln_branches branches = {{NULL}};
     const cln_branch *branch;
-    for (size_t i = 0; names[device] && (branch = cln_branch_at(i)); i++)
-        if (strcmp(branch->name, names[device]) == 0)
+    for (size_t i = 0; (branch = cln_branch_at(i)); i++) {
+        const char *name = names[device][branch->primitive];
+        if (name && strcmp(branch->name, name) == 0)
             branches.of[branch->primitive] = branch;
+    }
     return branches;
 }
 

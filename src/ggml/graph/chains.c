@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { USUAL_WIDTH = 128 };
+enum { USUAL_WIDTH = 128, MOST_MIXED_TOKENS = 16 }; /* a product mixes more of them sooner */
 
 typedef struct {
     plugin_window *window;
@@ -122,7 +122,7 @@ static void follow_mixer(follower *at)
     if (node && mixer == node->src[0] && mixer->type == GGML_TYPE_F32 &&
         ggml_is_contiguous(mixer) && !mixer->view_src && ggml_is_matrix(mixer) &&
         mixer->ne[0] == mixer->ne[1] && mixer->ne[0] % 4 == 0 && can_stage(at, mixer->ne[0]) &&
-        at->chain->from.ne[2] <= PLUGIN_MOST_FUSED_TOKENS &&
+        at->chain->from.ne[2] <= MOST_MIXED_TOKENS &&
         (!at->mixer || plugin_chunk_at(at->mixer, 0).buffer == plugin_chunk_at(mixer, 0).buffer))
         at->mixer = at->chain->mixer = mixer, take(at, node);
 }
@@ -258,8 +258,7 @@ static bool feeds_a_product(const follower *at, const struct ggml_tensor **produ
 bool plugin_fuse_projections(plugin_builder *builder, plugin_window *window)
 {
     const struct ggml_tensor *nodes[CLN_CHAINS];
-    if (!is_projection_of(window->nodes[0], window->nodes[0]->src[1]) ||
-        !plugin_fuses_products(builder, window->nodes[0]->ne[1]))
+    if (!is_projection_of(window->nodes[0], window->nodes[0]->src[1]))
         return false;
     size_t count = find_projections(window, nodes);
     int64_t columns = 0, column = 0;

@@ -77,8 +77,7 @@ bool plugin_fuse_additions(plugin_builder *builder, plugin_window *window)
 {
     const struct ggml_tensor *node = window->nodes[0], *first, *second;
     plugin_product product = {.w = node->src[0], .x = node->src[1]};
-    if (!ggml_is_matrix(node) || !plugin_fuses_products(builder, node->ne[1]) ||
-        !(product.y = take_rowwise(window, node, PLUGIN_ADD, &first)))
+    if (!ggml_is_matrix(node) || !(product.y = take_rowwise(window, node, PLUGIN_ADD, &first)))
         return false;
     const struct ggml_tensor *sum =
         ggml_is_vector(first) ? take_rowwise(window, product.y, PLUGIN_ADD, &second) : NULL;
@@ -131,9 +130,7 @@ bool plugin_fuse_gate(plugin_builder *builder, plugin_window *window)
 {
     const struct ggml_tensor *node = window->nodes[0], *twin,
                              *glu = plugin_sole_reader(window, node, PLUGIN_GLU, &twin);
-    int64_t tokens = node->src[2] ? node->ne[2] : ggml_nrows(node);
-    if (!glu || activation_of(glu) == CLINEAR_IDENTITY || !plugin_fuses_products(builder, tokens) ||
-        !ggml_are_same_shape(glu->src[0], node))
+    if (!glu || activation_of(glu) == CLINEAR_IDENTITY || !ggml_are_same_shape(glu->src[0], node))
         return false;
     if (twin && (twin != window->nodes[1] || !are_twins(node, twin) ||
                  plugin_sole_reader(window, twin, PLUGIN_GLU, NULL) != glu))

@@ -4,15 +4,6 @@
 
 #include "ggml/graph/window.h"
 
-/* With more tokens, products are so long that launches do not count. */
-enum { PLUGIN_MOST_FUSED_TOKENS = 16 };
-
-/* With tiles, a prompt's products are so quick that what lies between them counts too. */
-static inline bool plugin_fuses_products(const plugin_builder *builder, int64_t tokens)
-{
-    return tokens <= PLUGIN_MOST_FUSED_TOKENS || builder->device->branches.of[CLN_TILES];
-}
-
 /* Takes nodes from a window whose first is taken already. Adds their plans if it applies. */
 typedef bool plugin_fuse_fn(plugin_builder *builder, plugin_window *window);
 

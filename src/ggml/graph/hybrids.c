@@ -28,6 +28,8 @@ bool plugin_fuse_keeping(plugin_builder *builder, plugin_window *window)
     return is.kept != NULL;
 }
 
+enum { MOST_RAW_TOKENS = 16 };
+
 /* A delta net with the norms of its queries and keys, and the products that give its two gates. */
 typedef struct {
     plugin_recurrence is;
@@ -96,7 +98,7 @@ static bool take_delta_net(const plugin_builder *builder, plugin_window *window,
                     : plugin_is_float_vector(early[i], heads)))
             return false;
     return is->gate.ne[0] == 1 && first->ne[0] == heads && ggml_is_matrix(first) &&
-           ggml_are_same_shape(first, second) && first->ne[1] <= PLUGIN_MOST_FUSED_TOKENS &&
+           ggml_are_same_shape(first, second) && first->ne[1] <= MOST_RAW_TOKENS &&
            keys.added == queries.added && keys.least == queries.least &&
            2 * ggml_nbytes(first) <= builder->device->scratch_bytes;
 }

@@ -70,7 +70,7 @@ typedef struct {
 /* A multiplication takes these kernels longer than a product's, and up to two turns of a loop. */
 static inline uint64_t plugin_launch_work(const cln_profile *profile)
 {
-    return profile->class == CLN_LARGE_NVIDIA_GPU ? profile->work : profile->work / 4;
+    return profile->work / 4;
 }
 
 static inline uint64_t plugin_lane_work(const cln_profile *profile)

@@ -1,0 +1,28 @@
+/* Products on the GPUs of phones and boards. None has been timed: docs/devices.md gives the reasons. */
+
+{"dots:lanes=1x4x16,each=1x1,slice=16,depth=16,unroll=1,buffers=0,bytes=1", MALI, TWO_PART | TYPE(IQ3_S), .max_m = 1},
+{"dots:lanes=1x4x16,each=1x2,slice=16,depth=16,unroll=1,buffers=0,bytes=1", MALI, QUANTIZED, .max_m = 1},
+{"dots:lanes=1x4x16,each=2x1,slice=16,depth=16,unroll=1,buffers=0,bytes=1", MALI, QUANTIZED, .max_m = 4},
+{"patch:lanes=4x16x1,each=4x2,adjacent=4,bytes=1", MALI, TYPE(Q4_K), .least_m = 5},
+{"dots:lanes=1x4x16,each=2x1,slice=16,depth=16,unroll=1,buffers=0,bytes=1", MALI, .types = SIGNED_BOOKS},
+{"patch:lanes=4x16x1,each=8x1,adjacent=4,bytes=1", MALI, QUANTIZED, .least_m = 5},
+{"patch:lanes=8x8x1,each=4x1,adjacent=4,bytes=2", MALI, QUANTIZED & ~BOOKS, .least_m = 17},
+{"team:lanes=1x2x32,each=1x1,slice=8,adjacent=32,unroll=0,fixed=0", MALI, BOOKS, .max_m = 1},
+{"team:lanes=1x2x32,each=1x2,slice=8,adjacent=32,unroll=0,fixed=0", MALI, TWO_PART | PLAIN, .max_m = 1, .layouts = CLN_UNTRANSPOSED},
+{"team:lanes=1x2x32,each=1x2,slice=16,adjacent=32,unroll=0,fixed=0", MALI, .max_m = 1, .layouts = CLN_UNTRANSPOSED},
+{"team:lanes=1x1x64,each=4x1,slice=4,adjacent=32,unroll=0,fixed=0", MALI, .types = SIGNED_BOOKS},
+{"team:lanes=1x1x64,each=4x2,slice=4,adjacent=32,unroll=0,fixed=0", MALI, .layouts = CLN_UNTRANSPOSED},
+
+{"dots:lanes=1x4x32,each=1x2,slice=16,depth=16,unroll=1,buffers=0,bytes=1", ADRENO, QUANTIZED, .max_m = 1},
+{"dots:lanes=1x4x32,each=2x2,slice=16,depth=16,unroll=1,buffers=0,bytes=1", ADRENO, QUANTIZED, .max_m = 4},
+{"quilt:lanes=8x16x1,each=8x4,depth=32,adjacent=8,buffers=0,bytes=1", ADRENO, QUANTIZED, .least_m = 9},
+{"quilt:lanes=8x16x1,each=8x4,depth=32,adjacent=8,buffers=0,bytes=2", ADRENO, QUANTIZED, .least_m = 17},
+{"team:lanes=1x2x64,each=1x2,slice=16,adjacent=64,unroll=0,fixed=0", ADRENO, .max_m = 1, .layouts = CLN_UNTRANSPOSED},
+{"team:lanes=1x2x64,each=4x2,slice=8,adjacent=64,unroll=0,fixed=0", ADRENO, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
+{"tile:lanes=8x16x1,each=8x4,slice=8,depth=16,adjacent=8,unroll=4,buffers=1", ADRENO, .least_m = 17},
+
+{"team:lanes=1x1x16,each=1x2,slice=4,adjacent=16,unroll=0,fixed=0", SMALLEST, PLAIN, .max_m = 1},
+{"team:lanes=1x1x16,each=4x2,slice=4,adjacent=16,unroll=0,fixed=0", SMALLEST, .types = PLAIN},
+{"team:lanes=1x1x16,each=1x2,slice=16,adjacent=16,unroll=0,fixed=0", SMALLEST, .max_m = 1},
+{"team:lanes=1x1x16,each=4x2,slice=16,adjacent=16,unroll=0,fixed=0", .devices = SMALLEST},
+{"tile:lanes=4x4x1,each=2x2,slice=4,depth=16,adjacent=4,unroll=2,buffers=1", .devices = SMALLEST},
