@@ -63,6 +63,7 @@ check-local:
 endif
 
 include tests/fuzz/local.mk
+include tests/mesa/local.mk
 include tests/model/local.mk
 include tests/peers/local.mk
 
