@@ -11,7 +11,9 @@ INLINE Ints portable_dot_words(Words a, Words b, Ints sums)
     return sums;
 }
 
-#if dot_by_arm
+#if dot_by_khronos /* Intel's compiler has it, but declares it only from OpenCL C 2.0 on */
+int __attribute__((overloadable)) dot_4x8packed_ss_int(uint a, uint b);
+#elif dot_by_arm
 #pragma OPENCL EXTENSION cl_arm_integer_dot_product_int8 : enable
 #elif dot_by_qualcomm
 #pragma OPENCL EXTENSION cl_qcom_dot_product8 : enable

@@ -161,6 +161,11 @@ static uint64_t parts_of(const cln_kernel *kernel, const cln_job *job)
     return cln_min(cln_power_of_two_from(cln_div_up(job->k, kernel->is.depth)), cln_lanes(kernel));
 }
 
+const char *cln_recur_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    return cln_is_power_of_two(kernel->is.depth) ? cln_line_objection(kernel, job) : cln_unsound;
+}
+
 cln_needs cln_recur_needs(const cln_kernel *kernel, const cln_job *job)
 {
     return (cln_needs){.local_bytes = sizeof(float) * 2 * MOST_RECURRENT_DOTS * cln_lanes(kernel),

@@ -20,7 +20,7 @@ typedef cln_needs cln_needs_fn(const cln_kernel *kernel, const cln_job *job);
 typedef void cln_write_fn(const cln_kernel *kernel, const cln_job *job, cln_text *text);
 
 /* Of a kernel whose lanes lie in one line, along k. */
-cln_objection_fn cln_line_objection;
+cln_objection_fn cln_line_objection, cln_recur_objection;
 cln_needs_fn cln_lane_for_each, cln_group_for_each, cln_heads_needs, cln_map_needs, cln_recur_needs;
 cln_write_fn cln_write_heads, cln_write_norm, cln_write_map, cln_write_copy, cln_write_recur;
 

@@ -142,6 +142,14 @@ static inline cln_primitive cln_primitive_of(const cln_kernel *kernel)
     return primitive == CLN_FMA16 && kernel->is.bytes == 1 ? CLN_DOT : primitive;
 }
 
+/* A forced kernel may run on a primitive's portable definition, which takes far longer. */
+static inline uint64_t cln_slowness(const cln_kernel *kernel, const cln_job *job)
+{
+    enum { OF_AN_EMULATION = 32 };
+    bool emulates = cln_rounds(kernel) && !job->branches.of[cln_primitive_of(kernel)];
+    return emulates ? OF_AN_EMULATION : kernel->strategy->slowness;
+}
+
 static inline uint32_t cln_lanes(const cln_kernel *kernel)
 {
     return kernel->is.m_lanes * kernel->is.n_lanes * kernel->is.k_lanes;

@@ -215,8 +215,8 @@ static const cln_strategy strategies[] = {
     {"join", "lanes=1x1x64", CLN_JOIN, IN_LINE(cln_lane_for_each)},
     {"convolve", "lanes=1x1x64", CLN_CONVOLUTION, IN_LINE(cln_lane_for_each)},
     {"slide", "lanes=1x1x64", CLN_SLIDE, IN_LINE(cln_lane_for_each)},
-    {"recur", "lanes=1x1x64,depth=4", CLN_RECURRENCE, IN_LINE(cln_recur_needs),
-     .write = cln_write_recur},
+    {"recur", "lanes=1x1x64,depth=4", CLN_RECURRENCE, .objection = cln_recur_objection,
+     .needs = cln_recur_needs, .write = cln_write_recur},
 };
 
 const cln_strategy *cln_strategy_at(size_t index)

@@ -236,9 +236,10 @@ static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch la
     const size_t groups[3] = {(size_t)cln_div_up(launch.m, cln_tile_m(&variant.kernel)),
                               (size_t)cln_div_up(launch.n, tile_columns),
                               (size_t)variant.job.batch};
-    arguments.work = cln_mul(groups[0] * cln_tile_m(&variant.kernel) * groups[2],
-                             cln_mul(groups[1] * cln_tile_n(&variant.kernel),
-                                     (uint64_t)launch.k * variant.kernel.strategy->slowness));
+    arguments.work =
+        cln_mul(groups[0] * cln_tile_m(&variant.kernel) * groups[2],
+                cln_mul(groups[1] * cln_tile_n(&variant.kernel),
+                        (uint64_t)launch.k * cln_slowness(&variant.kernel, &variant.job)));
     cln_text text;
     cln_write_product(&variant, &text);
     return cln_commands_add_launch(commands, &text.source, &arguments, groups, error);

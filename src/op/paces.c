@@ -6,12 +6,13 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
 enum { FEWEST_GROUPS = 16, FEWEST_TURNS = 64, MOST_TURNS = 1 << 14, TRIES = 4, MOST_DIGITS = 24 };
-static const double enough_seconds = 0.008;
+static const double least_seconds = 1e-6, enough_seconds = 0.008;
 
 static double now(void)
 {
@@ -34,7 +35,7 @@ static double seconds_for(clinear_context *context, const cln_source *source, si
           clFinish(queue) == CL_SUCCESS;
     double seconds = now() - start;
     cln_commands_clear(&commands);
-    return ran ? seconds : 0;
+    return ran ? fmax(seconds, least_seconds) : 0;
 }
 
 /* The work doubles until it fills a device of any size, and outlasts its launch. One slow run does
@@ -51,7 +52,7 @@ static uint64_t measure(clinear_context *context, const cln_branch *branch)
         if (seconds <= 0)
             return 0;
         double pace = (double)(groups * text.source.group_size) * turns * CLN_PACE_STEPS / seconds;
-        best = pace > best ? pace : best;
+        best = fmax(best, pace);
         if (seconds >= enough_seconds || turns == MOST_TURNS)
             long_runs++;
         else if (2 * groups <= context->profile.groups)

@@ -110,7 +110,7 @@ static clinear_status add_box(void *data, const cln_box *box, clinear_error *err
     const uint64_t tile[CLN_AXES] = {[CLN_BATCH] = 1,
                                      [CLN_M] = cln_tile_m(&own->kernel),
                                      [CLN_N] = too_much_x ? 0 : cln_tile_n(&own->kernel)};
-    uint64_t work = cln_extent(box, CLN_K) * own->kernel.strategy->slowness, most_tiles = 1;
+    uint64_t work = cln_extent(box, CLN_K) * cln_slowness(&own->kernel, &own->job), most_tiles = 1;
     cln_axis longest = CLN_N;
     for (cln_axis axis = 0; axis < CLN_AXES; axis++) {
         if (tile[axis] == 0)

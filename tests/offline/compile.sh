@@ -74,7 +74,7 @@ if [ "$1" = --one ]; then
     rdna3) check_branch v_dot4_i32_iu8 -cl-std=CL1.2 -target amdgcn-amd-amdhsa -mcpu=gfx1100 -nogpulib ;;
     x86) check_branch 'vpmaddubsw|vpshufb|vcvtph2ps' -cl-std=CL1.2 -target x86_64 -march=haswell ;;
     arm) check_branch arm_dot -cl-std=CL1.2 -target spir -emit-llvm -Dcl_arm_integer_dot_product_int8 -cl-no-stdinc -include opencl-c.h ;;
-    khronos) check_branch dot_4x8packed -cl-std=CL2.0 -target spir -emit-llvm ;;
+    khronos) check_intel tgllp ;;
     fp16) check_branch 'x half>' -cl-std=CL1.2 -target spir -emit-llvm ;;
     standard) check_branch vload_half -cl-std=CL1.1 -target spir -emit-llvm ;;
     qualcomm) echo "$program: no compiler here takes this branch" ;;

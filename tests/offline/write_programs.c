@@ -304,7 +304,7 @@ int main(int argc, char **argv)
         if (type->supported && type->block_values > 1) {
             write_rounded("nvidia", H100, type->type);
             write_rounded("gfx906", RADEON_VII, type->type);
-            write_rounded("bdw", INTEL_HD_5500, type->type);
+            write_rounded("acm-g10", ARC_A770, type->type);
         }
     }
     write_strategies(CLINEAR_F16);
