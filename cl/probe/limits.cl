@@ -25,23 +25,30 @@ kernel void read_apart(global const uint *restrict words, uint count, global uin
         *sink = 1;
 }
 
-/* CHAINS independent chains of Vector, enough to hide the latency of a multiply-add. */
+/* Independent chains, enough to hide the latency of a multiply-add. Mesa would keep an array of
+ * them in memory. */
+#if CPU
+typedef float16 Vector;
+#define RAMP (Vector)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+#define EACH_CHAIN(f) f(0) f(1) f(2) f(3) f(4) f(5)
+#else
+typedef float4 Vector;
+#define RAMP (Vector)(0, 1, 2, 3)
+#define EACH_CHAIN(f) f(0) f(1) f(2) f(3)
+#endif
+#define BEGIN(c) Vector chain_##c = RAMP * factor + (float)(get_global_id(0) + c);
+#define GO_ON(c) chain_##c = chain_##c * factor + factor;
+#define END(c) total += chain_##c;
+
 kernel void multiply_add(float factor, uint turns, global uint *sink)
 {
-    const float16 ramp[1] = {(float16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15) *
-                             factor};
-    Vector chains[CHAINS], total = 0.0f;
-#pragma unroll
-    for (uint c = 0; c < CHAINS; c++)
-        chains[c] = *(const Vector *)ramp + (float)(get_global_id(0) + c);
+    Vector total = 0.0f;
+    EACH_CHAIN(BEGIN)
 #pragma unroll 8
-    for (uint turn = 0; turn < turns; turn++)
-#pragma unroll
-        for (uint c = 0; c < CHAINS; c++)
-            chains[c] = chains[c] * factor + factor;
-#pragma unroll
-    for (uint c = 0; c < CHAINS; c++)
-        total += chains[c];
+    for (uint turn = 0; turn < turns; turn++) {
+        EACH_CHAIN(GO_ON)
+    }
+    EACH_CHAIN(END)
     if (any(total == -1.0f))
         *sink = 1;
 }

@@ -15,8 +15,8 @@
 
 {"dots:lanes=1x4x32,each=1x2,slice=16,depth=16,unroll=1,buffers=0,bytes=1", ADRENO, QUANTIZED, .max_m = 1},
 {"dots:lanes=1x4x32,each=2x2,slice=16,depth=16,unroll=1,buffers=0,bytes=1", ADRENO, QUANTIZED, .max_m = 4},
-{"quilt:lanes=8x16x1,each=8x4,depth=32,adjacent=8,buffers=0,bytes=1", ADRENO, QUANTIZED, .least_m = 9},
-{"quilt:lanes=8x16x1,each=8x4,depth=32,adjacent=8,buffers=0,bytes=2", ADRENO, QUANTIZED, .least_m = 17},
+{"quilt:lanes=8x16x1,each=8x4,depth=64,adjacent=8,buffers=1,bytes=1", ADRENO, QUANTIZED, .least_m = 9},
+{"quilt:lanes=8x16x1,each=8x4,depth=64,adjacent=8,buffers=0,bytes=2", ADRENO, QUANTIZED, .least_m = 17},
 {"team:lanes=1x2x64,each=1x2,slice=16,adjacent=64,unroll=0,fixed=0", ADRENO, .max_m = 1, .layouts = CLN_UNTRANSPOSED},
 {"team:lanes=1x2x64,each=4x2,slice=8,adjacent=64,unroll=0,fixed=0", ADRENO, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
 {"tile:lanes=8x16x1,each=8x4,slice=8,depth=16,adjacent=8,unroll=4,buffers=1", ADRENO, .least_m = 17},

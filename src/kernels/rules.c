@@ -52,15 +52,14 @@ static const cln_rule product_rules[] = {
     {"dots:lanes=1x4x16,each=2x2,slice=16,depth=16,unroll=1,buffers=1,bytes=1", INTEL | OTHER, QUANTIZED, .max_m = 4},
     {"dots:lanes=1x4x32,each=4x4,slice=16,depth=16,unroll=1,buffers=1,bytes=1", OTHER, QUANTIZED, .max_m = 8},
 
-    /* Rounded prompts without tiles. AMD and Intel have fewer registers. On the one other GPU where it
-     * was timed, f16 lost to f32. */
+    /* Rounded prompts without tiles. AMD and Intel have fewer registers, and f16 pays only in patches
+     * that are too large for them. */
     {"quilt:lanes=8x16x1,each=8x4,depth=64,adjacent=8,buffers=1,bytes=1", NVIDIA | OTHER, QUANTIZED, .least_m = 33, .min_fill = 150},
     {"quilt:lanes=16x16x1,each=4x2,depth=128,adjacent=8,buffers=1,bytes=1", NVIDIA | OTHER, QUANTIZED, .least_m = 33},
     {"quilt:lanes=8x32x1,each=8x2,depth=64,adjacent=8,buffers=1,bytes=1", AMD, QUANTIZED, .least_m = 33},
     {"quilt:lanes=8x16x1,each=8x2,depth=32,adjacent=4,buffers=0,bytes=1", INTEL, QUANTIZED, .least_m = 33},
     {"quilt:lanes=8x16x1,each=2x1,depth=128,adjacent=8,buffers=0,bytes=1", AMD | INTEL, QUANTIZED, .least_m = 9},
     {"quilt:lanes=8x16x1,each=2x1,depth=256,adjacent=8,buffers=1,bytes=1", NVIDIA | OTHER, QUANTIZED, .least_m = 9},
-    {"quilt:lanes=4x32x1,each=16x1,depth=32,adjacent=8,buffers=0,bytes=2", AMD | INTEL, QUANTIZED, .least_m = 33},
 
     /* CPUs: stream w while memory is the limit, and pack it once arithmetic is. */
     {"panel:each=1x64,depth=256,adjacent=8,unroll=1", ANY_CPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
@@ -136,6 +135,7 @@ static const cln_rule product_rules[] = {
 
     /* Other GPUs: few registers, small groups, and few programs to build. */
     {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", INTEL | OTHER, PLAIN, .max_m = 1},
+    {"team:lanes=1x1x128,each=1x4,slice=8,adjacent=32,unroll=1,fixed=0", OTHER, TYPE(Q8_0), .max_m = 1, .least_k = 2048},
     {"team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", OTHER, .max_m = 1, .least_k = 2048},
     {"team:lanes=1x2x32,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", INTEL | OTHER, .max_m = 1},
     {"team:lanes=1x2x32,each=4x2,slice=8,adjacent=32,unroll=1,fixed=0",

@@ -71,14 +71,13 @@ static const struct {
     {RADEON_VII, ROUNDED(Q4_K, 512, 4096, 4096), "quilt:lanes=8x32x1"},
     {ARC_A770, ROUNDED(Q4_K, 512, 4096, 4096),
      "quilt:lanes=8x16x1,each=8x2,depth=32,adjacent=4,buffers=0,bytes=1"},
-    {INTEL_HD_5500, ROUNDED(Q4_K, 512, 4096, 4096),
-     "quilt:lanes=4x32x1,each=16x1,depth=32,adjacent=8,buffers=0,bytes=2"},
+    {INTEL_HD_5500, ROUNDED(Q4_K, 512, 4096, 4096), "tile:"},
     {MESA_ZINK, ROUNDED(Q8_0, 512, 4096, 4096), "quilt:"},
     {MESA_G610, ROUNDED(Q4_K, 1, 4096, 4096), "dots:lanes=1x4x16,each=1x2"},
     {MESA_G610, ROUNDED(Q4_K, 512, 4096, 4096), "patch:lanes=4x16x1,each=4x2,adjacent=4,bytes=1"},
     {MESA_G52, ROUNDED(Q4_K, 512, 4096, 4096), "patch:lanes=8x8x1,each=4x1,adjacent=4,bytes=2"},
     {MESA_A630, ROUNDED(Q4_0, 512, 4096, 4096),
-     "quilt:lanes=8x16x1,each=8x4,depth=32,adjacent=8,buffers=0,bytes=2"},
+     "quilt:lanes=8x16x1,each=8x4,depth=64,adjacent=8,buffers=0,bytes=2"},
     {ADRENO_830, FAST(Q4_0, 1, 4096, 4096), "team:lanes=1x2x64"},
     {MESA_V3D, ROUNDED(Q4_0, 512, 4096, 4096), "team:lanes=1x1x16,each=4x2"},
     {MESA_T860, FAST(F16, 1, 4096, 4096), "team:lanes=1x1x16,each=1x2,slice=4"},
@@ -211,6 +210,10 @@ START_TEST(a_tuned_kernel_serves_its_own_operation)
     cln_profile profile = known_profile(H100);
     cln_kernel kernel;
     ck_assert(!cln_choice_next(&(cln_choice){&product, &profile, .forced = "norm"}, &kernel));
+    cln_job recurrence = graph_job(CLN_RECURRENCE, 1, 64);
+    ck_assert(
+        cln_choice_next(&(cln_choice){&recurrence, &profile, .tuned = "recur:depth=3"}, &kernel));
+    ck_assert_uint_ne(kernel.is.depth, 3);
 }
 END_TEST
 

@@ -78,13 +78,30 @@ static clinear_status time_kernel(launch probing, const char *name, double *micr
     return status;
 }
 
+/* A GPU has more units than its driver says for as long as twice the work takes hardly longer. */
+static clinear_status time_arithmetic(cli_limits *limits, clinear_error *error)
+{
+    enum { LONG_US = 20000, MOST_UNITS = 1024 };
+    bool cpu = is_cpu(limits);
+    const double chains = cpu ? 16 * 6 : 4 * 4, least_gain = 1.3;
+    for (size_t units = clinear_context_device(limits->context)->compute_units;; units *= 2) {
+        launch probing = {limits, .items = units * (cpu ? 256 : 16384), .group = cpu};
+        double microseconds;
+        CLI_TRY(time_kernel(probing, "multiply_add", &microseconds, error));
+        double rate = (double)probing.items * chains * TURNS / microseconds;
+        if (rate < least_gain * limits->multiply_adds_per_us)
+            return CLINEAR_OK;
+        limits->multiply_adds_per_us = rate, limits->compute_units = units;
+        if (cpu || microseconds > LONG_US || units >= MOST_UNITS)
+            return CLINEAR_OK;
+    }
+}
+
 clinear_status cli_limits_open(cli_limits *limits, clinear_context *context, clinear_error *error)
 {
     *limits = (cli_limits){.context = context};
     const clinear_device_info *device = clinear_context_device(context);
-    bool cpu = is_cpu(limits);
-    const char *options = cpu ? "-w -DVector=float16 -DCHAINS=6" : "-w -DVector=float4 -DCHAINS=4";
-    const double chains = cpu ? 16 * 6 : 4 * 4;
+    const char *options = is_cpu(limits) ? "-w -DCPU=1" : "-w";
     const char *text = probe[0].text;
     cl_int code;
     limits->sink = clCreateBuffer(clinear_context_cl(context), CL_MEM_READ_WRITE, sizeof(cl_uint),
@@ -93,13 +110,7 @@ clinear_status cli_limits_open(cli_limits *limits, clinear_context *context, cli
     limits->program = clCreateProgramWithSource(clinear_context_cl(context), 1, &text, NULL, &code);
     code = code ? code : clBuildProgram(limits->program, 1, &device->id, options, NULL, NULL);
     CLI_TRY(cli_driver(code, "build the kernels that measure limits", error));
-
-    launch probing = {limits, .items = (size_t)device->compute_units * (cpu ? 256 : 16384),
-                      .group = cpu};
-    double microseconds;
-    CLI_TRY(time_kernel(probing, "multiply_add", &microseconds, error));
-    limits->multiply_adds_per_us = (double)probing.items * chains * TURNS / microseconds;
-    return CLINEAR_OK;
+    return time_arithmetic(limits, error);
 }
 
 void cli_limits_close(cli_limits *limits)
@@ -127,8 +138,7 @@ clinear_status cli_limits_time_reading(const cli_limits *limits, const cli_matri
     bool cpu = is_cpu(limits);
     *microseconds = INFINITY;
     for (size_t i = 0; i < sizeof cpu_items / sizeof *cpu_items; i++) {
-        size_t items = (cpu ? cpu_items : gpu_items)[i] *
-                       clinear_context_device(limits->context)->compute_units;
+        size_t items = (cpu ? cpu_items : gpu_items)[i] * limits->compute_units;
         launch probing = {limits, matrices, .items = items, .group = cpu};
         double taken;
         CLI_TRY(time_kernel(probing, cpu || !is_aligned(matrices) ? "read_apart" : "read_together",

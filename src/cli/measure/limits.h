@@ -8,6 +8,7 @@ typedef struct cli_limits {
     clinear_context *context;
     cl_program program;
     cl_mem sink;
+    size_t compute_units; /* that fill the device */
     double multiply_adds_per_us;
 } cli_limits;
 
