@@ -2,7 +2,7 @@
 # without its vectorizer, and a plain kernel without its optimizer, which only the tests of kernels need.
 AM_TESTS_ENVIRONMENT = \
 	case '$@' in \
-	tests/driver/test_weak* | tests/driver/test_commands*) export POCL_WORK_GROUP_METHOD=loops ;; \
+	*/test_weak* | */test_commands* | */test_rounded* | */test_gates*) export POCL_WORK_GROUP_METHOD=loops ;; \
 	tests/driver/* | tests/files/* | tests/interface/*) export POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable ;; \
 	esac; \
 	export srcdir='$(abs_srcdir)' CLINEAR='$(abs_builddir)/clinear' \

@@ -239,7 +239,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("weak");
     TCase *tests = slow_case(suite, "weak");
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
-    tcase_add_loop_test(tests, small_groups_and_little_local_memory_suffice, 0, 4);
+    add_sampled_loop(tests, small_groups_and_little_local_memory_suffice, 4, 2);
     tcase_add_loop_test(tests, a_tensor_may_be_larger_than_one_allocation, 0, 2);
     tcase_add_test(tests, weights_beyond_the_devices_memory_are_refused);
     tcase_add_test(tests, two_gigabytes_of_mapped_weights_are_used_in_place);

@@ -32,14 +32,14 @@ names() {
     sed -n 's/^ *{ LLM_ARCH_[A-Z0-9_]*, *"\([a-z][^"]*\)" *},.*/\1/p' "$GGML_SOURCE_DIR/../src/llama-arch.cpp"
 }
 
-# A hybrid that clears its state in place, a mixture of grouped experts, and some others.
+# A hybrid that clears its state in place or a mixture of grouped experts, and any other.
 sample() {
-    echo qwen35 bailingmoe2
-    names | awk -v seed="${TEST_SEED:-1}" 'BEGIN { srand(seed) } { print rand(), $0 }' | sort | head -n 2 | cut -d ' ' -f 2
+    if [ $((${TEST_SEED:-1} % 2)) = 1 ]; then echo qwen35; else echo bailingmoe2; fi
+    names | awk -v seed="${TEST_SEED:-1}" 'BEGIN { srand(seed) } { print rand(), $0 }' | sort | head -n 1 | cut -d ' ' -f 2
 }
 
 export CLINEAR_DEVICE="${CLINEAR_DEVICE:-0}"
-if [ "${1-}" = all ]; then least=150 && chosen=$(names); else least=2 && chosen=$(sample); fi
+if [ "${1-}" = all ]; then least=150 && chosen=$(names); else least=1 && chosen=$(sample); fi
 echo "$chosen" | tr ' ' '\n' | sort -u | xargs -n 1 -P "$(nproc)" sh "$0" --one | tee "$SCRATCH/architectures.log"
 passed=$(grep -c ': passed$' "$SCRATCH/architectures.log")
 echo "$passed passed, of at least $least"

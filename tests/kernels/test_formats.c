@@ -103,7 +103,7 @@ Suite *test_suite(void)
     TCase *tests = device_case(suite, "aligned");
     add_shared_loop(tests, every_strategy_computes_the_format, supported);
     add_shared_loop(tests, every_slice_computes_the_format, supported);
-    add_shared_loop(tests, the_first_choice_is_what_runs, test_depth() > 1 ? supported : 5);
+    add_sampled_loop(tests, the_first_choice_is_what_runs, supported, 9);
     if (test_depth() > 1)
         add_shared_loop(device_case(suite, "unaligned"),
                         rows_may_be_unaligned_and_end_with_the_buffer, supported);

@@ -65,7 +65,7 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("gates");
     TCase *tests = device_case(suite, "gates");
-    add_shared_loop(tests, a_gate_and_picked_rows_combine_with_all_else, (int)strategy_count());
+    add_sampled_loop(tests, a_gate_and_picked_rows_combine_with_all_else, (int)strategy_count(), 3);
     add_shared_loop(tests, a_team_does_a_gate_in_one_launch, 2);
     tcase_add_test(tests, a_gate_is_exact_and_may_end_inside_a_word_or_be_empty);
     return suite;

@@ -297,10 +297,10 @@ Suite *test_suite(void)
 {
     Suite *suite = suite_create("rounded");
     TCase *tests = device_case(suite, "rounded");
-    add_shared_loop(tests, the_bound_holds_whatever_the_magnitudes, COUNT(cases));
-    add_shared_loop(tests, only_rounded_numerics_round_and_never_f32_weights, COUNT(cases) - 1);
-    add_shared_loop(tests, sums_of_halves_keep_the_bound_at_their_worst, 2);
-    add_shared_loop(tests, a_gate_takes_no_launch_of_its_own, 4);
+    add_sampled_loop(tests, the_bound_holds_whatever_the_magnitudes, COUNT(cases), 3);
+    add_sampled_loop(tests, only_rounded_numerics_round_and_never_f32_weights, COUNT(cases) - 1, 3);
+    add_sampled_loop(tests, sums_of_halves_keep_the_bound_at_their_worst, 2, 2);
+    add_sampled_loop(tests, a_gate_takes_no_launch_of_its_own, 4, 4);
     add_shared_loop(tests, a_small_scratch_costs_launches_and_is_kept_to, 1);
     add_shared_loop(tests, plans_that_share_an_x_round_it_once, 1);
     return suite;

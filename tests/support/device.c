@@ -46,7 +46,7 @@ TCase *device_case(Suite *suite, const char *name)
     return tests;
 }
 
-void add_shared_loop(TCase *tests, const TTest *test, int count)
+void add_sampled_loop(TCase *tests, const TTest *test, int count, int one_in)
 {
     char *share = getenv("TEST_SHARE");
     int first = 0, shares = 1;
@@ -58,9 +58,16 @@ void add_shared_loop(TCase *tests, const TTest *test, int count)
         fputs(count ? "TEST_SHARE must be I/N, with I under N\n" : "a loop has no turn\n", stderr);
         exit(EXIT_FAILURE);
     }
+    if (shares == 1 && test_depth() == 1)
+        shares = one_in, first = (int)(test_seed() % (uint64_t)one_in);
     others_have_all_turns |= first >= count;
     for (int i = first; i < count; i += shares)
         tcase_add_loop_test(tests, test, i, i + 1);
+}
+
+void add_shared_loop(TCase *tests, const TTest *test, int count)
+{
+    add_sampled_loop(tests, test, count, 1);
 }
 
 const clinear_type_info *supported_type(size_t index)

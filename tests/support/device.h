@@ -24,6 +24,10 @@ TCase *device_case(Suite *suite, const char *name);
  * from the I-th, so that N processes can share the work. */
 void add_shared_loop(TCase *tests, const TTest *test, int count);
 
+/* The same for a loop whose every turn builds programs: a run of depth 1 takes one turn in so many,
+ * by its seed. */
+void add_sampled_loop(TCase *tests, const TTest *test, int count, int one_in);
+
 /* NULL past the last. */
 const clinear_type_info *supported_type(size_t index);
 int supported_type_count(void);
