@@ -39,8 +39,9 @@ typedef struct {
 #define BLOCK_ALIGN (QUANTIZED ? LESSER(W_ALIGN, CLN_BLOCK_ALIGNMENT(BLOCK_BYTES)) : W_ALIGN)
 
 /* `align` is what the caller knows `bytes` to be a multiple of. */
-INLINE Row move_row(Row row, size_t bytes, uint align)
+INLINE Row move_row(Row from, size_t bytes, uint align)
 {
+    Row row = from;
     row.words += bytes / 4;
     if (align < 4 && bytes % 4 != 0) {
         row.words += (row.skew + bytes % 4) / 4;

@@ -36,13 +36,14 @@ INLINE float take_value(Unencoded *from)
 
 INLINE Unencoded second_half(Unencoded block)
 {
-    block.next += BLOCK / 2 * block.stride;
-    return block;
+    Unencoded rest = {block.next + BLOCK / 2 * block.stride, block.stride, block.type};
+    return rest;
 }
 #endif
 
-INLINE Range range_of(Unencoded from)
+INLINE Range range_of(Unencoded values)
 {
+    Unencoded from = values;
     float opening = take_value(&from);
     Range range = {opening, opening, opening};
     UNROLL_BY(BLOCK)
@@ -128,12 +129,12 @@ INLINE uint quant_of(Coder *coder, float value, uint type)
 
 /* Each value is read twice, which spares 32 registers. Neighbours share a word, and a byte of
  * nibbles has values half a block apart. */
-INLINE void encode(Unencoded from, uint type, global ushort *block)
+INLINE void encode(Unencoded values, uint type, global ushort *block)
 {
-    Coder coder = coder_for(range_of(from), type);
+    Coder coder = coder_for(range_of(values), type);
     global ushort *fifths = block + 1 + HAS_LEAST(type),
                   *quants = fifths + 2 * HAS_FIFTH_BITS(type);
-    Unencoded later = second_half(from);
+    Unencoded from = values, later = second_half(values);
     uint fifth_bits = 0;
     UNROLL_BY(8)
     for (uint first = 0; first < BLOCK / 2; first += 2) {

@@ -11,7 +11,7 @@
 /* The spare rows spread the slices of one row over the memory banks. */
 typedef struct {
     uint4 x[STEP_SLICES * X_CELLS];
-    uint4 w[STEP_SLICES][TILE_N + 8 / STEP_SLICES][SLICE_CELLS];
+    uint4 w[STEP_SLICES][(TILE_N + 8 / STEP_SLICES) * SLICE_CELLS];
 } Shared;
 
 typedef struct {
@@ -62,14 +62,15 @@ INLINE void stage(const Product *p, const InFlight *next, local Shared *shared)
         level_slice(unpack(next->w[turn], p->book), &w);
         if (turn < W_PARTS / LANES || part < W_PARTS)
             UNROLLED (uint i = 0; i < SLICE_CELLS; i++)
-                shared->w[part % STEP_SLICES][part / STEP_SLICES][i] = cell_in(&w, i);
+                shared->w[part % STEP_SLICES][part / STEP_SLICES * SLICE_CELLS + i] =
+                    cell_in(&w, i);
     }
 }
 
 INLINE void multiply(Patch *patch, local const Shared *shared, uint slice)
 {
     local const uint4 *x_slices = shared->x + slice * X_CELLS + patch->m_lane * SLICE_CELLS,
-                      *w_slices = shared->w[slice][patch->n_lane];
+                      *w_slices = shared->w[slice] + patch->n_lane * SLICE_CELLS;
     Levels w[N_EACH], x;
     UNROLLED (uint j = 0; j < N_EACH; j++)
         READ_LEVELS(w_slices + j * N_LANES * SLICE_CELLS, &w[j]);

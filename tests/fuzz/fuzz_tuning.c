@@ -59,6 +59,6 @@ bool put_seed(FILE *file, unsigned index)
     const cln_strategy *strategy = cln_strategy_at(index);
     if (strategy)
         fprintf(file, "clinear-tuning 1\r\n# a comment\n%s fast 8x4096x4096 %s:%s\n",
-                clinear_type_at(3 * (size_t)index)->name, strategy->name, strategy->parameters);
+                clinear_type_at(index)->name, strategy->name, strategy->parameters);
     return strategy != NULL;
 }

@@ -21,6 +21,14 @@ check_opencl_1_1() {
     fi
 }
 
+# Mesa 22 makes no copy of a struct that is passed by value.
+check_parameters() {
+    "$clang" -w -cl-std=CL1.2 -target spir -O1 -Dalways_inline=noinline -S -emit-llvm "$program" -o "$program.ll"
+    if sed -E 's/read(only|none) byval//g' "$program.ll" | grep '^define.*spir_func.*byval'; then
+        fail 'a function changes a struct that it was passed'
+    fi
+}
+
 check_intel() {
     ocloc compile -file "$program" -device "$1" -options -w -out_dir "$1" >"$program.log" 2>&1 ||
         fail "$(cat "$program.log")"
@@ -64,8 +72,8 @@ check_branch() {
 if [ "$1" = --one ]; then
     program=$2 target=${2%%+*}
     case $target in
-    any) check_opencl_1_1 ;;
-    cypress) check_opencl_1_1; check_r600 "$target" ;;
+    any) check_opencl_1_1; check_parameters ;;
+    cypress) check_opencl_1_1; check_parameters; check_r600 "$target" ;;
     tahiti | gfx*) check_gcn "$target" ;;
     nvidia) check_branch 'dp4a|mma|prmt|cvt.f32.f16' -cl-std=CL1.2 -target nvptx64--nvidiacl -march=sm_80 \
         -Dnative_exp2=exp2 \
