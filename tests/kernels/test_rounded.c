@@ -145,7 +145,7 @@ START_TEST(sums_of_halves_keep_the_bound_at_their_worst)
     static uint8_t w[K * 2];
     float x[K], decoded[K], y;
     random_state random = {3};
-    for (uint8_t *block = w; block < w + K / BLOCK * type->block_bytes;
+    for (uint8_t *block = w; block < w + (size_t)K / BLOCK * type->block_bytes;
          block += type->block_bytes) {
         memset(block, _i ? 0xff : 0x80, type->block_bytes);
         block[0] = 0, block[1] = ONE;
