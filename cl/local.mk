@@ -3,7 +3,6 @@ kernel_sources = \
 	cl/base/f16.cl \
 	cl/base/facts.h \
 	cl/base/prelude.cl \
-	cl/base/reduce.cl \
 	cl/base/vectors.cl \
 	cl/decode/codebooks.cl \
 	cl/decode/quants.cl \
@@ -43,19 +42,22 @@ kernel_sources = \
 	cl/graph/attend_crews.cl \
 	cl/graph/attend_merge.cl \
 	cl/graph/attend_split.cl \
+	cl/graph/attend_staged.cl \
 	cl/graph/attend_tiled.cl \
 	cl/graph/attention.cl \
 	cl/graph/bands.cl \
+	cl/graph/choose.cl \
 	cl/graph/convolve.cl \
 	cl/graph/copy.cl \
+	cl/graph/crews.cl \
 	cl/graph/encode.cl \
+	cl/graph/formula.cl \
+	cl/graph/group.cl \
 	cl/graph/heads.cl \
 	cl/graph/join.cl \
-	cl/graph/map.cl \
-	cl/graph/norm.cl \
+	cl/graph/order.cl \
 	cl/graph/reader.cl \
 	cl/graph/recur.cl \
-	cl/graph/routing.cl \
 	cl/graph/slide.cl \
 	cl/graph/softmax.cl \
 	cl/graph/tensors.cl \
@@ -63,6 +65,7 @@ kernel_sources = \
 	cl/primitive/fma16.cl \
 	cl/primitive/halves.cl \
 	cl/primitive/lookup.cl \
+	cl/primitive/sums.cl \
 	cl/primitive/tiles.cl \
 	cl/probe/pace.cl \
 	cl/probe/primitive.cl \

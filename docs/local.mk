@@ -8,6 +8,7 @@ nobase_dist_doc_DATA = \
 	docs/examples/conjugate_gradient.c \
 	docs/examples/layer.c \
 	docs/files.md \
+	docs/graphs.md \
 	docs/interface.md \
 	docs/kernels.md \
 	docs/llama.md \

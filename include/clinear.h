@@ -426,10 +426,6 @@ typedef struct clinear_custom_desc {
 
     size_t group_size; /* along the grid's first side */
     size_t groups[3];  /* along each side; the last two are 1 if left at 0 */
-
-    /* Optional: about how many multiply-adds a run takes. A queue is flushed before its work grows
-     * long enough for a display's watchdog to mind. */
-    uint64_t work;
 } clinear_custom_desc;
 
 /* Retains the buffers, and keeps no pointer into `desc`. A program that does not build, or does not

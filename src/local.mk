@@ -27,6 +27,7 @@ src_libcore_la_SOURCES = \
 	src/kernels/attention.c src/kernels/attention.h \
 	src/kernels/choice.c src/kernels/choice.h \
 	src/kernels/fitted.inc \
+	src/kernels/formula.c src/kernels/formula.h \
 	src/kernels/graph.c src/kernels/graph.h \
 	src/kernels/graph_rules.inc \
 	src/kernels/kernel.h \

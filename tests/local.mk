@@ -1,8 +1,9 @@
 # Caches go under the build folder: PoCL shows no device when its own is unwritable. It builds sooner
-# without its vectorizer, and a plain kernel without its optimizer, which only the tests of kernels need.
+# without its vectorizer, and a plain kernel without its optimizer, which the tests of shapes and values keep.
 AM_TESTS_ENVIRONMENT = \
 	case '$@' in \
-	*/test_weak* | */test_commands* | */test_rounded* | */test_gates*) export POCL_WORK_GROUP_METHOD=loops ;; \
+	*/test_weak* | */test_commands* | */test_formats* | */test_gates* | */test_properties* | */test_rounded*) \
+		export POCL_WORK_GROUP_METHOD=loops ;; \
 	tests/driver/* | tests/files/* | tests/interface/*) export POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable ;; \
 	esac; \
 	export srcdir='$(abs_srcdir)' CLINEAR='$(abs_builddir)/clinear' \

@@ -15,6 +15,9 @@ enum { CLN_WORD_BYTES = 4, CLN_WIDEST_LOAD = 16 };
 /* In a codebook that has signs, the byte that stands for 0. */
 #define CLN_BOOK_ZERO 64
 
+/* A formula's values are its inputs, and then its terms. */
+enum { CLN_MOST_INPUTS = 12, CLN_FIRST_TERM = CLN_MOST_INPUTS, CLN_MOST_TERMS = 14 };
+
 /* The values of clinear.h, which a kernel cannot include. */
 enum { CLN_F32 = 0, CLN_F16 = 1, CLN_BF16 = 30 };
 enum { CLN_Q4_0 = 2, CLN_Q4_1 = 3, CLN_Q5_0 = 6, CLN_Q5_1 = 7, CLN_Q8_0 = 8, CLN_IQ4_NL = 20 };

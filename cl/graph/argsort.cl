@@ -1,13 +1,6 @@
 /* Sorts short rows, such as the scores of experts. A lane takes one value, counts those that come
  * before it, and writes its index there. */
 
-/* An order that is total, so that the result is a permutation even with NaNs. */
-INLINE int key_of(float value, bool descending)
-{
-    int key = as_int(value) < 0 ? as_int(value) ^ INT_MAX : as_int(value);
-    return descending ? ~key : key;
-}
-
 KERNEL argsort(global const uchar *x, global uchar *out, const cln_argsort is)
 {
     uint index = (is.first_group + get_group_id(0)) * LANES + get_local_id(0);
@@ -18,9 +11,7 @@ KERNEL argsort(global const uchar *x, global uchar *out, const cln_argsort is)
     int own = key_of(row[at.x], is.descending);
     uint rank = 0;
     UNROLL_BY(8)
-    for (uint i = 0; i < is.x.size[0]; i++) {
-        int other = key_of(row[i], is.descending);
-        rank += other < own || (other == own && i < at.x);
-    }
+    for (uint i = 0; i < is.x.size[0]; i++)
+        rank += comes_before(key_of(row[i], is.descending), i, own, at.x);
     *(global uint *)(out + offset_at(is.out, (uint4)(rank, at.yzw))) = at.x;
 }

@@ -19,13 +19,15 @@ typedef struct {
     unsigned int limit;
 } cln_picks;
 
+enum { CLN_MOST_OUTPUTS = 2, CLN_MOST_PORTS = CLN_MOST_INPUTS + CLN_MOST_OUTPUTS };
+
+/* A port has a stride of 0 along a side of 1. */
 typedef struct {
-    unsigned int first_group, count;
-    cln_tensor a, b, out;
-    cln_tensor rows_of_b; /* indices, if b's rows are picked */
-    float p, q;
-    unsigned int flat; /* all are packed f32, of one shape */
-} cln_map;
+    unsigned int first_group, size[4];
+    unsigned int log2_row_lanes, stretches; /* how rows without sums are shared out */
+    float parameters[2 * CLN_MOST_TERMS];
+    cln_tensor ports[CLN_MOST_PORTS];
+} cln_formula_arguments;
 
 typedef struct {
     unsigned int first_group, count; /* of units */
@@ -39,14 +41,6 @@ typedef struct {
     cln_tensor a, b, out;
     unsigned int a_corner[4], b_corner[4]; /* rusticl gets the size of a nested array wrong */
 } cln_join;
-
-enum { CLN_RMS_NORM, CLN_GATED_NORM, CLN_CENTRED_NORM, CLN_L2_NORM, CLN_ROW_SUM };
-
-typedef struct {
-    unsigned int first_group;
-    cln_tensor x, weight, addend, out;
-    float epsilon;
-} cln_norm;
 
 /* ALiBi: how much of the mask each head takes. */
 typedef struct {
@@ -78,7 +72,7 @@ enum {
 /* What happens to the heads of Q, K or V. Both tensors are [width, heads, tokens, sequences], but
  * a cache has cells for tokens. */
 typedef struct {
-    unsigned int flags, groups;
+    unsigned int flags, groups, heads_each;
     cln_tensor from, to;
     cln_wide bias, weight, cells, mixer;
     unsigned int cell_stride, mixer_width; /* 0 without a mixer */
@@ -120,17 +114,27 @@ typedef struct {
     unsigned int splits, split_cells;
 } cln_attention;
 
-enum { CLN_PART_EXTRAS = 2 };
+enum { CLN_PART_EXTRAS = 4 }; /* of which two keep the rows aligned */
 
-/* The table holds a count for each expert, an expert for each tile, and two rows for each row of
- * each tile. */
+enum { CLN_AS_THEY_ARE, CLN_BY_SOFTMAX, CLN_BY_LOGISTIC, CLN_BY_SHARE };
+
+/* Logits and ids are [experts, tokens], and weights are a packed [picks, tokens]. */
+typedef struct {
+    unsigned int first_group;
+    cln_tensor logits, bias, ids;
+    cln_wide weights;
+    unsigned int picks, scoring, weighing;
+    float least_sum, most_sum, scale;
+} cln_choice_of_experts;
+
+/* The table holds an expert for each tile. Then come a row of x and one of y for each row of each
+ * tile: first for an x with a row for each pick, and then for one with a row for each token. */
 typedef struct {
     unsigned int first_group;
     cln_tensor ids;
+    cln_wide table;
     unsigned int experts, tiles, tile_rows;
-    unsigned int x_rows_per_token;
-    unsigned int counted; /* in an earlier launch */
-} cln_routing;
+} cln_grouping;
 
 enum { CLN_CONVOLVED_EACH = 8 };
 

@@ -27,7 +27,7 @@ typedef struct {
     } staged;
     Queries weights[TILE * M_LANES];
     Errand errands[BAND];
-    uint seen[CLN_SEEN_BITS / 32];
+    Sights sights;
     uint has_met_nan; /* or an infinity, among the values */
 } Shared;
 
@@ -219,10 +219,10 @@ KERNEL attend_tiled(global const uchar *restrict q, global const uchar *restrict
     for (uint i = get_local_id(0); i < BAND; i += LANES)
         note_errand(&is, &share, query_of(&is, &share, i), share.band * BAND + i < query_count(&is),
                     &shared.errands[i]);
-    find_tiles(mask, &is, &share, shared.seen);
+    find_tiles(mask, &is, &share, &shared.sights);
     UNROLL_BY(1)
-    for (uint first_cell = next_tile(&share, shared.seen, share.begin); first_cell < share.end;
-         first_cell = next_tile(&share, shared.seen, first_cell + TILE)) {
+    for (uint first_cell = next_tile(&share, &shared.sights, share.begin); first_cell < share.end;
+         first_cell = next_tile(&share, &shared.sights, first_cell + TILE)) {
         Queries products[4];
         multiply_keys(q, k, &is, &share, &lane, first_cell, &shared, products);
         weigh(mask, &is, &share, &lane, first_cell, products, &shared);

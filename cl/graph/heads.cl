@@ -1,7 +1,9 @@
 /* All that happens to Q, K and V between their products and attention, in one launch: a bias, a
  * norm and its weight, the rotation by position, a scale, a mixing matrix, and the store into a
- * cache. Each is optional, so this is plain RoPE too. A work-group takes one head of one token, and
- * a lane takes a pair. A head that is mixed or quantized is staged in local memory on its way out.
+ * cache. Each is optional, so this is plain RoPE too. A work-group takes some heads of one token in
+ * turn, and a lane takes a pair of each, which all turn alike. A head that is mixed or quantized is
+ * staged in local memory on its way out,
+ * and has a work-group to itself.
  */
 
 typedef struct {
@@ -22,21 +24,26 @@ INLINE uint section_of(const cln_rope *rope, uint pair)
     return (at >= sizes.x) + (at >= sizes.x + sizes.y) + (at >= sizes.x + sizes.y + sizes.z);
 }
 
-/* The angle counts half turns, for which no device needs a slow path at large positions. */
-INLINE float2 rotate_pair(const cln_rope *rope, float2 values, uint pair, float position,
-                          float factor)
+INLINE float float_in(global const uchar *buffer, cln_wide offset, uint index)
 {
+    return ((global const float *)(buffer + widen(offset)))[index];
+}
+
+/* The cosine and the sine. The angle counts half turns, for which no device needs a slow path at
+ * large positions. */
+INLINE float2 turn_of(global const uchar *positions, global const uchar *factors,
+                      const cln_rope *rope, const cln_chain *chain, uint token, uint pair)
+{
+    if (!(chain->flags & CLN_ROTATES) || pair >= rope->width / 2)
+        return 0.0f;
+    global const int *all = (global const int *)(positions + widen(rope->positions));
+    float position = all[section_of(rope, pair) * chain->from.size[2] + token];
+    float factor = rope->has_factors ? float_in(factors, rope->factors, pair) : 1.0f;
     float ramp = 1.0f - clamp((pair - rope->ramp_start) * rope->ramp_slope, 0.0f, 1.0f);
     float stretch =
         rope->frequency_scale + (1.0f - rope->frequency_scale) * ramp * rope->extrapolation;
     float angle = position * (exp2(pair * rope->log2_ratio) / factor * stretch * M_1_PI_F);
-    float cosine = cospi(angle) * rope->magnitude, sine = sinpi(angle) * rope->magnitude;
-    return (float2)(values.x * cosine - values.y * sine, values.x * sine + values.y * cosine);
-}
-
-INLINE float float_in(global const uchar *buffer, cln_wide offset, uint index)
-{
-    return ((global const float *)(buffer + widen(offset)))[index];
+    return (float2)(cospi(angle), sinpi(angle)) * rope->magnitude;
 }
 
 INLINE float biased(global const uchar *from, const Buffers *buffers, const cln_chain *chain,
@@ -140,40 +147,52 @@ KERNEL heads(global const uchar *from, global const uchar *positions, global con
     const Buffers buffers = {CHAIN_BUFFER(bias), CHAIN_BUFFER(weight), CHAIN_BUFFER(cells),
                              CHAIN_BUFFER(to)};
 
-    uint4 at = row_coordinates(chain.from, group - OF_CHAIN(0, is.chains[0].groups, before_third)),
+    uint4 at =
+              row_coordinates(chain.from, (group - OF_CHAIN(0, is.chains[0].groups, before_third)) *
+                                              chain.heads_each),
           target = at;
     if (chain.flags & CLN_SCATTERS)
         target.z =
             *(global const uint *)(buffers.cells + widen(chain.cells) + at.z * chain.cell_stride);
-    float norm = HAS_NORMS ? norm_factor(from, &buffers, &chain, at, parts) : 1.0f;
-    if (HAS_NORMS) /* a head may be stored where other lanes have read it */
-        barrier(CLK_GLOBAL_MEM_FENCE);
+    const uint width = chain.from.size[0],
+               rotated = chain.flags & CLN_ROTATES ? is.rope.width / 2 : 0;
+    const float2 first_turn =
+        turn_of(positions, factors, &is.rope, &chain, at.z, get_local_id(0) - is.rope.first_pair);
 
-    uint width = chain.from.size[0], rotated = chain.flags & CLN_ROTATES ? is.rope.width / 2 : 0;
-    for (uint pair = get_local_id(0); pair < width / 2; pair += LANES) {
-        uint turning = pair - is.rope.first_pair; /* its place among those that rotate */
-        bool apart = turning < rotated && is.rope.pairing != CLN_NEIGHBOURS;
-        uint first = apart ? 2 * pair - turning : 2 * pair, second = first + (apart ? rotated : 1);
-        float2 values = norm * (float2)(biased(from, &buffers, &chain, (uint4)(first, at.yzw)),
-                                        biased(from, &buffers, &chain, (uint4)(second, at.yzw)));
-        if (chain.flags & CLN_WEIGHS)
-            values *= (float2)(float_in(buffers.weight, chain.weight, first),
-                               float_in(buffers.weight, chain.weight, second));
-        if (turning < rotated) {
-            global const int *all = (global const int *)(positions + widen(is.rope.positions));
-            float position = all[section_of(&is.rope, turning) * chain.from.size[2] + at.z];
-            float factor = is.rope.has_factors ? float_in(factors, is.rope.factors, turning) : 1.0f;
-            values = rotate_pair(&is.rope, values, turning, position, factor);
+    UNROLL_BY(1)
+    for (uint left = STAGED_WIDTH ? 1 : chain.heads_each; left > 0; left--, at.y++, target.y++) {
+        float norm = HAS_NORMS ? norm_factor(from, &buffers, &chain, at, parts) : 1.0f;
+        if (HAS_NORMS) /* a head may be stored where other lanes have read it */
+            barrier(CLK_GLOBAL_MEM_FENCE);
+        UNROLL_BY(1)
+        for (uint pair = get_local_id(0); pair < width / 2; pair += LANES) {
+            uint turning = pair - is.rope.first_pair; /* its place among those that rotate */
+            bool apart = turning < rotated && is.rope.pairing != CLN_NEIGHBOURS;
+            uint first = apart ? 2 * pair - turning : 2 * pair,
+                 second = first + (apart ? rotated : 1);
+            float2 values =
+                norm * (float2)(biased(from, &buffers, &chain, (uint4)(first, at.yzw)),
+                                biased(from, &buffers, &chain, (uint4)(second, at.yzw)));
+            if (chain.flags & CLN_WEIGHS)
+                values *= (float2)(float_in(buffers.weight, chain.weight, first),
+                                   float_in(buffers.weight, chain.weight, second));
+            if (turning < rotated) {
+                float2 turn = pair < LANES
+                                  ? first_turn
+                                  : turn_of(positions, factors, &is.rope, &chain, at.z, turning);
+                values = (float2)(values.x * turn.x - values.y * turn.y,
+                                  values.x * turn.y + values.y * turn.x);
+            }
+            values *= chain.scale;
+            if (STAGED_WIDTH) {
+                head[first] = values.x, head[second] = values.y;
+            } else {
+                store_at(&buffers, &chain, (uint4)(first, target.yzw), values.x);
+                store_at(&buffers, &chain, (uint4)(second, target.yzw), values.y);
+            }
         }
-        values *= chain.scale;
-        if (STAGED_WIDTH) {
-            head[first] = values.x, head[second] = values.y;
-        } else {
-            store_at(&buffers, &chain, (uint4)(first, target.yzw), values.x);
-            store_at(&buffers, &chain, (uint4)(second, target.yzw), values.y);
-        }
-    }
 #if STAGED_WIDTH
-    store_staged(mixers, &buffers, &chain, target, head);
+        store_staged(mixers, &buffers, &chain, target, head);
 #endif
+    }
 }

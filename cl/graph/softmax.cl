@@ -8,12 +8,34 @@ typedef struct UNPADDED {
     float slope;
 } Scores;
 
-INLINE float score_at(const Scores *scores, const cln_softmax *is, uint i)
+#define BATCH (UNROLL * LANES)
+
+/* Past the row it is the lane's own first, since another may have written in place. */
+INLINE uint cell_of(const cln_softmax *is, uint first, uint i)
 {
-    float score = scores->x[i] * is->scale;
-    if (is_given(is->mask))
-        score += scores->slope * load_value(scores->mask + i * is->mask.stride[0], is->mask.type);
-    return score;
+    return first + i * LANES < is->x.size[0] ? first + i * LANES : first;
+}
+
+INLINE void add_mask(const Scores *scores, const cln_softmax *is, uint first, uint type,
+                     float *batch)
+{
+    UNROLLED (uint i = 0; i < UNROLL; i++)
+        batch[i] += scores->slope *
+                    load_value(scores->mask + cell_of(is, first, i) * is->mask.stride[0], type);
+}
+
+/* A lane's next UNROLL scores, and -INFINITY past the row. No branch comes between their loads, so
+ * that those overlap. */
+INLINE void load_batch(const Scores *scores, const cln_softmax *is, uint first, float *batch)
+{
+    UNROLLED (uint i = 0; i < UNROLL; i++)
+        batch[i] = scores->x[cell_of(is, first, i)] * is->scale;
+    if (is_given(is->mask) && is->mask.type == CLN_F16)
+        add_mask(scores, is, first, CLN_F16, batch);
+    else if (is_given(is->mask))
+        add_mask(scores, is, first, CLN_F32, batch);
+    UNROLLED (uint i = 0; i < UNROLL; i++)
+        batch[i] = first + i * LANES < is->x.size[0] ? batch[i] : -INFINITY;
 }
 
 KERNEL softmax(global const uchar *x, global const uchar *mask, global const uchar *sinks,
@@ -26,15 +48,28 @@ KERNEL softmax(global const uchar *x, global const uchar *mask, global const uch
                            slope_of(is.slopes, at.z)};
     float sink = is_given(is.sinks) ? value_at(sinks, is.sinks, (uint4)(at.z, 0, 0, 0)) : -INFINITY;
 
-    float highest = sink, sum = 0.0f;
-    for (uint i = get_local_id(0); i < is.x.size[0]; i += LANES)
-        highest = fmax(highest, score_at(&scores, &is, i));
+    float batch[UNROLL], highest = sink, sum = 0.0f;
+    UNROLL_BY(1)
+    for (uint first = get_local_id(0); first < is.x.size[0]; first += BATCH) {
+        load_batch(&scores, &is, first, batch);
+        UNROLLED (uint i = 0; i < UNROLL; i++)
+            highest = fmax(highest, batch[i]);
+    }
     highest = group_max(parts, highest);
-    for (uint i = get_local_id(0); i < is.x.size[0]; i += LANES)
-        sum += exp(score_at(&scores, &is, i) - highest);
+    UNROLL_BY(1)
+    for (uint first = get_local_id(0); first < is.x.size[0]; first += BATCH) {
+        load_batch(&scores, &is, first, batch);
+        UNROLLED (uint i = 0; i < UNROLL; i++)
+            sum += exp(batch[i] - highest);
+    }
     float factor = 1.0f / (group_sum(parts, sum) + exp(sink - highest));
 
     global float *result = (global float *)(out + offset_at(is.out, at));
-    for (uint i = get_local_id(0); i < is.x.size[0]; i += LANES)
-        result[i] = exp(score_at(&scores, &is, i) - highest) * factor;
+    UNROLL_BY(1)
+    for (uint first = get_local_id(0); first < is.x.size[0]; first += BATCH) {
+        load_batch(&scores, &is, first, batch);
+        UNROLLED (uint i = 0; i < UNROLL; i++)
+            if (first + i * LANES < is.x.size[0])
+                result[first + i * LANES] = exp(batch[i] - highest) * factor;
+    }
 }

@@ -72,18 +72,3 @@ INLINE float slope_of(cln_slopes slopes, uint head)
     float power = head < slopes.regular_heads ? head + 1.0f : head - slopes.regular_heads + 0.5f;
     return exp2(slopes.log2_base * power);
 }
-
-INLINE float logistic(float value)
-{
-    return 1.0f / (1.0f + exp(-value));
-}
-
-/* log(1 + e) is twice the inverse tanh of e / (2 + e). Its series needs no table, as log1p's would.
- */
-INLINE float softplus(float value)
-{
-    float e = exp(-fabs(value)), s = e / (2.0f + e), series = 0.0f;
-    UNROLLED (uint i = 0; i < 7; i++)
-        series = series * (s * s) + 2.0f / (13 - 2 * i);
-    return fmax(value, 0.0f) + s * series;
-}

@@ -30,7 +30,7 @@ INLINE void find_weights(Product *p, global const uint *w, global const uint *ga
 kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void
 product(global const uchar *restrict x, global const uint *restrict w, global uchar *restrict y,
         global const uchar *restrict bias, global const uchar *restrict residual,
-        global const uint *restrict gate,
+        global const uint *restrict gate, global const uchar *restrict norm,
 #if CONTROLLED || RARE_BUFFERS
         global const uint *restrict condition, global const uint *restrict experts,
 #endif
@@ -66,6 +66,8 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
     p.k = idle ? 0 : launch.k;
     p.x = x + start_of(launch.x, item);
     p.y = y, p.bias = bias, p.residual = residual;
+    p.norm = norm + widen(launch.norm_offset);
+    p.expert = w_item;
     p.rows = rows + start_of(launch.rows, item) / 4;
     p.scratch = scratch + widen(launch.scratch_offset) / sizeof *scratch;
     find_weights(&p, w, gate, w_item, ragged_copy);

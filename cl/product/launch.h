@@ -22,8 +22,12 @@ enum {
     CLN_HAS_EXPERTS = 1 << 4,
     /* A gate in two launches waits in y. */
     CLN_LEAVES_GATE = 1 << 5,
-    CLN_FINDS_GATE = 1 << 6
+    CLN_FINDS_GATE = 1 << 6,
+    /* What y holds stands in for the bias; or, shifted once more, for the residual. */
+    CLN_SIDE_IS_Y = 1 << 7
 };
+
+enum { CLN_MOST_ENDING_TERMS = 4 };
 
 typedef struct {
     unsigned int m, n, k;
@@ -33,8 +37,9 @@ typedef struct {
     unsigned int first_row, first_column; /* of y, in the whole product */
     cln_range experts, x_rows, y_rows;
     unsigned int bias_type, residual_type;
-    float alpha, beta;
-    cln_wide condition_offset, experts_offset;
+    float alpha, beta, epsilon;
+    float parameters[2 * CLN_MOST_ENDING_TERMS];
+    cln_wide norm_offset, condition_offset, experts_offset;
     cln_wide ragged_offset; /* of the word in which w's buffer ends */
     cln_wide scratch_offset;
 } cln_launch;

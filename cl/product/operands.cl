@@ -34,10 +34,11 @@ typedef struct {
     Book book;
     global uint4 *scratch;
     global const uint *rows;
-    global const uchar *x;
-    global const uchar *bias,
-        *residual; /* these three are whole buffers, which take no registers */
+    global const uchar *x, *norm;
+    /* These three are whole buffers, which take no registers. */
+    global const uchar *bias, *residual;
     global uchar *y;
+    uint expert;
     uint tile_row, tile_column; /* where this work-group's tile of y begins */
     uint own_column;            /* the columns before this are another group's to store */
 } Product;
@@ -164,6 +165,25 @@ INLINE float4 x_column_quad(const Product *p, uint l, uint first, bool whole)
     if (whole)
         return load_quad(column, first);
     return load_padded_quad(column, first, l < p->k ? p->m : 0);
+}
+
+/* A NORMED x is multiplied by the norm's weights as it is read. Meanwhile the lanes add up its
+ * squares, which scale the finished sums. */
+INLINE float4 norm_quad(const Product *p, uint first)
+{
+    return *(global const float4 *)((global const float *)p->norm + first);
+}
+
+INLINE float4 weigh_quad(float4 x, float4 weights, float *squares)
+{
+    UNROLLED (uint i = 0; i < 4; i++)
+        *squares += PICK_4(x, i) * PICK_4(x, i);
+    return x * weights;
+}
+
+INLINE float norm_factor_for(const Product *p, float squares)
+{
+    return NORMED ? rsqrt(squares / p->k + p->launch->epsilon) : 1.0f;
 }
 
 INLINE void spread(float4 quad, float *values)

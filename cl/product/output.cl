@@ -7,10 +7,26 @@ typedef struct {
     float before, bias, residual; /* the first is what y held */
 } Output;
 
+INLINE size_t offset_in(cln_view view, uint item, uint i, uint j)
+{
+    return start_of(view, item) + (size_t)i * view.row_stride + (size_t)j * view.column_stride;
+}
+
 INLINE size_t offset_of(cln_view view, uint i, uint j)
 {
-    return start_of(view, item_in_batch()) + (size_t)i * view.row_stride +
-           (size_t)j * view.column_stride;
+    return offset_in(view, item_in_batch(), i, j);
+}
+
+/* The bias is side 0, and the residual side 1. */
+INLINE float load_side(const Product *p, uint side, global const uchar *buffer, cln_view view,
+                       uint type, const Output *at)
+{
+    if (p->launch->flags & (CLN_SIDE_IS_Y << side))
+        return at->before;
+    if (!(p->launch->flags & (CLN_HAS_BIAS << side)))
+        return 0.0f;
+    uint item = (SIDES_BY_EXPERT >> side) & 1 ? p->expert : item_in_batch();
+    return load_value(buffer + offset_in(view, item, at->i, at->j), type);
 }
 
 /* Row i and column j count from the corner of the work-group's tile. */
@@ -26,15 +42,35 @@ INLINE Output find_output(const Product *p, uint i, uint j, bool wanted)
     }
     if (!EPILOGUE || !at.exists)
         return at;
-    if (launch->beta != 0.0f || launch->flags & CLN_FINDS_GATE)
+    if (launch->beta != 0.0f || launch->flags & (CLN_FINDS_GATE | 3 * CLN_SIDE_IS_Y))
         at.before = load_value(p->y + offset_of(launch->y, at.i, at.j), Y_TYPE);
-    if (launch->flags & CLN_HAS_BIAS)
-        at.bias = load_value(p->bias + offset_of(launch->bias, at.i, at.j), launch->bias_type);
-    if (launch->flags & CLN_HAS_RESIDUAL)
-        at.residual = load_value(p->residual + offset_of(launch->residual, at.i, at.j),
-                                 launch->residual_type);
+    if (SIDES > 0)
+        at.bias = load_side(p, 0, p->bias, launch->bias, launch->bias_type, &at);
+    if (SIDES > 1)
+        at.residual = load_side(p, 1, p->residual, launch->residual, launch->residual_type, &at);
     return at;
 }
+
+#ifdef RESULT
+
+/* A formula of the two sums and the two sides takes the place of the usual epilogue. */
+INLINE float apply_epilogue(const Product *product, Output at, Sum sum, Sum gate_sum)
+{
+    const cln_launch *launch = product->launch;
+    float values[CLN_FIRST_TERM + CLN_MOST_ENDING_TERMS];
+    values[0] = sum, values[1] = GATED ? gate_sum : at.before;
+    values[2] = at.bias, values[3] = at.residual;
+#define EVALUATE(i, first, second, sum, summed, expression)                                        \
+    {                                                                                              \
+        const float a = values[first], b = values[second];                                         \
+        const float p = launch->parameters[2 * i], q = launch->parameters[2 * i + 1];              \
+        values[CLN_FIRST_TERM + i] = expression;                                                   \
+    }
+    TERMS(EVALUATE)
+    return launch->flags & CLN_LEAVES_GATE ? sum : values[RESULT];
+}
+
+#else
 
 /* A sum that is cut across launches waits in y: the host gives the later ones a beta of 1. */
 INLINE float apply_epilogue(const Product *p, Output at, Sum sum, Sum gate_sum)
@@ -62,6 +98,8 @@ INLINE float apply_epilogue(const Product *p, Output at, Sum sum, Sum gate_sum)
     uint first_row = PICKS_ROWS ? launch->y_rows.first : launch->first_row;
     return caller_expression(value, first_row + at.i, launch->first_column + at.j);
 }
+
+#endif
 
 INLINE void finish_output(const Product *p, Output at, Sum sum, Sum gate_sum)
 {

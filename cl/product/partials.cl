@@ -8,7 +8,46 @@
 
 typedef struct {
     Sum parts[K_LANES][OUTPUTS + 1]; /* the odd pitch spreads k lanes over the memory banks */
+#if NORMED
+    float squares[TILE_M][LANES];
+#endif
 } Partials;
+
+/* Likewise for the squares of a row of x, of which every lane has some. */
+#define SQUARE_HELPERS LESSER(16, LANES / TILE_M)
+
+INLINE void hand_in_squares(local Partials *partials, uint i, float squares)
+{
+#if NORMED
+    partials->squares[i][get_local_id(0)] = squares;
+#endif
+}
+
+INLINE void help_with_squares(local Partials *partials)
+{
+#if NORMED
+    uint helper = get_local_id(0) % SQUARE_HELPERS, i = get_local_id(0) / SQUARE_HELPERS;
+    if (i < TILE_M) {
+        float sum = 0.0f;
+        UNROLLED (uint first = 0; first < LANES; first += SQUARE_HELPERS)
+            if (LANES % SQUARE_HELPERS == 0 || first + helper < LANES)
+                sum += partials->squares[i][first + helper];
+        partials->squares[i][helper] = sum;
+    }
+#endif
+}
+
+INLINE float norm_factor(const Product *p, local const Partials *partials, uint i)
+{
+#if NORMED
+    float sum = 0.0f;
+    UNROLLED (uint helper = 0; helper < SQUARE_HELPERS; helper++)
+        sum += partials->squares[i][helper];
+    return norm_factor_for(p, sum);
+#else
+    return 1.0f;
+#endif
+}
 
 INLINE void hand_in(const Product *p, local Partials *partials, uint k_lane, uint i, uint j,
                     Sum sum)
@@ -42,9 +81,10 @@ INLINE void reduce_and_store(const Product *p, local Partials *partials)
     const bool early = EPILOGUE && OUTPUTS <= LANES;
     Output own = find_output(p, lane / TILE_N, lane % TILE_N, early && is_stored(lane));
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (HELPERS > 1) {
+    if (HELPERS > 1 || NORMED) {
         uint output = lane % OUTPUTS, helper = lane / OUTPUTS;
-        if (helper < HELPERS)
+        help_with_squares(partials);
+        if (HELPERS > 1 && helper < HELPERS)
             partials->parts[helper][output] = add_parts(partials, output, helper, HELPERS, K_LANES);
         barrier(CLK_LOCAL_MEM_FENCE);
     }
@@ -53,8 +93,10 @@ INLINE void reduce_and_store(const Product *p, local Partials *partials)
     for (uint first = 0; first < OUTPUTS; first += LANES) {
         uint output = first + lane;
         if (early ? own.exists : is_stored(output)) {
-            Sum sum = add_parts(partials, output, 0, 1, parts);
-            Sum gate_sum = GATED ? add_parts(partials, output + TILE_COLUMNS, 0, 1, parts) : 0;
+            float factor = norm_factor(p, partials, output / TILE_N);
+            Sum sum = add_parts(partials, output, 0, 1, parts) * factor;
+            Sum gate_sum =
+                GATED ? add_parts(partials, output + TILE_COLUMNS, 0, 1, parts) * factor : 0;
             if (early)
                 finish_output(p, own, sum, gate_sum);
             else

@@ -11,6 +11,34 @@ INLINE float16 x_run(const Product *p, global const uchar *row, uint first, bool
                      x_quad(p, row, first + 8, whole), x_quad(p, row, first + 12, whole));
 }
 
+INLINE float16 norm_run(const Product *p, uint first)
+{
+#define NORM_QUAD(i) norm_quad(p, first + 4 * i)
+    return NORMED ? (float16)(LIST_4(NORM_QUAD)) : 1.0f;
+}
+
+INLINE float16 weigh_run(float16 x, float16 weights, float *squares)
+{
+    if (!NORMED)
+        return x;
+    return (float16)(weigh_quad(x.lo.lo, weights.lo.lo, squares),
+                     weigh_quad(x.lo.hi, weights.lo.hi, squares),
+                     weigh_quad(x.hi.lo, weights.hi.lo, squares),
+                     weigh_quad(x.hi.hi, weights.hi.hi, squares));
+}
+
+/* Quad by quad, which takes fewer registers than two whole runs. */
+INLINE float16 weighed_run(const Product *p, global const uchar *row, uint first, float *squares)
+{
+    if (!NORMED)
+        return x_run(p, row, first, true);
+    float4 quads[4];
+    UNROLLED (uint i = 0; i < 4; i++)
+        quads[i] = weigh_quad(x_quad(p, x_advance(p, row, first), 4 * i, true),
+                              norm_quad(p, first + 4 * i), squares);
+    return (float16)(quads[0], quads[1], quads[2], quads[3]);
+}
+
 /* The bits of the largest size, in whose order NaN comes last. */
 INLINE uint largest_bits(float16 x)
 {

@@ -208,7 +208,7 @@ INLINE uint next_doubt(local const Shared *shared, uint row)
 INLINE void compute_again(const Product *p, uint row, local Shared *shared)
 {
     uint column = get_local_id(0) % TILE_COLUMNS;
-    float sums[MATRICES] = {0.0f};
+    float sums[MATRICES] = {0.0f}, squares = 0.0f;
     UNROLL_BY(1)
     for (uint part = 0; part * DEPTH < p->k; part++) {
         fill_stage(p, part, &shared->turn.staged.w);
@@ -216,6 +216,7 @@ INLINE void compute_again(const Product *p, uint row, local Shared *shared)
         UNROLL_BY(1)
         for (uint first = 0; first < DEPTH && part * DEPTH + first < p->k; first += SLICE) {
             float16 x = x_run(p, x_row(p, p->tile_row + row), part * DEPTH + first, QUANTIZED);
+            x = weigh_run(x, norm_run(p, part * DEPTH + first), &squares);
             UNROLLED (uint matrix = 0; matrix < MATRICES; matrix++) {
                 Slice slice = unpack(
                     any_slice(p, &shared->turn.staged.w, part, matrix, column, first), p->book);
@@ -226,7 +227,8 @@ INLINE void compute_again(const Product *p, uint row, local Shared *shared)
         barrier(CLK_LOCAL_MEM_FENCE);
     }
     if (get_local_id(0) < TILE_COLUMNS)
-        store_gated(p, row, column, sums[0], sums[MATRICES - 1]);
+        store_gated(p, row, column, sums[0] * norm_factor_for(p, squares),
+                    sums[MATRICES - 1] * norm_factor_for(p, squares));
 }
 
 INLINE void compute(const Product *p, local Shared *shared)

@@ -1,6 +1,12 @@
 /* The launch before `patch` and `quilt`. A work-group rounds one row of x, a slice to a lane. */
 
+#if NORMED
+typedef struct {
+    float squares[LANES];
+} Shared;
+#else
 typedef uchar Shared;
+#endif
 
 INLINE float add_sixteen(float16 x)
 {
@@ -35,10 +41,17 @@ INLINE float round_sixteen(float16 x, Scaling scaling, uint4 *cells)
 INLINE void compute(const Product *p, local Shared *shared)
 {
     global const uchar *row = x_row(p, p->tile_row);
+    float squares = 0.0f, factor = 1.0f;
+#if NORMED
+    UNROLL_BY(2)
+    for (uint first = get_local_id(0) * RUN; first < p->k; first += LANES * RUN)
+        weighed_run(p, row, first, &squares);
+    factor = norm_factor_for(p, group_sum(shared->squares, squares));
+#endif
     UNROLL_BY(1)
     for (uint slice = get_local_id(0); slice < p->k / LEVELS; slice += LANES) {
-        float16 first = x_run(p, row, slice * LEVELS, true),
-                second = x_run(p, row, slice * LEVELS + RUN, true);
+        float16 first = weighed_run(p, row, slice * LEVELS, &squares) * factor,
+                second = weighed_run(p, row, slice * LEVELS + RUN, &squares) * factor;
         uint largest = max(largest_bits(first), largest_bits(second));
         Scaling scaling = BYTES == 1 ? byte_scaling_for(largest) : scaling_for(largest, 3);
         Levels x;

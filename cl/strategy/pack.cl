@@ -7,21 +7,25 @@
 
 typedef struct {
     uint largest, least; /* of the runs' largest values, but for zeros */
+#if NORMED
+    float squares[LANES];
+#endif
 } Shared;
 
-INLINE float16 padded_run(const Product *p, global const uchar *row, uint first)
+INLINE float16 padded_run(const Product *p, global const uchar *row, uint first, float *squares)
 {
-    return first + RUN <= p->k ? x_run(p, row, first, true) : x_run(p, row, first, false);
+    return first + RUN <= p->k ? weighed_run(p, row, first, squares) : x_run(p, row, first, false);
 }
 
 INLINE Scaling survey(const Product *p, global const uchar *row, local Shared *shared)
 {
     uint largest = 0, least = UINT_MAX;
+    float unused = 0.0f;
     if (get_local_id(0) == 0)
         shared->largest = largest, shared->least = least;
     UNROLL_BY(4)
     for (uint first = get_local_id(0) * RUN; first + RUN <= p->k; first += LANES * RUN) {
-        uint bits = largest_bits(x_run(p, row, first, true));
+        uint bits = largest_bits(weighed_run(p, row, first, &unused));
         largest = max(largest, bits);
         least = min(least, bits ? bits : UINT_MAX);
     }
@@ -44,16 +48,20 @@ INLINE void compute(const Product *p, local Shared *shared)
 {
     global const uchar *row = x_row(p, p->tile_row);
     Scaling scaling = {1.0f, 1.0f};
+    float squares = 0.0f;
     if (!BFLOAT_PAIRS)
         scaling = survey(p, row, shared);
     UNROLL_BY(1)
     for (uint run = get_local_id(0); run < step_count(p) * 4; run += LANES) {
-        float16 x = padded_run(p, row, run * RUN) * scaling.up;
+        float16 x = padded_run(p, row, run * RUN, &squares) * scaling.up;
         global uint4 *pairs = pairs_at(p, run / 4, p->tile_row / CLN_STRIP_ROWS,
                                        p->tile_row % CLN_STRIP_ROWS * 4 + run % 4);
         pairs[0] = pack_eight(x.lo);
         pairs[CREW] = pack_eight(x.hi);
     }
+#if NORMED
+    scaling.down *= norm_factor_for(p, group_sum(shared->squares, squares));
+#endif
     if (get_local_id(0) == 0 && p->m)
         *factor_of(p, p->tile_row) = scaling.down;
 }

@@ -174,9 +174,11 @@ INLINE void compute(const Product *p, local Shared *shared)
         UNROLLED (uint j = 0; j < N_EACH; j++)
             lane.sums[i][j] = 0;
 
-    /* The next step's loads start before the barrier, where no compiler can put them off. */
+    /* The next step's loads start before a barrier, where no compiler can put them off. Without the
+     * first, PoCL takes the first fetch for the loop's condition, and runs it for one lane. */
     InFlight next;
     fetch_step(p, &next, 0);
+    barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL_BY(1)
     for (uint first = 0; first < p->k; first += DEPTH) {
         local Step *step = &shared->steps[first / DEPTH % BUFFERS];

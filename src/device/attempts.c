@@ -13,6 +13,15 @@ static void name_note(char path[PATH_MAX], const char *folder, uint64_t key, con
     snprintf(path, PATH_MAX, "%s/%016" PRIx64 "%s", folder, key, ending);
 }
 
+bool cln_has_note(const char *folder, uint64_t key)
+{
+    char note[PATH_MAX], bar[PATH_MAX];
+    if (!folder)
+        return false;
+    name_note(note, folder, key, ""), name_note(bar, folder, key, ".fatal");
+    return access(note, F_OK) == 0 || access(bar, F_OK) == 0;
+}
+
 /* Each attempt adds a byte to the note. A bar has another name, so that it is seen without a lock.
  */
 bool cln_attempt_begin(cln_attempt *attempt, const char *folder, uint64_t key, int pause)

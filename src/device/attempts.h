@@ -20,6 +20,9 @@ typedef struct cln_attempt {
  * names the note. `folder` may be NULL. */
 bool cln_attempt_begin(cln_attempt *attempt, const char *folder, uint64_t key, int pause);
 
+/* Whether the step is being taken, or a process has ended in it. */
+bool cln_has_note(const char *folder, uint64_t key);
+
 /* The process has survived, whether or not the step went well. */
 void cln_attempt_end(cln_attempt *attempt);
 

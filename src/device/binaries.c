@@ -26,6 +26,13 @@ static void name_file(char path[PATH_MAX], const char *folder, uint64_t key)
     snprintf(path, PATH_MAX, "%s/%0*" PRIx64 ".bin", folder, KEY_DIGITS, key);
 }
 
+bool cln_binary_exists(const char *folder, uint64_t key)
+{
+    char path[PATH_MAX];
+    name_file(path, folder, key);
+    return access(path, F_OK) == 0;
+}
+
 cl_program cln_binary_load(const cln_device *device, const char *folder, uint64_t key)
 {
     char path[PATH_MAX];

@@ -14,4 +14,6 @@ cl_program cln_binary_load(const cln_device *device, const char *folder, uint64_
 bool cln_binary_save(const cln_device *device, const char *folder, uint64_t key,
                      cl_program program);
 
+bool cln_binary_exists(const char *folder, uint64_t key);
+
 #endif

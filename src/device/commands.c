@@ -40,6 +40,8 @@ clinear_status cln_commands_add_launch(cln_commands *commands, const cln_source 
                                        clinear_error *error)
 {
     cln_command *launch;
+    if (commands->wishes && cln_programs_put_off(commands->programs, source, commands->wishes))
+        return CLINEAR_OK;
     CLN_TRY(append(commands, arguments->buffers, source->buffer_count, &launch, error));
     CLN_TRY(cln_programs_borrow(commands->programs, source, &launch->loan, error));
     launch->work = arguments->work;
@@ -73,7 +75,8 @@ void cln_commands_clear(cln_commands *commands)
             cln_programs_return(commands->programs, command->loan);
     }
     free(commands->at);
-    *commands = (cln_commands){commands->programs, .submission = commands->submission};
+    *commands =
+        (cln_commands){commands->programs, commands->submission, .wishes = commands->wishes};
 }
 
 size_t cln_commands_launches(const cln_commands *commands)

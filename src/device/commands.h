@@ -27,6 +27,8 @@ typedef struct cln_command cln_command;
 typedef struct cln_commands {
     cln_programs *programs;
     cln_submission *submission; /* may be NULL if no command has work */
+    cln_wish *
+        *wishes; /* NULL, or where to list programs that are missing. Their launches are left out */
     /* These start at zero. */
     cln_command *at;
     size_t count, capacity;

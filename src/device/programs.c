@@ -1,10 +1,13 @@
 #include "device/programs.h"
 
+#include "base/sizes.h"
 #include "device/build.h"
 #include "device/driver.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct cln_program {
     cln_program *next;
@@ -91,29 +94,37 @@ static cln_program *find_program(cln_programs *programs, const cln_source *sourc
     return program;
 }
 
+/* Takes over `program`. A failed build is remembered, but any other failure is not. */
 static clinear_status add_program(cln_programs *programs, const cln_source *source,
-                                  cln_program **added, clinear_error *error)
+                                  cln_program *program, clinear_status status,
+                                  const clinear_error *failure)
 {
-    cln_program *program = new_program(source);
-    if (!program)
-        return CLN_NO_MEMORY(error);
-    clinear_error failure;
-    clinear_status status = cln_build(programs, source, &program->cl, &failure);
     if (status == CLINEAR_BUILD_FAILED || status == CLINEAR_DRIVER_ERROR)
         cln_log(&programs->device->logger,
                 source->may_fail ? CLINEAR_LOG_INFO : CLINEAR_LOG_WARNING, "passing over %s: %s",
-                source->title, failure.message);
+                source->title, failure->message);
     if (status == CLINEAR_BUILD_FAILED) {
-        program->failure = failure;
+        program->failure = *failure;
     } else if (status != CLINEAR_OK) {
         free(program);
-        return CLN_FAIL(error, status, "%s", failure.message);
+        return status;
     }
     pthread_mutex_lock(&programs->lock);
     program->next = programs->built;
-    *added = programs->built = program;
+    programs->built = program;
     pthread_mutex_unlock(&programs->lock);
     return CLINEAR_OK;
+}
+
+static clinear_status build_program(cln_programs *programs, const cln_source *source,
+                                    cln_program **program, clinear_error *error)
+{
+    if (!(*program = new_program(source)))
+        return CLN_NO_MEMORY(error);
+    clinear_error failure;
+    clinear_status status = cln_build(programs, source, &(*program)->cl, &failure);
+    status = add_program(programs, source, *program, status, &failure);
+    return status == CLINEAR_OK ? status : CLN_FAIL(error, status, "%s", failure.message);
 }
 
 static clinear_status get_program(cln_programs *programs, const cln_source *source,
@@ -123,10 +134,112 @@ static clinear_status get_program(cln_programs *programs, const cln_source *sour
         return CLINEAR_OK;
     pthread_mutex_lock(&programs->build_lock);
     *program = find_program(programs, source); /* another thread may have been building it */
-    clinear_status status = *program ? CLINEAR_OK : add_program(programs, source, program, error);
+    clinear_status status = *program ? CLINEAR_OK : build_program(programs, source, program, error);
     pthread_mutex_unlock(&programs->build_lock);
     return status;
 }
+
+/* ---- Building side by side ------------------------------------------------------------------- */
+
+struct cln_wish {
+    cln_wish *next;
+    cln_program *program;
+    cln_source source;
+    cln_building building;
+    clinear_status status;
+    clinear_error failure;
+    const char *parts[]; /* and then their texts, and the title */
+};
+
+static cln_wish *new_wish(const cln_source *source)
+{
+    size_t size =
+        sizeof(cln_wish) + source->part_count * sizeof(char *) + strlen(source->title) + 1;
+    for (cl_uint i = 0; i < source->part_count; i++)
+        size += strlen(source->parts[i]) + 1;
+    cln_wish *wish = calloc(1, size);
+    if (!wish || !(wish->program = new_program(source)))
+        return free(wish), NULL;
+    char *end = (char *)&wish->parts[source->part_count];
+    for (cl_uint i = 0; i < source->part_count; i++)
+        wish->parts[i] = end, end = stpcpy(end, source->parts[i]) + 1;
+    wish->source = *source;
+    wish->source.parts = wish->parts;
+    wish->source.title = memcpy(end, source->title, strlen(source->title) + 1);
+    return wish;
+}
+
+/* One that has ended a process is built alone, so that a second death blames no other. */
+bool cln_programs_put_off(cln_programs *programs, const cln_source *source, cln_wish **wishes)
+{
+    if (!programs->device->properties.quirks.builds_at_once || find_program(programs, source))
+        return false;
+    for (; *wishes; wishes = &(*wishes)->next)
+        if (is_from((*wishes)->program, source))
+            return true;
+    pthread_mutex_lock(&programs->build_lock);
+    bool is_first = cln_is_first_build(programs, source);
+    pthread_mutex_unlock(&programs->build_lock);
+    return is_first && (*wishes = new_wish(source));
+}
+
+static void *compile_wishes(void *data)
+{
+    _Atomic(cln_wish *) *next = data;
+    for (cln_wish *wish; (wish = atomic_load(next));)
+        if (atomic_compare_exchange_strong(next, &wish, wish->next) && wish->program &&
+            wish->status == CLINEAR_OK)
+            cln_build_compile(&wish->building);
+    return NULL;
+}
+
+/* A compiler may take some hundreds of MiB, and more stack than musl or Android give a thread. */
+static void compile_side_by_side(cln_wish *wishes)
+{
+    enum { MOST_THREADS = 8, BYTES_FOR_EACH = 1 << 30, STACK_BYTES = 8 << 20 };
+    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t most = cln_min(
+        cln_min((uint64_t)sysconf(_SC_NPROCESSORS_ONLN), memory / BYTES_FOR_EACH), MOST_THREADS);
+    _Atomic(cln_wish *) next = wishes;
+    pthread_t helpers[MOST_THREADS];
+    pthread_attr_t roomy;
+    pthread_attr_init(&roomy);
+    pthread_attr_setstacksize(&roomy, STACK_BYTES);
+    size_t count = 0;
+    for (const cln_wish *wish = wishes->next; wish && count + 1 < most; wish = wish->next)
+        count += pthread_create(&helpers[count], &roomy, compile_wishes, (void *)&next) == 0;
+    pthread_attr_destroy(&roomy);
+    compile_wishes((void *)&next);
+    while (count > 0)
+        pthread_join(helpers[--count], NULL);
+}
+
+void cln_programs_grant(cln_programs *programs, cln_wish *wishes)
+{
+    if (!wishes)
+        return;
+    pthread_mutex_lock(&programs->build_lock);
+    for (cln_wish *wish = wishes; wish; wish = wish->next) {
+        if (find_program(programs, &wish->source)) /* by another thread */
+            free(wish->program), wish->program = NULL;
+        else
+            wish->status =
+                cln_build_begin(programs, &wish->source, &wish->building, &wish->failure);
+    }
+    compile_side_by_side(wishes);
+    for (cln_wish *wish; (wish = wishes); free(wish)) {
+        wishes = wish->next;
+        if (!wish->program)
+            continue;
+        if (wish->status == CLINEAR_OK)
+            wish->status = cln_build_end(&wish->building, &wish->failure);
+        wish->program->cl = wish->building.program;
+        add_program(programs, &wish->source, wish->program, wish->status, &wish->failure);
+    }
+    pthread_mutex_unlock(&programs->build_lock);
+}
+
+/* ---- Loans ----------------------------------------------------------------------------------- */
 
 static clinear_status lend(cln_program *program, const char *entry, cln_loan **loan,
                            clinear_error *error)

@@ -51,4 +51,14 @@ clinear_status cln_programs_borrow(cln_programs *programs, const cln_source *sou
                                    cln_loan **loan, clinear_error *error);
 void cln_programs_return(cln_programs *programs, cln_loan *loan);
 
+/* A list of programs that are to be built side by side. It begins as NULL. */
+typedef struct cln_wish cln_wish;
+
+/* Whether the program is now on the list. It is not if it can be had without a compiler, or if the
+ * driver must build one at a time. */
+bool cln_programs_put_off(cln_programs *programs, const cln_source *source, cln_wish **wishes);
+
+/* Frees the list. Whoever then borrows a program learns how its build went. */
+void cln_programs_grant(cln_programs *programs, cln_wish *wishes);
+
 #endif

@@ -114,6 +114,16 @@ static unsigned ptx_abilities(cl_device_id id)
            (capability >= FIRST_WITH_TILES ? CLN_HAS_PTX_TILES : 0U);
 }
 
+/* OpenCL 2.1 took them in, so a later driver need name no extension. */
+static bool has_sub_groups(cl_device_id id, const char *extensions)
+{
+    enum { MAX_NUM_SUB_GROUPS = 0x105C };
+    cl_uint most = 0;
+    clGetDeviceInfo(id, MAX_NUM_SUB_GROUPS, sizeof most, &most, NULL);
+    return most > 0 || strstr(extensions, "cl_khr_subgroups") ||
+           strstr(extensions, "cl_intel_subgroups");
+}
+
 static unsigned abilities_of(const cln_properties *properties)
 {
     cln_family family = properties->quirks.family;
@@ -124,6 +134,7 @@ static unsigned abilities_of(const cln_properties *properties)
     return CLN_IS_GPU | (family == CLN_NVIDIA ? ptx_abilities(properties->info.id) : 0U) |
            (family == CLN_AMD ? CLN_TAKES_AMD_BUILTINS : 0U) |
            (strstr(list, "cl_khr_integer_dot_product") ? CLN_HAS_KHRONOS_DOT : 0U) |
+           (has_sub_groups(properties->info.id, list) ? CLN_HAS_SUB_GROUPS : 0U) |
            (strstr(list, "cl_khr_fp16") ? CLN_HAS_FP16 : 0U) |
            (strstr(list, "cl_arm_integer_dot_product_int8") ? CLN_HAS_ARM_DOT : 0U) |
            (strstr(list, "cl_qcom_dot_product8") ? CLN_HAS_QUALCOMM_DOT : 0U);

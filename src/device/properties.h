@@ -21,7 +21,8 @@ typedef enum cln_ability {
     CLN_HAS_PTX_DOT = 1 << 6,
     CLN_HAS_PTX_TILES = 1 << 7,
     CLN_HAS_FP16 = 1 << 8,
-    CLN_IS_GPU = 1 << 9
+    CLN_IS_GPU = 1 << 9,
+    CLN_HAS_SUB_GROUPS = 1 << 10
 } cln_ability;
 
 /* `info` points into the struct, so it must not be moved. */

@@ -10,7 +10,7 @@
         .name = "AMD " chip, .quirks.family = CLN_R600                                             \
     }
 
-static const char pocl[] = "Portable Computing Language";
+static const char pocl[] = "Portable Computing Language", nvidia[] = "NVIDIA CUDA";
 
 /* Each text that is set must be part of the driver's. The first row that matches counts. */
 static const struct {
@@ -24,7 +24,7 @@ static const struct {
     {.name = "-i686-", .quirks.excess_precision = true},
 
     {pocl, .quirks.family = CLN_POCL},
-    {"NVIDIA CUDA", .quirks.family = CLN_NVIDIA},
+    {nvidia, .quirks.family = CLN_NVIDIA},
 
     /* Radeon HD 5000 and 6000, whose compiler ends the process when it runs out of registers. */
     R600("ARUBA"),
@@ -49,6 +49,8 @@ static const struct {
     {.name = "FD", .vendor = "Qualcomm", .quirks.family = CLN_ADRENO},
     {.name = "V3D", .quirks = {.family = CLN_V3D, .group_size = 16}},
 
+    /* Beignet spills the tiles of larger groups. */
+    {"Intel Gen OCL", .quirks = {.family = CLN_INTEL, .group_size = 128, .units_in_one = 16}},
     /* Intel's own drivers count execution units, and Mesa the subslices of up to 16 of them. */
     {"Intel", "Intel", .quirks = {.family = CLN_INTEL, .units_in_one = 16}},
     {.name = "Intel", .quirks.family = CLN_INTEL},
@@ -68,6 +70,13 @@ static bool miscounts_launches(const clinear_device_info *device)
     return cln_name_holds(device->platform, pocl) && strtol(device->driver, NULL, 10) < 6;
 }
 
+/* OpenCL allows it of all, but Oclgrind crashes. These have been tried. */
+static bool builds_at_once(const clinear_device_info *device)
+{
+    return cln_name_holds(device->platform, pocl) || cln_name_holds(device->platform, nvidia) ||
+           cln_name_holds(device->platform, "rusticl");
+}
+
 cln_quirks cln_quirks_of(const clinear_device_info *device)
 {
     enum { FEW_ENOUGH_TO_BE_QUICK = 1023 };
@@ -79,5 +88,6 @@ cln_quirks cln_quirks_of(const clinear_device_info *device)
     cln_quirks quirks = i < CLN_COUNT(rows) ? rows[i].quirks : (cln_quirks){0};
     if (miscounts_launches(device))
         quirks.first_groups = FEW_ENOUGH_TO_BE_QUICK;
+    quirks.builds_at_once = builds_at_once(device);
     return quirks;
 }

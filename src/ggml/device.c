@@ -12,7 +12,7 @@ enum {
     SPARED_SHARE = 8, /* OpenCL cannot tell what the driver and the display hold: leave them 1/8 */
     SLACK_SHARE = 32,
     SCRATCH_SHARE = 32,
-    MOST_SCRATCH_BYTES = 16 * PLUGIN_MIB,
+    MOST_SCRATCH_BYTES = 32 * PLUGIN_MIB,
     MOST_PACKING_BYTES = 32 * PLUGIN_MIB
 };
 
@@ -91,14 +91,14 @@ void plugin_device_describe(plugin_device *device, const clinear_device_info *in
                device->budget_bytes / PLUGIN_MIB);
 }
 
-/* llama.cpp shows only warnings by default, and whoever waits should learn why. */
+/* llama-cli shows no log by default, and whoever waits should learn why. */
 static void forward_log(void *data, clinear_log_level level, const char *line)
 {
     plugin_device *device = data;
     bool builds = strncmp(line, "building ", strlen("building ")) == 0;
     if (builds && !atomic_exchange(&device->has_built, true))
-        PLUGIN_LOG(
-            WARN, "building kernels for %s, which takes a while; later runs find them in the cache",
+        PLUGIN_TELL(
+            "building kernels for %s, which takes a while; later runs find them in the cache",
             device->info->name);
     if (level == CLINEAR_LOG_WARNING)
         PLUGIN_LOG(WARN, "%s", line);

@@ -38,9 +38,8 @@ typedef struct {
     cl_command_queue queue;
     bool profiles;
     size_t backend_count;
-    ggml_backend_buffer_t
-        scratch;                 /* while there are backends; no operation leaves anything there */
-    struct plugin_graph *graphs; /* compiled, the last used first */
+    ggml_backend_buffer_t scratch; /* while there are backends; no graph leaves anything there */
+    struct plugin_graph *graphs;   /* compiled, the last used first */
 
     pthread_mutex_t transfer_lock; /* for these; it may be taken under the other */
     cl_event unconfirmed;          /* of the last launch, until it is known to have run */

@@ -12,29 +12,35 @@ plugin_sources = \
 	src/ggml/report.h \
 	src/ggml/settings.c src/ggml/settings.h \
 	src/ggml/transfer.c src/ggml/transfer.h \
-	src/ggml/graph/chains.c \
+	src/ggml/fuse/experts.c \
+	src/ggml/fuse/formulas.c \
+	src/ggml/fuse/fuse.c src/ggml/fuse/fuse.h \
+	src/ggml/fuse/hazards.c src/ggml/fuse/hazards.h \
+	src/ggml/fuse/heads.c \
+	src/ggml/fuse/hybrids.c \
+	src/ggml/fuse/products.c \
+	src/ggml/fuse/rules.h \
 	src/ggml/graph/compile.c src/ggml/graph/compile.h \
-	src/ggml/graph/convolutions.c src/ggml/graph/convolutions.h \
 	src/ggml/graph/detour.c src/ggml/graph/detour.h \
-	src/ggml/graph/epilogues.c \
-	src/ggml/graph/fusions.c src/ggml/graph/fusions.h \
-	src/ggml/graph/hybrids.c \
+	src/ggml/graph/lower.c src/ggml/graph/lower.h \
+	src/ggml/graph/place.c src/ggml/graph/place.h \
 	src/ggml/graph/profile.c src/ggml/graph/profile.h \
 	src/ggml/graph/replay.c src/ggml/graph/replay.h \
 	src/ggml/graph/signature.c src/ggml/graph/signature.h \
-	src/ggml/graph/window.c src/ggml/graph/window.h \
 	src/ggml/ops/attention.c \
 	src/ggml/ops/builder.c src/ggml/ops/builder.h \
 	src/ggml/ops/copy.c \
 	src/ggml/ops/experts.c \
+	src/ggml/ops/formulas.c \
 	src/ggml/ops/heads.c \
-	src/ggml/ops/map.c \
 	src/ggml/ops/names.c src/ggml/ops/names.h \
 	src/ggml/ops/operand.c src/ggml/ops/operand.h \
 	src/ggml/ops/ops.h \
 	src/ggml/ops/product.c \
+	src/ggml/ops/program.c src/ggml/ops/program.h \
 	src/ggml/ops/recurrences.c \
 	src/ggml/ops/rows.c \
+	src/ggml/ops/step.h \
 	src/ggml/ops/table.c src/ggml/ops/table.h
 
 if HAVE_GGML_SOURCE

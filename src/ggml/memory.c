@@ -158,26 +158,11 @@ bool plugin_rows_lie_whole(const plugin_device *device, const struct ggml_tensor
     return plugin_lies_whole(device, tensor) || has_whole_rows(device, tensor);
 }
 
-bool plugin_overlap(const struct ggml_tensor *a, const struct ggml_tensor *b)
-{
-    if (!a || !b)
-        return false;
-    clinear_chunk of_a = plugin_chunk_at(a, 0), of_b = plugin_chunk_at(b, 0);
-    return of_a.buffer == of_b.buffer && of_a.offset < of_b.offset + ggml_nbytes(b) &&
-           of_b.offset < of_a.offset + ggml_nbytes(a);
-}
-
-bool plugin_coincide(const struct ggml_tensor *a, const struct ggml_tensor *b)
-{
-    clinear_chunk of_a = plugin_chunk_at(a, 0), of_b = plugin_chunk_at(b, 0);
-    return of_a.buffer == of_b.buffer && of_a.offset == of_b.offset && a->type == b->type &&
-           ggml_are_same_shape(a, b) && ggml_are_same_stride(a, b);
-}
-
 bool plugin_adjoin(const struct ggml_tensor *a, const struct ggml_tensor *b)
 {
     const plugin_memory *memory = a->buffer->context;
     return !a->view_src && !b->view_src && a->buffer == b->buffer && memory->part_count == 1 &&
+           ggml_is_contiguous(a) && ggml_is_contiguous(b) &&
            position_of(a) + ggml_nbytes(a) == position_of(b);
 }
 
@@ -192,18 +177,11 @@ struct ggml_tensor plugin_scratch_rows(const plugin_device *device, enum ggml_ty
                                 .data = plugin_memory_base()};
 }
 
-struct ggml_tensor plugin_in_scratch(const plugin_device *device, const struct ggml_tensor *tensor)
-{
-    struct ggml_tensor twin = *tensor;
-    twin.buffer = device->scratch, twin.data = plugin_memory_base();
-    twin.view_src = NULL, twin.view_offs = 0;
-    return twin;
-}
-
 struct ggml_tensor plugin_view_of(const struct ggml_tensor *tensor, size_t offset)
 {
     struct ggml_tensor view = *tensor;
     view.view_src = (struct ggml_tensor *)plugin_owner_of(tensor);
     view.data = (char *)tensor->data + offset;
+    view.view_offs += offset;
     return view;
 }

@@ -41,19 +41,12 @@ bool plugin_holds(const plugin_device *device, const struct ggml_tensor *tensor)
 bool plugin_lies_whole(const plugin_device *device, const struct ggml_tensor *tensor);
 bool plugin_rows_lie_whole(const plugin_device *device, const struct ggml_tensor *tensor);
 
-/* For tensors that lie whole. NULL overlaps nothing. */
-bool plugin_overlap(const struct ggml_tensor *a, const struct ggml_tensor *b);
-bool plugin_coincide(const struct ggml_tensor *a, const struct ggml_tensor *b);
-
 /* Whether b begins where a ends, so that one tensor could cover both. */
 bool plugin_adjoin(const struct ggml_tensor *a, const struct ggml_tensor *b);
 
 /* Packed rows at the start of the scratch. */
 struct ggml_tensor plugin_scratch_rows(const plugin_device *device, enum ggml_type type,
                                        int64_t length, int64_t rows);
-
-/* A packed tensor's twin there. */
-struct ggml_tensor plugin_in_scratch(const plugin_device *device, const struct ggml_tensor *tensor);
 
 /* Like `tensor`, from `offset` bytes on. The caller then narrows it. */
 struct ggml_tensor plugin_view_of(const struct ggml_tensor *tensor, size_t offset);

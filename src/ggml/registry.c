@@ -2,7 +2,7 @@
 
 #include "ggml/backend.h"
 #include "ggml/choice.h"
-#include "ggml/graph/fusions.h"
+#include "ggml/fuse/fuse.h"
 #include "ggml/ops/table.h"
 #include "ggml/pinned.h"
 #include "ggml/placement.h"

@@ -1,8 +1,9 @@
 #include "kernels/attention.h"
 
 #include "base/sizes.h"
+#include "kernels/rounding.h"
 
-enum { SEEN_BYTES = CLN_SEEN_BITS / 8, ERRAND_WORDS = 5, MOST_SUMS = 128 };
+enum { SEEN_BYTES = 2 * CLN_SEEN_BITS / 8, ERRAND_WORDS = 5, MOST_SUMS = 128 };
 
 /* After the strategy's own constants. */
 static void write_attention(const cln_kernel *kernel, const cln_job *job, cln_text *text)
@@ -116,7 +117,7 @@ void cln_write_tiled(const cln_kernel *kernel, const cln_job *job, cln_text *tex
     cln_include_for_graph(text, "bands");
 }
 
-/* ---- attend_crews ---------------------------------------------------------------------------- */
+/* ---- attend_crews and attend_staged -------------------------------------------------------- */
 
 enum { CREW = 32, CREW_SIDE = 16 };
 
@@ -125,34 +126,72 @@ static bool makes_pairs(const cln_format *format)
     return format->info.type == CLINEAR_F16 || cln_is_quantized(format);
 }
 
-/* Crews share out either the queries or the cells. */
-const char *cln_crews_objection(const cln_kernel *kernel, const cln_job *job)
+static const char *objection_to_tiles(const cln_job *job)
 {
-    enum { MOST_WIDTH = 256, MOST_CELL_CREWS = 16 };
-    const cln_parameters *is = &kernel->is;
-    if (is->n_lanes != 1 || is->k_lanes % CREW || !cln_is_power_of_two(cln_lanes(kernel)) ||
-        is->k_lanes > (is->m_lanes > 1 ? CREW : MOST_CELL_CREWS * CREW))
-        return cln_unsound;
+    enum { MOST_WIDTH = 256 };
     if (!makes_pairs(job->format) || !makes_pairs(job->of.second))
         return "it is for caches of F16, or quantized ones";
     return cln_max(job->k, job->n) > MOST_WIDTH ? cln_too_large : NULL;
 }
 
-cln_needs cln_crews_needs(const cln_kernel *kernel, const cln_job *job)
-{
-    enum { CREW_BYTES = 4 * (8 * 70 + 6 * CREW) };
-    (void)job;
-    uint64_t crews = cln_lanes(kernel) / CREW;
-    return (cln_needs){.local_bytes = crews * CREW_BYTES + SEEN_BYTES + sizeof(cl_uint),
-                       .rows = (uint64_t)CREW_SIDE * kernel->is.m_lanes,
-                       .step = CREW_SIDE * crews / kernel->is.m_lanes};
-}
-
-void cln_write_crews(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+static void write_for_tiles(const cln_kernel *kernel, const cln_job *job, uint64_t crew_cells,
+                            cln_text *text)
 {
     cln_text_define(text, "BFLOAT_PAIRS", false);
+    cln_text_define(text, "CREW_CELLS", crew_cells);
     cln_text_define(text, "DECODES_KEYS", cln_is_quantized(job->format));
     cln_text_define_branches(text, &(cln_branches){.of[CLN_TILES] = job->branches.of[CLN_TILES]});
     write_attention(kernel, job, text);
     cln_include_for_graph(text, "bands");
+    cln_include_for_graph(text, "crews");
+}
+
+const char *cln_crews_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    enum { MOST_CREWS = 16 };
+    uint32_t lanes = kernel->is.k_lanes;
+    return cln_line_objection(kernel, job) || lanes < CREW || lanes > MOST_CREWS * CREW
+               ? cln_unsound
+               : objection_to_tiles(job);
+}
+
+cln_needs cln_crews_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    uint64_t crew_bytes = sizeof(float) * 8 * (job->n > 64 ? 134 : 70);
+    uint64_t crews = cln_lanes(kernel) / CREW;
+    return (cln_needs){.local_bytes =
+                           crews * crew_bytes + sizeof(cl_uint) + cln_exchange_bytes(kernel, job),
+                       .rows = CREW_SIDE / 2,
+                       .step = CREW_SIDE * crews};
+}
+
+void cln_write_crews(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    write_for_tiles(kernel, job, CREW_SIDE, text);
+}
+
+const char *cln_staged_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    const cln_parameters *is = &kernel->is;
+    if (is->n_lanes != 1 || is->k_lanes != CREW ||
+        !cln_is_power_of_two((uint64_t)is->m_lanes * is->n_each) || is->n_each < CREW_SIDE)
+        return cln_unsound;
+    return is->m_each * cln_max(job->n, is->n_each) / 2 > MOST_SUMS ? cln_too_large
+                                                                    : objection_to_tiles(job);
+}
+
+cln_needs cln_staged_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    uint64_t cell_bytes = sizeof(cl_half) * (cln_round_up(job->k, 32) + cln_round_up(job->n, 64));
+    return (cln_needs){.local_bytes =
+                           cln_round_up(kernel->is.n_each * cell_bytes + SEEN_BYTES +
+                                            sizeof(cl_uint) + cln_exchange_bytes(kernel, job),
+                                        CLN_WIDEST_LOAD),
+                       .rows = CREW_SIDE * cln_tile_m(kernel),
+                       .step = kernel->is.n_each};
+}
+
+void cln_write_staged(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    write_for_tiles(kernel, job, kernel->is.n_each, text);
 }

@@ -15,6 +15,7 @@ void cln_write_graph_program(const cln_kernel *kernel, const cln_job *job, cln_t
     cln_text_define_parameters(text, &kernel->is);
     cln_text_define(text, "SLICE", DECODED_TOGETHER);
     cln_text_define(text, "WORDS", DECODED_TOGETHER / CLN_WORD_BYTES);
+    cln_text_define_branches(text, &(cln_branches){.of[CLN_SUMS] = job->branches.of[CLN_SUMS]});
     if (strategy->write)
         strategy->write(kernel, job, text);
     cln_include_for_graph(text, strategy->name);
@@ -24,7 +25,7 @@ void cln_include_shared(cln_text *text)
 {
     if (text->has_files)
         return;
-    cln_text_include(text, "base", "reduce");
+    cln_text_include(text, "primitive", "sums");
     cln_text_include(text, "graph", "arguments");
     cln_text_include(text, "graph", "tensors");
 }
@@ -93,22 +94,24 @@ cln_needs cln_group_for_each(const cln_kernel *kernel, const cln_job *job)
     return (cln_needs){.local_bytes = sizeof(float) * cln_lanes(kernel), .rows = 1};
 }
 
-void cln_write_norm(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+/* Each expert has three words of local memory, beside one for each of at least a few lanes. */
+uint64_t cln_most_experts(const cln_profile *profile)
 {
-    (void)kernel;
-    cln_text_define(text, "KIND", job->of.norm_kind);
+    return cln_power_of_two_from(profile->local_bytes / sizeof(float) / 4 + 1) / 2;
 }
 
-cln_needs cln_map_needs(const cln_kernel *kernel, const cln_job *job)
+cln_needs cln_choose_needs(const cln_kernel *kernel, const cln_job *job)
 {
-    (void)job;
-    return (cln_needs){.rows = (uint64_t)cln_lanes(kernel) * kernel->is.unroll};
+    return (cln_needs){.local_bytes =
+                           sizeof(float) * (cln_lanes(kernel) + 3 * cln_power_of_two_from(job->k)),
+                       .rows = 1};
 }
 
-void cln_write_map(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+void cln_write_sorting(const cln_kernel *kernel, const cln_job *job, cln_text *text)
 {
     (void)kernel;
-    cln_text_print(text, "#define EXPRESSION %s\n", job->of.expression);
+    cln_text_define(text, "WIDTH", cln_power_of_two_from(job->k));
+    cln_include_for_graph(text, "order");
 }
 
 uint32_t cln_copied_together(const cln_format *from, const cln_format *to)

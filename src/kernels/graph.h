@@ -13,6 +13,9 @@ uint32_t cln_copied_together(const cln_format *from, const cln_format *to);
 /* The widest head that can be mixed or encoded on its way out. */
 uint64_t cln_most_staged(const cln_profile *profile);
 
+/* The most experts that one launch can choose from. */
+uint64_t cln_most_experts(const cln_profile *profile);
+
 /* ---- For the table in strategies.c ----------------------------------------------------------- */
 
 typedef const char *cln_objection_fn(const cln_kernel *kernel, const cln_job *job);
@@ -21,8 +24,9 @@ typedef void cln_write_fn(const cln_kernel *kernel, const cln_job *job, cln_text
 
 /* Of a kernel whose lanes lie in one line, along k. */
 cln_objection_fn cln_line_objection, cln_recur_objection;
-cln_needs_fn cln_lane_for_each, cln_group_for_each, cln_heads_needs, cln_map_needs, cln_recur_needs;
-cln_write_fn cln_write_heads, cln_write_norm, cln_write_map, cln_write_copy, cln_write_recur;
+cln_needs_fn cln_lane_for_each, cln_group_for_each, cln_heads_needs, cln_choose_needs,
+    cln_recur_needs;
+cln_write_fn cln_write_heads, cln_write_sorting, cln_write_copy, cln_write_recur;
 
 /* The files that all of cl/graph need, if the text has none yet; and one of cl/graph after them. */
 void cln_include_shared(cln_text *text);

@@ -2,7 +2,9 @@
 
 /* Attention, for a few tokens and for a prompt. A lane of NVIDIA's has 255 registers. */
 {"attend_crews:lanes=1x1x256,fill=1", ANY_DEVICE, .does = CLN_ATTENTION, .max_m = 15},
-{"attend_crews:lanes=4x1x32,fill=1", ANY_DEVICE, .does = CLN_ATTENTION, .least_m = 16},
+{"attend_staged:lanes=8x1x32,each=1x128,fill=1", ANY_DEVICE, .does = CLN_ATTENTION, .least_m = 16, .max_n = 64, .whole = true},
+{"attend_staged:lanes=8x1x32,each=1x64,fill=1", ANY_DEVICE, .does = CLN_ATTENTION, .least_m = 16, .whole = true},
+{"attend_staged:lanes=8x1x32,each=1x32,fill=1", ANY_DEVICE, .does = CLN_ATTENTION, .least_m = 16, .whole = true},
 {"attend_tiled:lanes=8x16x1,each=2x4,depth=16,unroll=2,fill=2", MALI, .does = CLN_ATTENTION, .least_m = 16, .max_n = 128},
 {"attend_tiled:lanes=8x16x1,each=4x4,depth=32,unroll=8,fill=2", ANY_NVIDIA, .does = CLN_ATTENTION, .least_m = 16},
 {"attend_tiled:lanes=16x16x1,each=4x4,depth=32,unroll=8,fill=2", OTHER | AMD, .does = CLN_ATTENTION, .least_m = 16, .max_n = 128, .whole = true},
@@ -17,21 +19,23 @@
 
 {"heads:lanes=1x1x128", ANY_NVIDIA, QUANTIZED, .does = CLN_HEADS},
 {"heads:lanes=1x1x64", ANY_DEVICE, .does = CLN_HEADS},
-{"norm:lanes=1x1x256,unroll=16", ANY_NVIDIA, .does = CLN_NORM},
-{"norm:lanes=1x1x64,unroll=4", ANY_DEVICE, .does = CLN_NORM, .max_k = 512},
-{"norm:lanes=1x1x128,unroll=4", MALI | SMALLEST | R600, .does = CLN_NORM},
-{"norm:lanes=1x1x256,unroll=16", OTHER | AMD, .does = CLN_NORM},
-{"norm:lanes=1x1x256,unroll=8", ANY_DEVICE, .does = CLN_NORM},
+{"choose:lanes=1x1x128", ANY_DEVICE, .does = CLN_CHOOSING},
+{"formula:lanes=1x1x256,unroll=4", ANY_NVIDIA, .does = CLN_FORMULA, .max_k = 1},
+{"formula:lanes=1x1x64,unroll=4", ANY_DEVICE, .does = CLN_FORMULA, .max_k = 512},
+{"formula:lanes=1x1x256,unroll=16", ANY_NVIDIA, .does = CLN_FORMULA},
+{"formula:lanes=1x1x128,unroll=4", MALI | SMALLEST | R600, .does = CLN_FORMULA},
+{"formula:lanes=1x1x256,unroll=16", OTHER | AMD, .does = CLN_FORMULA},
+{"formula:lanes=1x1x256,unroll=8", ANY_DEVICE, .does = CLN_FORMULA},
+{"softmax:lanes=1x1x256,unroll=8", NVIDIA | OTHER | AMD, .does = CLN_SOFTMAX, .max_m = 1024},
+{"softmax:lanes=1x1x64,unroll=4", ANY_DEVICE, .does = CLN_SOFTMAX},
 {"recur:lanes=1x1x256,depth=16", ANY_NVIDIA, .does = CLN_RECURRENCE},
 {"recur:lanes=1x1x64,depth=4", ANY_DEVICE, .does = CLN_RECURRENCE},
 
 #define SMALL_KERNELS(lanes, devices) \
-    {"map:lanes=1x1x" #lanes ",unroll=4", devices, .does = CLN_MAP}, \
     {"copy:lanes=1x1x" #lanes, devices, .does = CLN_COPY}, \
     {"join:lanes=1x1x" #lanes, devices, .does = CLN_JOIN}, \
-    {"softmax:lanes=1x1x" #lanes, devices, .does = CLN_SOFTMAX}, \
     {"argsort:lanes=1x1x" #lanes, devices, .does = CLN_SORTING}, \
-    {"routing:lanes=1x1x" #lanes, devices, .does = CLN_ROUTING}, \
+    {"group:lanes=1x1x" #lanes, devices, .does = CLN_GROUPING}, \
     {"convolve:lanes=1x1x" #lanes, devices, .does = CLN_CONVOLUTION}, \
     {"slide:lanes=1x1x" #lanes, devices, .does = CLN_SLIDE}
 SMALL_KERNELS(256, ANY_NVIDIA),

@@ -20,11 +20,11 @@ typedef enum cln_operation {
     CLN_ATTENTION,
     CLN_MERGING, /* of attention's parts */
     CLN_HEADS,
-    CLN_NORM,
+    CLN_FORMULA,
     CLN_SOFTMAX,
     CLN_SORTING,
-    CLN_ROUTING,
-    CLN_MAP,
+    CLN_CHOOSING, /* of experts */
+    CLN_GROUPING, /* of tokens by expert */
     CLN_COPY,
     CLN_JOIN,
     CLN_CONVOLUTION,
@@ -32,26 +32,29 @@ typedef enum cln_operation {
     CLN_RECURRENCE
 } cln_operation;
 
+typedef struct cln_formula cln_formula;
+
 /* What is built into the program of a graph's operation. Each reads its own. */
 typedef struct cln_details {
     const cln_format *second; /* attention's values, or a copy's target */
     uint32_t ratio;           /* attention: of q's heads to k's */
     bool capped;
-    uint32_t norm_kind;
-    const char *expression;           /* a map's */
+    const cln_formula *formula;
     bool norms, staged;               /* heads */
     clinear_type encoded[CLN_CHAINS]; /* F32 for a chain whose values are stored one by one */
     bool corrects, raw, wide_decay;   /* a recurrence */
 } cln_details;
 
 /* A product, or the part of one that lies within one chunk of each operand. Or an operation of a
- * graph, on m rows of k values. Attention has m tokens, keys of k and values of n. */
+ * graph, on m rows of k values. Attention has m tokens, keys of k and values of n. A formula
+ * without sums has a k of 1. */
 typedef struct cln_job {
     cln_operation does;
     const cln_format *format; /* of w, of attention's keys, or of a copy's source; else F32 */
     uint64_t m, n, k, batch;
     const cln_numerics *numerics;
     bool x_transposed, w_transposed;
+    bool normed; /* x, on its way in */
     cln_details of;
     /* Under numerics that may round. */
     cln_branches branches;
@@ -89,6 +92,7 @@ typedef struct cln_strategy {
     bool simd;                         /* it works in vectors of eight words */
     bool wide_loads;                   /* it gains from rows that are aligned beyond a word */
     bool gates;                        /* it can give half of a lane's rows to a gate */
+    bool norms;                        /* it can norm x */
     const struct cln_strategy *packer; /* NULL, or what first rounds x into the scratch */
     bool rounds;                       /* whatever its parameters */
     cln_primitive primitive;           /* with which it then works: see cln_primitive_of */
@@ -123,6 +127,10 @@ void cln_kernel_name(const cln_kernel *kernel, char name[CLN_KERNEL_NAME_SIZE]);
 /* NULL, or why the kernel cannot do the job on such a device. */
 const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
                                  const cln_profile *profile);
+
+/* Whether it would norm x sooner than a launch of its own does. */
+enum { CLN_MOST_NORMED_ROWS = 4 }; /* without a packer */
+bool cln_gains_by_norming(const cln_kernel *kernel, const cln_job *job);
 
 /* Whether it decodes w from a copy in local memory. */
 bool cln_stages_weights(const cln_kernel *kernel, const cln_job *job);

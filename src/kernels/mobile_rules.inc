@@ -7,9 +7,9 @@
 {"dots:lanes=1x4x16,each=2x1,slice=16,depth=16,unroll=1,buffers=0,bytes=1", MALI, .types = SIGNED_BOOKS},
 {"patch:lanes=4x16x1,each=8x1,adjacent=4,bytes=1", MALI, QUANTIZED, .least_m = 5},
 {"patch:lanes=8x8x1,each=4x1,adjacent=4,bytes=2", MALI, QUANTIZED & ~BOOKS, .least_m = 17},
-{"team:lanes=1x2x32,each=1x1,slice=8,adjacent=32,unroll=0,fixed=0", MALI, TWO_PART | BOOKS, .max_m = 1},
-{"team:lanes=1x2x32,each=1x2,slice=8,adjacent=32,unroll=0,fixed=0", MALI, PLAIN, .max_m = 1, .layouts = CLN_UNTRANSPOSED},
-{"team:lanes=1x2x32,each=1x2,slice=16,adjacent=32,unroll=0,fixed=0", MALI, .max_m = 1, .layouts = CLN_UNTRANSPOSED},
+{"team:lanes=1x2x32,each=1x1,slice=8,adjacent=32,unroll=0,fixed=0", MALI, TWO_PART | BOOKS | TYPE(TQ1_0), .max_m = 1},
+{"team:lanes=1x2x32,each=1x2,slice=16,adjacent=32,unroll=0,fixed=0", MALI, TYPE(Q8_0) | TYPE(Q4_0) | TYPE(Q4_K), .max_m = 1},
+{"team:lanes=1x2x32,each=1x2,slice=8,adjacent=32,unroll=0,fixed=0", MALI, .max_m = 1, .layouts = CLN_UNTRANSPOSED},
 {"team:lanes=1x1x64,each=4x1,slice=4,adjacent=32,unroll=0,fixed=0", MALI, .types = TWO_PART | SIGNED_BOOKS},
 {"team:lanes=1x1x64,each=4x2,slice=4,adjacent=32,unroll=0,fixed=0", MALI, .layouts = CLN_UNTRANSPOSED},
 

@@ -2,11 +2,9 @@
 
 #include "base/error.h"
 
-static const char *const names[CLN_PRIMITIVES] = {[CLN_DOT] = "dot",
-                                                  [CLN_WIDENING] = "halves",
-                                                  [CLN_LOOKUP] = "lookup",
-                                                  [CLN_TILES] = "tiles",
-                                                  [CLN_FMA16] = "fma16"};
+static const char *const names[CLN_PRIMITIVES] = {
+    [CLN_DOT] = "dot",     [CLN_WIDENING] = "halves", [CLN_LOOKUP] = "lookup",
+    [CLN_TILES] = "tiles", [CLN_FMA16] = "fma16",     [CLN_SUMS] = "sums"};
 
 static const cln_branch branches[] = {
     {CLN_DOT, "nvidia", .ability = CLN_HAS_PTX_DOT},
@@ -23,6 +21,8 @@ static const cln_branch branches[] = {
     {CLN_LOOKUP, "x86", .ability = CLN_TAKES_X86_BUILTINS},
     {CLN_TILES, "nvidia", .ability = CLN_HAS_PTX_TILES},
     {CLN_FMA16, "khronos", CLN_HAS_FP16, .steps_to_beat = 0.7},
+    {CLN_SUMS, "nvidia", .ability = CLN_TAKES_PTX},
+    {CLN_SUMS, "khronos", .ability = CLN_HAS_SUB_GROUPS},
 };
 
 const cln_branch *cln_branch_at(size_t index)

@@ -10,6 +10,7 @@ typedef enum cln_primitive {
     CLN_LOOKUP,
     CLN_TILES,
     CLN_FMA16,
+    CLN_SUMS,
     CLN_PRIMITIVES
 } cln_primitive;
 
@@ -21,6 +22,12 @@ typedef struct cln_branch {
      */
     double steps_to_beat;
 } cln_branch;
+
+/* Whether lanes do it together. */
+static inline bool cln_is_collective(cln_primitive primitive)
+{
+    return primitive == CLN_TILES || primitive == CLN_SUMS;
+}
 
 /* In the order of preference; NULL past the last. */
 const cln_branch *cln_branch_at(size_t index);

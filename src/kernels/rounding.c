@@ -60,8 +60,9 @@ static uint64_t level_bytes(const cln_kernel *kernel)
 
 static cln_needs packer_needs(const cln_kernel *kernel, const cln_job *job)
 {
-    (void)job;
-    return (cln_needs){.local_bytes = kernel->strategy == &cln_pack ? 2 * sizeof(cl_uint) : 0};
+    uint64_t words =
+        (kernel->strategy == &cln_pack ? 2U : 0U) + (job->normed ? cln_lanes(kernel) : 0);
+    return (cln_needs){.local_bytes = sizeof(cl_uint) * words};
 }
 
 const cln_strategy cln_pack = {
@@ -74,8 +75,9 @@ const cln_strategy cln_level = {
 cln_kernel cln_packing_kernel(const cln_kernel *kernel, uint64_t group_size)
 {
     cln_kernel packer = cln_plain_kernel(kernel->strategy->packer);
-    packer.is.k_lanes = (uint32_t)cln_min(
-        group_size, packer.strategy == &cln_pack ? PACKING_LANES : LEVELLING_LANES);
+    packer.is.k_lanes =
+        (uint32_t)cln_min(cln_power_of_two_from(group_size + 1) / 2,
+                          packer.strategy == &cln_pack ? PACKING_LANES : LEVELLING_LANES);
     packer.is.bytes = kernel->is.bytes;
     return packer;
 }
@@ -97,6 +99,12 @@ static const char *scratch_objection(const cln_kernel *kernel, const cln_job *jo
 }
 
 /* ---- crew ------------------------------------------------------------------------------------ */
+
+uint64_t cln_exchange_bytes(const cln_kernel *kernel, const cln_job *job)
+{
+    const cln_branch *tiles = job->branches.of[CLN_TILES];
+    return sizeof(cl_uint) * (tiles && tiles->ability ? 1 : 6 * cln_lanes(kernel));
+}
 
 static uint64_t stage_cells(const cln_kernel *kernel, const cln_job *job)
 {
@@ -138,12 +146,12 @@ cln_needs cln_crew_needs(const cln_kernel *kernel, const cln_job *job)
     uint64_t parts = (uint64_t)is->k_lanes * 2 * is->m_lanes * (cln_tile_n(kernel) + 4);
     uint64_t x_cells = is->n_lanes > 8 ? cln_tile_m(kernel) * 8 * is->k_lanes * is->unroll : 0;
     uint64_t rows = cln_tile_m(kernel) + cln_div_up(cln_tile_m(kernel), 32);
-    const cln_branch *tiles = job->branches.of[CLN_TILES];
-    uint64_t exchange = tiles && tiles->ability ? 1 : 6 * cln_lanes(kernel);
     uint64_t products = job->k / RUN / is->k_lanes * is->m_each * is->n_each / 4;
     return (cln_needs){
-        .local_bytes = cln_round_up(
-            4 * (cln_max(4 * (stage_cells(kernel, job) + x_cells), parts) + rows + exchange), 16),
+        .local_bytes =
+            cln_round_up(4 * (cln_max(4 * (stage_cells(kernel, job) + x_cells), parts) + rows) +
+                             cln_exchange_bytes(kernel, job),
+                         16),
         .private_bytes = sizeof(float) * (is->m_each * is->n_each + MAX_WORDS_IN_FLIGHT),
         .loop_turns = 10 * products + cln_tile_m(kernel) * job->k / RUN * 2,
         .step = (uint64_t)CLN_STRIP_STEP * is->k_lanes * is->unroll,

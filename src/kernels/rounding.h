@@ -23,4 +23,7 @@ uint64_t cln_packed_bytes(const cln_kernel *kernel, uint64_t batch, uint64_t row
 /* What these take from the other strategies. */
 uint64_t cln_partials_bytes(const cln_kernel *kernel, const cln_job *job);
 
+/* The local memory that the tile primitive takes. */
+uint64_t cln_exchange_bytes(const cln_kernel *kernel, const cln_job *job);
+
 #endif

@@ -34,8 +34,8 @@
 static const cln_rule product_rules[] = {
     /* Kernels that round, and on NVIDIA's large GPUs all quantized matvec. */
     {"stream:each=1x64,depth=16384,unroll=4,rounds=1",
-     CLN_WIDEST_CPU, TYPE(Q8_0) | TYPE(Q4_K) | TYPE(Q5_K) | TYPE(Q6_K), .max_m = 1},
-    {"stream:each=1x64,depth=16384,unroll=2,rounds=1", CLN_WIDEST_CPU, QUANTIZED, .max_m = 1},
+     WIDE_CPU, TYPE(Q8_0) | TYPE(Q4_K) | TYPE(Q5_K) | TYPE(Q6_K), .max_m = 1},
+    {"stream:each=1x64,depth=16384,unroll=2,rounds=1", WIDE_CPU, QUANTIZED, .max_m = 1},
     {"stream:each=1x64,depth=16384,unroll=1,rounds=1", ANY_CPU, QUANTIZED, .max_m = 1},
     {"stream:each=2x64,depth=4096,unroll=2,rounds=1", ANY_CPU, QUANTIZED, .max_m = 2},
     {"stream:each=4x64,depth=4096,unroll=2,rounds=1", WIDE_CPU, QUANTIZED, .max_m = 16},
@@ -43,6 +43,11 @@ static const cln_rule product_rules[] = {
      NVIDIA, QUANTIZED, .max_m = 1, .max_n = 64},
     {"team:lanes=1x1x256,each=1x1,slice=16,adjacent=32,unroll=4,fixed=0",
      NVIDIA, QUANTIZED, .max_m = 1, .max_n = 256, .least_k = 2048},
+    /* Experts have short rows, and very many of them. */
+    {"dots:lanes=1x16x8,each=1x2,slice=32,depth=32,unroll=1,buffers=1,bytes=1",
+     NVIDIA | OTHER, TYPE(Q4_K) | TYPE(Q5_K) | TYPE(Q6_K), .max_m = 1, .max_k = 768, .min_fill = 200},
+    {"crew:lanes=4x32x1,each=2x2,depth=256,adjacent=4,unroll=4", WITH_TILES, QUANTIZED, .least_m = 3, .max_m = 8, .min_fill = 600},
+    {"crew:lanes=4x32x1,each=4x2,depth=256,adjacent=4,unroll=4", WITH_TILES, QUANTIZED, .least_m = 9, .max_m = 16, .min_fill = 600},
 #include "kernels/fitted.inc"
 #include "kernels/mobile_rules.inc"
     {"dots:lanes=1x16x16,each=1x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1", AMD, QUANTIZED, .max_m = 1},
@@ -63,7 +68,7 @@ static const cln_rule product_rules[] = {
 
     /* CPUs: stream w while memory is the limit, and pack it once arithmetic is. */
     {"panel:each=1x64,depth=256,adjacent=8,unroll=1", ANY_CPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
-    {"stream:each=1x64,depth=16384,unroll=2,rounds=0", CLN_WIDEST_CPU, QUANTIZED, .max_m = 1},
+    {"stream:each=1x64,depth=16384,unroll=2,rounds=0", WIDE_CPU, QUANTIZED, .max_m = 1},
     {"stream:each=1x64,depth=16384,unroll=1,rounds=0", ANY_CPU, QUANTIZED, .max_m = 1},
     {"stream:each=1x64,depth=16384,unroll=4,rounds=0", ANY_CPU, .max_m = 1},
     {"stream:each=2x64,depth=4096,unroll=2,rounds=0", ANY_CPU, .max_m = 2, .layouts = CLN_UNTRANSPOSED},
@@ -81,6 +86,12 @@ static const cln_rule product_rules[] = {
     {"team:lanes=1x16x16,each=1x1,slice=4,adjacent=1,unroll=4,fixed=0",
      ANY_GPU, .max_m = 1, .layouts = CLN_W_TRANSPOSED},
 
+    /* Attention without flash: the heads that share a cache's short rows, and then its long ones. */
+    {"team:lanes=1x16x8,each=4x2,slice=8,adjacent=8,unroll=2,fixed=0",
+     NVIDIA | OTHER, PLAIN, .least_m = 2, .max_m = 8, .max_k = 256, .layouts = CLN_UNTRANSPOSED, .min_fill = 100},
+    {"team:lanes=1x1x128,each=4x2,slice=8,adjacent=32,unroll=2,fixed=0",
+     NVIDIA, PLAIN, .least_m = 2, .max_m = 8, .max_n = 256, .layouts = CLN_UNTRANSPOSED, .min_fill = 150},
+
     /* NVIDIA's large GPUs, one row of x: the team's size follows k, and its rows follow n. */
     {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=1,fixed=0",
      NVIDIA, PLAIN, .max_m = 1, .max_k = 1024},
@@ -88,7 +99,7 @@ static const cln_rule product_rules[] = {
      NVIDIA, TYPE(F32), .max_m = 1},
     {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0",
      NVIDIA, TYPE(F8_E4M3), .max_m = 1, .min_fill = 1000},
-    {"team:lanes=1x1x256,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", NVIDIA, PLAIN, .max_m = 1},
+    {"team:lanes=1x1x128,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", NVIDIA, PLAIN, .max_m = 1},
     {"team:lanes=1x1x64,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0",
      NVIDIA, .max_m = 1, .max_k = 1024},
     {"team:lanes=1x1x256,each=1x1,slice=16,adjacent=32,unroll=4,fixed=0",
@@ -137,11 +148,13 @@ static const cln_rule product_rules[] = {
     {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", INTEL | OTHER, PLAIN, .max_m = 1},
     {"team:lanes=1x1x128,each=1x4,slice=8,adjacent=32,unroll=1,fixed=0", OTHER, TYPE(Q8_0), .max_m = 1, .least_k = 2048},
     {"team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", OTHER, .max_m = 1, .least_k = 2048},
+    {"team:lanes=1x2x32,each=1x2,slice=16,adjacent=32,unroll=1,fixed=0", INTEL, TWO_PART | BOOKS, .max_m = 1},
     {"team:lanes=1x2x32,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", INTEL | OTHER, .max_m = 1},
+    {"team:lanes=1x2x32,each=4x2,slice=8,adjacent=32,unroll=0,fixed=0", INTEL, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x2x32,each=4x2,slice=8,adjacent=32,unroll=1,fixed=0",
-     INTEL | OTHER, TWO_PART | SIGNED_BOOKS, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
+     OTHER, TWO_PART | SIGNED_BOOKS, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
     {"team:lanes=1x2x32,each=4x4,slice=8,adjacent=32,unroll=1,fixed=0",
-     INTEL | OTHER, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
+     OTHER, .max_m = 16, .layouts = CLN_UNTRANSPOSED},
 
     /* Sums in index order for a few rows: a lane for each output, with its neighbours' help to load. */
     {"tile:lanes=1x32x1,each=1x1,slice=16,depth=64,adjacent=32,unroll=32,buffers=2",

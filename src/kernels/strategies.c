@@ -2,7 +2,7 @@
 #include "base/error.h"
 #include "base/sizes.h"
 #include "kernels/attention.h"
-#include "kernels/graph.h"
+#include "kernels/formula.h"
 #include "kernels/rounding.h"
 
 enum { MAX_SUMS_IN_REGISTERS = 128, MAX_SLICES_IN_REGISTERS = 64, MAX_VECTOR_SUMS = 16 };
@@ -23,7 +23,9 @@ static uint64_t sum_bytes(const cln_job *job)
 
 uint64_t cln_partials_bytes(const cln_kernel *kernel, const cln_job *job)
 {
-    return kernel->is.k_lanes * (cln_tile_m(kernel) * cln_tile_n(kernel) + 1) * sum_bytes(job);
+    uint64_t squares = job->normed ? sizeof(float) * cln_tile_m(kernel) * cln_lanes(kernel) : 0;
+    return kernel->is.k_lanes * (cln_tile_m(kernel) * cln_tile_n(kernel) + 1) * sum_bytes(job) +
+           squares;
 }
 
 /* Generously: a lane's sums, the values that it has in flight, and what a compiler adds. */
@@ -177,7 +179,7 @@ static const cln_strategy strategies[] = {
     {"simple", "lanes=1x1x1,slice=8", .slowness = 16, .objection = simple_objection,
      .needs = simple_needs},
     {"team", "lanes=1x1x64,each=1x4,slice=16,adjacent=1,unroll=1,fixed=0", .wide_loads = true,
-     .gates = true, .slowness = 1, .objection = team_objection, .needs = team_needs},
+     .gates = true, .norms = true, .slowness = 1, .objection = team_objection, .needs = team_needs},
     {"tile", "lanes=8x8x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=4,buffers=1",
      .wide_loads = true, .slowness = 1, .objection = tile_objection, .needs = tile_needs},
     {"stream", "each=1x16,depth=1024,unroll=1,rounds=0", .simd = true, .slowness = 1,
@@ -185,32 +187,36 @@ static const cln_strategy strategies[] = {
     {"panel", "each=12x32,depth=64,adjacent=8,unroll=6", .simd = true, .slowness = 1,
      .objection = panel_objection, .needs = panel_needs},
     {"dots", "lanes=1x4x16,each=1x2,slice=16,depth=32,unroll=1,buffers=1,bytes=2",
-     .wide_loads = true, .gates = true, .rounds = true, .primitive = CLN_DOT, .slowness = 1,
-     .objection = cln_dots_objection, .needs = cln_dots_needs},
+     .wide_loads = true, .gates = true, .norms = true, .rounds = true, .primitive = CLN_DOT,
+     .slowness = 1, .objection = cln_dots_objection, .needs = cln_dots_needs},
     {"crew", "lanes=4x8x2,each=2x2,depth=256,adjacent=4,unroll=1", .wide_loads = true,
-     .gates = true, .packer = &cln_pack, .rounds = true, .primitive = CLN_TILES,
+     .gates = true, .norms = true, .packer = &cln_pack, .rounds = true, .primitive = CLN_TILES,
      .helpers = {"feed", "pairs"}, .slice = 16, .slowness = 1, .objection = cln_crew_objection,
      .needs = cln_crew_needs},
     {"patch", "lanes=4x8x1,each=2x2,adjacent=4,bytes=1", BY_LEVELS,
      .objection = cln_patch_objection, .needs = cln_patch_needs},
     {"quilt", "lanes=8x8x1,each=2x2,depth=64,adjacent=8,buffers=1,bytes=1", BY_LEVELS,
-     .objection = cln_quilt_objection, .needs = cln_quilt_needs},
+     .norms = true, .objection = cln_quilt_objection, .needs = cln_quilt_needs},
 
     {"attend_split", "lanes=1x1x64,each=2x2,fill=2", CLN_ATTENTION,
      .objection = cln_split_objection, .needs = cln_split_needs, .write = cln_write_split},
     {"attend_tiled", "lanes=8x8x1,each=2x4,depth=16,unroll=2,fill=2", CLN_ATTENTION,
      .objection = cln_tiled_objection, .needs = cln_tiled_needs, .write = cln_write_tiled},
-    {"attend_crews", "lanes=2x1x32,fill=1", CLN_ATTENTION, .rounds = true, .primitive = CLN_TILES,
+    {"attend_staged", "lanes=2x1x32,each=1x32,fill=1", CLN_ATTENTION, .rounds = true,
+     .primitive = CLN_TILES, .objection = cln_staged_objection, .needs = cln_staged_needs,
+     .write = cln_write_staged},
+    {"attend_crews", "lanes=1x1x64,fill=1", CLN_ATTENTION, .rounds = true, .primitive = CLN_TILES,
      .objection = cln_crews_objection, .needs = cln_crews_needs, .write = cln_write_crews},
     {"attend_merge", "lanes=1x1x64,unroll=4", CLN_MERGING, IN_LINE(cln_lane_for_each),
      .write = cln_write_merge},
     {"heads", "lanes=1x1x64", CLN_HEADS, IN_LINE(cln_heads_needs), .write = cln_write_heads},
-    {"norm", "lanes=1x1x64,unroll=4", CLN_NORM, IN_LINE(cln_group_for_each),
-     .write = cln_write_norm},
-    {"softmax", "lanes=1x1x64", CLN_SOFTMAX, IN_LINE(cln_group_for_each)},
-    {"argsort", "lanes=1x1x64", CLN_SORTING, IN_LINE(cln_lane_for_each)},
-    {"routing", "lanes=1x1x64", CLN_ROUTING, IN_LINE(cln_group_for_each)},
-    {"map", "lanes=1x1x64,unroll=4", CLN_MAP, IN_LINE(cln_map_needs), .write = cln_write_map},
+    {"formula", "lanes=1x1x64,unroll=4", CLN_FORMULA, IN_LINE(cln_formula_needs),
+     .write = cln_write_formula},
+    {"softmax", "lanes=1x1x64,unroll=1", CLN_SOFTMAX, IN_LINE(cln_group_for_each)},
+    {"argsort", "lanes=1x1x64", CLN_SORTING, IN_LINE(cln_lane_for_each),
+     .write = cln_write_sorting},
+    {"choose", "lanes=1x1x64", CLN_CHOOSING, IN_LINE(cln_choose_needs), .write = cln_write_sorting},
+    {"group", "lanes=1x1x64", CLN_GROUPING, IN_LINE(cln_group_for_each)},
     {"copy", "lanes=1x1x64", CLN_COPY, IN_LINE(cln_lane_for_each), .write = cln_write_copy},
     {"join", "lanes=1x1x64", CLN_JOIN, IN_LINE(cln_lane_for_each)},
     {"convolve", "lanes=1x1x64", CLN_CONVOLUTION, IN_LINE(cln_lane_for_each)},
@@ -230,6 +236,23 @@ const char *clinear_strategy_at(size_t index)
     return strategy && strategy->does == CLN_PRODUCT ? strategy->name : NULL;
 }
 
+/* Without a packer, every lane must see the same rows of x, and meet the others at the end. */
+static bool can_norm(const cln_kernel *kernel)
+{
+    const cln_parameters *is = &kernel->is;
+    return kernel->strategy->norms && (kernel->strategy->packer ||
+                                       (is->m_lanes == 1 && is->k_lanes >= cln_max(is->m_each, 2)));
+}
+
+/* A packer reads x once. Other kernels do the norm again in every work-group, and one that spares
+ * its registers has them only for one row. */
+bool cln_gains_by_norming(const cln_kernel *kernel, const cln_job *job)
+{
+    bool spares_registers = !kernel->is.buffers || !kernel->is.unroll;
+    return can_norm(kernel) &&
+           (kernel->strategy->packer || job->m <= (spares_registers ? 1 : CLN_MOST_NORMED_ROWS));
+}
+
 const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
                                  const cln_profile *profile)
 {
@@ -238,6 +261,8 @@ const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
     if ((!kernel->is.unroll && kernel->strategy->objection != team_objection) ||
         (!kernel->is.buffers && kernel->strategy->objection == tile_objection))
         return cln_unsound;
+    if (job->normed && !can_norm(kernel))
+        return "it cannot norm x";
     if (cln_rounds(kernel) && !job->numerics->may_round)
         return "it rounds, which only rounded numerics allow";
     const char *objection = kernel->strategy->objection(kernel, job);
@@ -249,7 +274,7 @@ const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
     uint64_t on_one_stack = profile->class & CLN_ANY_CPU ? cln_lanes(kernel) : 1;
     if (needs.private_bytes * on_one_stack > profile->private_bytes)
         return "it needs more private memory than suits this device";
-    if (needs.local_bytes > profile->local_bytes)
+    if (needs.local_bytes >= profile->local_bytes) /* a driver may add a few bytes of its own */
         return "it needs more local memory than the device has";
     if (needs.loop_turns > profile->loop_turns)
         return "its loops would run longer than this driver allows";

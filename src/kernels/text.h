@@ -14,7 +14,7 @@ struct cln_text {
     cln_source source;
     const char *parts[CLN_MOST_PARTS];
     char title[2 * CLN_KERNEL_NAME_SIZE];
-    char printed[4096];
+    char printed[6144];
     size_t printed_size;
     bool is_printing, has_files;
 };

@@ -18,6 +18,7 @@ struct clinear_context {
     cln_profile profile;
     char *paces_folder; /* owned; NULL for none */
     cln_programs programs;
+    cln_wish **wishes; /* for new plans; only a context's sole user may set it */
     cln_submission submission;
     cln_preferences preferences;
     _Alignas(8) _Atomic uint64_t loaded_bytes; /* of weights */

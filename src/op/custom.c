@@ -41,7 +41,7 @@ static clinear_status add_launch(clinear_plan *plan, const clinear_custom_desc *
                                .group_size = desc->group_size,
                                .buffer_count = (cl_uint)desc->buffer_count,
                                .values_size = desc->value_size};
-    cln_arguments arguments = {.values = desc->value, .work = desc->work};
+    cln_arguments arguments = {.values = desc->value};
     for (size_t i = 0; i < desc->buffer_count; i++)
         arguments.buffers[i] = desc->buffers[i];
     const size_t groups[3] = {desc->groups[0], desc->groups[1] ? desc->groups[1] : 1,

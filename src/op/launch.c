@@ -72,6 +72,7 @@ cln_job cln_job_of(const cln_problem *problem, const cln_box *box)
         .numerics = problem->numerics,
         .x_transposed = problem->operands[CLN_X].value_axis != CLN_K,
         .w_transposed = problem->operands[CLN_W].value_axis != CLN_K,
+        .normed = cln_has(problem, CLN_NORM),
         .branches = problem->branches,
         .scratch_bytes = problem->scratch_bytes,
     };
@@ -121,9 +122,12 @@ static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
         .y_type = desc->y.type,
         .activation = desc->activation,
         .expression = desc->expression,
+        .ending = problem->fused.ending,
+        .sides = {problem->fused.sides[0], problem->fused.sides[1]},
         .epilogue = problem->alpha != 1 || desc->beta != 0 || desc->activation ||
-                    desc->expression || problem->gated || cln_has(problem, CLN_BIAS) ||
-                    cln_has(problem, CLN_RESIDUAL) || traits.continues_sums,
+                    desc->expression || problem->fused.ending || problem->gated ||
+                    cln_has(problem, CLN_BIAS) || cln_has(problem, CLN_RESIDUAL) ||
+                    traits.continues_sums,
         /* Only a matvec is short enough to deserve a program without these. */
         .controlled = desc->batch > 1 || desc->condition || desc->experts || cln_tile_m(kernel) > 1,
         .picks_rows = desc->rows != NULL,
@@ -135,16 +139,20 @@ static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
 
 /* ---- What is passed to each launch ----------------------------------------------------------- */
 
+static uint64_t stride_along(const cln_operand *operand, cln_axis axis)
+{
+    return axis == CLN_ONE ? 0 : operand->stride[axis];
+}
+
 static cln_view view_of(const cln_problem *problem, const site *sites, cln_role role)
 {
     const cln_operand *operand = &problem->operands[role];
     if (!sites[role].piece)
         return (cln_view){{0, 0}, {0, 0}, 0, 0};
-    bool stacked = operand->stack_axis != CLN_ONE;
     return (cln_view){cln_halves(sites[role].begin),
-                      cln_halves(stacked ? operand->stride[operand->stack_axis] : 0),
-                      (uint32_t)operand->stride[operand->row_axis],
-                      (uint32_t)operand->stride[operand->column_axis]};
+                      cln_halves(stride_along(operand, operand->stack_axis)),
+                      (uint32_t)stride_along(operand, operand->row_axis),
+                      (uint32_t)stride_along(operand, operand->column_axis)};
 }
 
 static cln_range range_of(const cln_box *box, cln_axis axis)
@@ -157,6 +165,8 @@ static uint32_t flags_of(const cln_problem *problem, const cln_box *box)
     return (box->end[CLN_K] == problem->whole.end[CLN_K] ? CLN_ENDS_SUM : 0U) |
            (cln_has(problem, CLN_BIAS) ? CLN_HAS_BIAS : 0U) |
            (cln_has(problem, CLN_RESIDUAL) ? CLN_HAS_RESIDUAL : 0U) |
+           (problem->fused.sides[0] == CLN_Y_ITSELF ? CLN_SIDE_IS_Y : 0U) |
+           (problem->fused.sides[1] == CLN_Y_ITSELF ? CLN_SIDE_IS_Y << 1 : 0U) |
            (cln_has(problem, CLN_CONDITION) ? CLN_HAS_CONDITION : 0U) |
            (cln_has(problem, CLN_EXPERTS) ? CLN_HAS_EXPERTS : 0U);
 }
@@ -186,6 +196,8 @@ static cln_launch launch_of(const cln_problem *problem, const cln_box *box, cons
         .residual_type = problem->desc.residual.type,
         .alpha = problem->alpha,
         .beta = box->begin[CLN_K] > 0 ? 1 : problem->desc.beta,
+        .epsilon = problem->fused.epsilon,
+        .norm_offset = cln_halves(sites[CLN_NORM].begin),
         .condition_offset = cln_halves(sites[CLN_CONDITION].begin),
         .experts_offset = cln_halves(sites[CLN_EXPERTS].begin),
         .scratch_offset = cln_halves(sites[CLN_SCRATCH].begin),
@@ -225,6 +237,8 @@ static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch la
             arguments.buffers[CLN_SCRATCH] = plan->scratch;
         CLN_TRY(cln_packing_add(commands, plan->context->profile.group_size, &variant, &launch,
                                 arguments.buffers, &plan->packed, error));
+    } else {
+        plan->packed = (cln_packing){0}; /* its y may be the x that was packed */
     }
     CLN_TRY(cln_codebook_buffer(plan->context, variant.job.format->book,
                                 &arguments.buffers[CLN_CODEBOOK], error));
@@ -252,6 +266,8 @@ clinear_status cln_launch_add(clinear_plan *plan, const cln_problem *problem, co
     for (cln_role role = 0; role < CLN_ROLES; role++)
         sites[role] = site_of(&problem->operands[role], box);
     cln_launch launch = launch_of(problem, box, sites);
+    if (problem->fused.ending)
+        cln_list_parameters(problem->fused.ending, launch.parameters);
     cln_variant variant =
         variant_of(problem, box, kernel, cln_common_traits(shared, cln_traits_of(problem, box)));
     variant.stages_book = cln_stages_book(kernel, &variant.job, &plan->context->profile);

@@ -15,6 +15,7 @@ static cln_packing packing_of(const cln_variant *product, const cln_launch *laun
 {
     return (cln_packing){
         .buffers = {[CLN_X] = buffers[CLN_X],
+                    [CLN_NORM] = buffers[CLN_NORM],
                     [CLN_CONDITION] = buffers[CLN_CONDITION],
                     [CLN_EXPERTS] = buffers[CLN_EXPERTS],
                     [CLN_ROWS] = buffers[CLN_ROWS],
@@ -26,6 +27,8 @@ static cln_packing packing_of(const cln_variant *product, const cln_launch *laun
                    .rows = launch->rows,
                    .experts = launch->experts,
                    .x_rows = launch->x_rows,
+                   .epsilon = launch->epsilon,
+                   .norm_offset = launch->norm_offset,
                    .condition_offset = launch->condition_offset,
                    .experts_offset = launch->experts_offset,
                    .scratch_offset = launch->scratch_offset},
@@ -39,7 +42,7 @@ static cln_packing packing_of(const cln_variant *product, const cln_launch *laun
 
 static bool are_alike(const cln_packing *a, const cln_packing *b)
 {
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): its floats are zeros */
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal bits are what matters */
     return memcmp(&a->launch, &b->launch, sizeof a->launch) == 0 &&
            memcmp((const void *)a->buffers, (const void *)b->buffers, sizeof a->buffers) == 0 &&
            a->batch == b->batch && a->x_type == b->x_type && a->packer == b->packer &&

@@ -18,7 +18,8 @@ clinear_status cln_plan_begin(clinear_context *context, const void *desc, clinea
     if (!(*plan = calloc(1, sizeof **plan)))
         return CLN_NO_MEMORY(error);
     (*plan)->context = context;
-    (*plan)->commands = (cln_commands){&context->programs, .submission = &context->submission};
+    (*plan)->commands =
+        (cln_commands){&context->programs, &context->submission, .wishes = context->wishes};
     return CLINEAR_OK;
 }
 
@@ -40,14 +41,16 @@ clinear_status cln_plan_end(clinear_plan **plan, clinear_status status)
 }
 
 static clinear_status create(clinear_context *context, const clinear_plan_desc *desc,
-                             cln_names names, clinear_plan **plan, clinear_error *error)
+                             const cln_fused *fused, cln_names names, clinear_plan **plan,
+                             clinear_error *error)
 {
     CLN_TRY(cln_plan_begin(context, desc, plan, error));
 
     /* A kernel that is passed over leaves a message, which is not the caller's business. */
     clinear_error cause;
     cln_problem problem;
-    clinear_status status = cln_problem_read(&context->device, desc, names, &problem, &cause);
+    clinear_status status =
+        cln_problem_read(&context->device, desc, fused, names, &problem, &cause);
     if (status == CLINEAR_OK)
         status = cln_plan_fill(*plan, &problem, &cause);
     cln_problem_free(&problem);
@@ -59,7 +62,13 @@ static clinear_status create(clinear_context *context, const clinear_plan_desc *
 clinear_status clinear_plan_create(clinear_context *context, const clinear_plan_desc *desc,
                                    clinear_plan **plan, clinear_error *error)
 {
-    return create(context, desc, CLN_USUAL_NAMES, plan, error);
+    return create(context, desc, NULL, CLN_USUAL_NAMES, plan, error);
+}
+
+clinear_status cln_plan_fused(clinear_context *context, const clinear_plan_desc *desc,
+                              const cln_fused *fused, clinear_plan **plan, clinear_error *error)
+{
+    return create(context, desc, fused, CLN_USUAL_NAMES, plan, error);
 }
 
 void clinear_plan_free(clinear_plan *plan)
@@ -94,7 +103,7 @@ clinear_status cln_run_once(clinear_context *context, const clinear_plan_desc *d
                             clinear_error *error)
 {
     clinear_plan *plan;
-    CLN_TRY(create(context, desc, names, &plan, error));
+    CLN_TRY(create(context, desc, NULL, names, &plan, error));
     clinear_status status = clinear_plan_enqueue(plan, queue, 0, NULL, event, error);
     release(plan);
     return status;

@@ -17,6 +17,9 @@ clinear_status cln_run_once(clinear_context *context, const clinear_plan_desc *d
                             cln_names names, cl_command_queue queue, cl_event *event,
                             clinear_error *error);
 
+clinear_status cln_plan_fused(clinear_context *context, const clinear_plan_desc *desc,
+                              const cln_fused *fused, clinear_plan **plan, clinear_error *error);
+
 /* A plan of one launch, whose grid is a line of `groups`. */
 clinear_status cln_plan_launch(clinear_context *context, const cln_source *source,
                                const cln_arguments *arguments, size_t groups, clinear_plan **plan,

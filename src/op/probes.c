@@ -36,13 +36,43 @@ static clinear_status run(clinear_context *context, const cln_source *source, cl
     return status == CLINEAR_BUILD_FAILED ? CLINEAR_OK : status;
 }
 
+static bool is_candidate(const clinear_context *context, const cln_branch *branch)
+{
+    return context->device.properties.abilities & branch->ability &&
+           (!cln_is_collective(branch->primitive) ||
+            context->profile.group_size >= CLN_PROBE_LANES);
+}
+
 /* Tiles have two kinds of pair. */
+static int probe_count(const cln_branch *branch)
+{
+    return branch->primitive == CLN_TILES ? 2 : 1;
+}
+
+/* The first candidate for each primitive is probed in any case. */
+static void build_side_by_side(clinear_context *context)
+{
+    cln_wish *wishes = NULL;
+    bool is_met[CLN_PRIMITIVES] = {false};
+    const cln_branch *branch;
+    for (size_t i = 0; (branch = cln_branch_at(i)); i++) {
+        if (is_met[branch->primitive] || !is_candidate(context, branch))
+            continue;
+        is_met[branch->primitive] = true;
+        for (int bfloats = 0; bfloats < probe_count(branch); bfloats++) {
+            cln_text text;
+            cln_write_probe(branch, bfloats, &text);
+            cln_programs_put_off(&context->programs, &text.source, &wishes);
+        }
+    }
+    cln_programs_grant(&context->programs, wishes);
+}
+
 static clinear_status probe(clinear_context *context, const cln_branch *branch, cl_mem counts,
                             bool *agrees, clinear_error *error)
 {
-    bool by_crew = branch->primitive == CLN_TILES;
-    *agrees = !by_crew || context->profile.group_size >= CLN_PROBE_LANES;
-    for (int bfloats = 0; bfloats <= by_crew && *agrees; bfloats++) {
+    *agrees = true;
+    for (int bfloats = 0; bfloats < probe_count(branch) && *agrees; bfloats++) {
         cln_text text;
         cln_write_probe(branch, bfloats, &text);
         CLN_TRY(run(context, &text.source, counts, agrees, error));
@@ -63,12 +93,12 @@ static clinear_status probe_all(clinear_context *context, clinear_error *error)
     cl_mem counts;
     CLN_TRY(cln_buffer_create(&context->device, CL_MEM_READ_WRITE,
                               CLN_PROBE_LANES * sizeof(cl_uint), NULL, &counts, error));
+    build_side_by_side(context);
     clinear_status status = CLINEAR_OK;
     const cln_branch *branch;
     for (size_t i = 0; status == CLINEAR_OK && (branch = cln_branch_at(i)); i++) {
         bool agrees = false;
-        if (!context->branches.of[branch->primitive] &&
-            context->device.properties.abilities & branch->ability)
+        if (!context->branches.of[branch->primitive] && is_candidate(context, branch))
             status = probe(context, branch, counts, &agrees, error);
         if (status == CLINEAR_OK && agrees && !is_too_slow(context, branch))
             context->branches.of[branch->primitive] = branch;

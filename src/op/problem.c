@@ -65,6 +65,22 @@ static clinear_status check_options(const cln_device *device, const clinear_plan
     return desc->kernel ? cln_kernel_parse(desc->kernel, &kernel, error) : CLINEAR_OK;
 }
 
+static cln_outline outline_of_side(const cln_problem *problem, size_t side, const cln_outline *y)
+{
+    const char *name = side ? "residual" : "bias";
+    cln_spread usual = side ? CLN_LIKE_Y : CLN_ONE_ROW;
+    switch (problem->fused.ending ? problem->fused.sides[side] : usual) {
+    case CLN_ROW_FOR_EACH_EXPERT:
+        return (cln_outline){name, CLN_EXPERT, CLN_ONE, CLN_N};
+    case CLN_ONE_COLUMN:
+        return (cln_outline){name, y->stack_axis, y->row_axis, CLN_ONE};
+    case CLN_LIKE_Y:
+        return (cln_outline){name, y->stack_axis, y->row_axis, CLN_N};
+    default:
+        return (cln_outline){name, CLN_BATCH, CLN_ONE, CLN_N};
+    }
+}
+
 static clinear_status read_operands(const cln_device *device, cln_problem *problem, cln_names names,
                                     clinear_error *error)
 {
@@ -80,6 +96,7 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
     const cln_axis stack = desc->rows ? CLN_ONE : CLN_BATCH,
                    w_stack = desc->experts ? CLN_EXPERT : CLN_BATCH;
     const cln_axis x_row = desc->rows ? CLN_X_ROW : CLN_M, y_row = desc->rows ? CLN_Y_ROW : CLN_M;
+    const cln_outline y = {names.y, stack, y_row, CLN_N};
     const struct {
         cln_outline outline;
         const clinear_operand *given;
@@ -87,12 +104,10 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
     } roles[CLN_ROLES] = {
         [CLN_X] = {{names.x, stack, x_row, CLN_K}, &desc->x, sums},
         [CLN_W] = {{names.w, w_stack, CLN_N, CLN_K}, &desc->w, sums},
-        [CLN_Y] = {{names.y, stack, y_row, CLN_N}, &desc->y, writes},
-        [CLN_BIAS] = {{"bias", CLN_BATCH, CLN_ONE, CLN_N},
-                      &desc->bias,
+        [CLN_Y] = {y, &desc->y, writes},
+        [CLN_BIAS] = {outline_of_side(problem, 0, &y), &desc->bias,
                       writes && is_given(&desc->bias)},
-        [CLN_RESIDUAL] = {{"residual", stack, y_row, CLN_N},
-                          &desc->residual,
+        [CLN_RESIDUAL] = {outline_of_side(problem, 1, &y), &desc->residual,
                           writes && is_given(&desc->residual)},
         [CLN_CONDITION] = {{"condition", CLN_BATCH, CLN_ONE, CLN_ONE},
                            &condition,
@@ -103,6 +118,9 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
         [CLN_GATE] = {{"gate", w_stack, CLN_N, CLN_K},
                       problem->gated ? &desc->gate : &desc->w,
                       sums && problem->gated},
+        [CLN_NORM] = {{"norm", CLN_ONE, CLN_ONE, CLN_K},
+                      &problem->fused.norm,
+                      sums && is_given(&problem->fused.norm)},
         [CLN_ROWS] = {{"rows", CLN_BATCH, CLN_M, CLN_TWO}, &rows, writes && desc->rows},
         [CLN_SCRATCH] = {{"scratch", CLN_ONE, CLN_ONE, CLN_SPARE},
                          &scratch,
@@ -139,9 +157,10 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
 }
 
 clinear_status cln_problem_read(const cln_device *device, const clinear_plan_desc *desc,
-                                cln_names names, cln_problem *problem, clinear_error *error)
+                                const cln_fused *fused, cln_names names, cln_problem *problem,
+                                clinear_error *error)
 {
-    *problem = (cln_problem){0};
+    *problem = (cln_problem){.fused = fused ? *fused : (cln_fused){0}};
     clinear_plan_desc *own = &problem->desc;
     CLN_TRY(cln_read_descriptor(own, sizeof *own, desc,
                                 CLN_SIZE_THROUGH(clinear_plan_desc, experts_offset), error));

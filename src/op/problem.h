@@ -4,8 +4,7 @@
 
 #include "device/device.h"
 #include "format/format.h"
-#include "kernels/numerics.h"
-#include "kernels/primitives.h"
+#include "kernels/formula.h"
 
 /* The work is a box with these sides. Each operand spans three; vectors, pairs and single words
  * make up the number with CLN_ONE and CLN_TWO, which have those lengths. The device itself picks
@@ -60,6 +59,7 @@ typedef enum cln_role {
     CLN_BIAS,
     CLN_RESIDUAL,
     CLN_GATE,
+    CLN_NORM, /* its weights */
     CLN_CONDITION,
     CLN_EXPERTS,
     CLN_ROWS,
@@ -67,8 +67,29 @@ typedef enum cln_role {
     CLN_ROLES
 } cln_role;
 
+/* How one of an ending's sides lies along y. */
+typedef enum cln_spread {
+    CLN_UNUSED,
+    CLN_ONE_ROW,
+    CLN_ROW_FOR_EACH_EXPERT,
+    CLN_ONE_COLUMN,
+    CLN_LIKE_Y,
+    CLN_Y_ITSELF
+} cln_spread;
+
+/* What a graph may fuse into a product, beyond what a description can say. No sum may be cut. */
+typedef struct cln_fused {
+    /* NULL, or what takes the place of the epilogue. Its sides are the bias and the residual. */
+    const cln_formula *ending;
+    cln_spread sides[CLN_SIDES];
+    /* With these weights, x goes through an RMS norm. They are aligned to 16 bytes, and k to 32. */
+    clinear_operand norm;
+    float epsilon;
+} cln_fused;
+
 typedef struct cln_problem {
     clinear_plan_desc desc;
+    cln_fused fused;
     const cln_numerics *numerics;
     cln_branches branches;  /* the planner finds them, if the numerics may round */
     uint64_t scratch_bytes; /* the caller's, or the most that the plan may allocate */
@@ -85,9 +106,10 @@ typedef struct cln_names {
 
 #define CLN_USUAL_NAMES ((cln_names){"x", "w", "y"})
 
-/* Free the problem even if this fails. */
+/* `fused` may be NULL. Free the problem even if this fails. */
 clinear_status cln_problem_read(const cln_device *device, const clinear_plan_desc *desc,
-                                cln_names names, cln_problem *problem, clinear_error *error);
+                                const cln_fused *fused, cln_names names, cln_problem *problem,
+                                clinear_error *error);
 void cln_problem_free(cln_problem *problem);
 
 static inline bool cln_has(const cln_problem *problem, cln_role role)

@@ -18,6 +18,13 @@ static cl_uint buffer_count(const cln_variant *variant)
                                        : CLN_CONDITION;
 }
 
+/* A bit for each side that has a row for each expert. */
+static unsigned sides_by_expert(const cln_variant *variant)
+{
+    return (variant->sides[0] == CLN_ROW_FOR_EACH_EXPERT ? 1U : 0U) |
+           (variant->sides[1] == CLN_ROW_FOR_EACH_EXPERT ? 2U : 0U);
+}
+
 static void define_variant(cln_text *text, const cln_variant *variant)
 {
     const cln_kernel *kernel = &variant->kernel;
@@ -50,6 +57,10 @@ static void define_variant(cln_text *text, const cln_variant *variant)
         {"IN_ORDER", job->numerics->in_order},
         {"F64_SUMS", job->numerics->f64_sums},
         {"EPILOGUE", variant->epilogue},
+        {"SIDES",
+         variant->ending ? (uint64_t)variant->ending->input_count - CLN_FIRST_SIDE : CLN_SIDES},
+        {"SIDES_BY_EXPERT", sides_by_expert(variant)},
+        {"NORMED", job->normed},
         {"GATED", variant->gated},
         {"PICKS_ROWS", variant->picks_rows},
         {"CONTROLLED", variant->controlled},
@@ -59,6 +70,8 @@ static void define_variant(cln_text *text, const cln_variant *variant)
     cln_text_define_parameters(text, &kernel->is);
     for (size_t i = 0; i < CLN_COUNT(constants); i++)
         cln_text_define(text, constants[i].name, constants[i].value);
+    if (variant->ending)
+        cln_write_ending(variant->ending, text);
     /* Widening is exact, and on a GPU always pays. */
     const cln_branches exact = {.of[CLN_WIDENING] =
                                     kernel->strategy->simd ? NULL : job->branches.of[CLN_WIDENING]};
@@ -91,6 +104,7 @@ void cln_write_product(const cln_variant *variant, cln_text *text)
     } files[] = {
         {"primitive", "halves", true},
         {"primitive", "lookup", true},
+        {"primitive", "sums", variant->job.normed && rounds},
         {"primitive", clinear_primitive_at(cln_primitive_of(&variant->kernel)), rounds},
         {"decode", "words", true},
         {"decode", "quants", quantized},
@@ -125,7 +139,7 @@ static void define_branch(cln_text *text, const cln_branch *branch)
 void cln_write_probe(const cln_branch *branch, bool bfloats, cln_text *text)
 {
     const char *primitive = clinear_primitive_at(branch->primitive);
-    cln_text_begin(text, "probe", branch->primitive == CLN_TILES ? CLN_PROBE_LANES : 1,
+    cln_text_begin(text, "probe", cln_is_collective(branch->primitive) ? CLN_PROBE_LANES : 1,
                    "probe of %s's %s", branch->name, primitive);
     text->source.buffer_count = 1;
     text->source.values_size = sizeof(cl_uint);

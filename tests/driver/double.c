@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -181,12 +182,34 @@ cl_int clReleaseMemObject(cl_mem buffer)
 
 /* ---- Programs -------------------------------------------------------------------------------- */
 
-static bool last_is_sabotaged;
+/* Several may be made before the first is built. */
+static cl_program sabotaged[1 << 10];
+
+static cl_program *find_sabotaged(cl_program program)
+{
+    for (size_t i = 0; i < sizeof sabotaged / sizeof(cl_program); i++)
+        if (sabotaged[i] == program)
+            return &sabotaged[i];
+    return NULL;
+}
+
+/* A new program may have the address of an old one. */
+static cl_program marked(cl_program program, bool is_sabotaged)
+{
+    cl_program *entry = find_sabotaged(program);
+    if (entry)
+        *entry = NULL;
+    if (is_sabotaged && (entry = find_sabotaged(NULL)))
+        *entry = program;
+    return counted(program);
+}
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
                       const char *options, void (*notify)(cl_program, void *), void *data)
 {
-    if (driver.sabotage_code && last_is_sabotaged)
+    size_t none = 0;
+    atomic_compare_exchange_strong(&driver.sources_at_first_build, &none, driver.sources);
+    if (driver.sabotage_code && find_sabotaged(program))
         return driver.sabotage_code;
     return fails() ? fault() : REAL(clBuildProgram)(program, count, devices, options, notify, data);
 }
@@ -200,13 +223,13 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
     if (count > MAX_PARTS)
         abort();
     driver.sources++;
-    last_is_sabotaged = false;
+    bool is_sabotaged = false;
     for (cl_uint i = 0; driver.sabotaged && i < count && !strstr(parts[i], "#line 1 \"cl/"); i++)
-        last_is_sabotaged |= strstr(parts[i], driver.sabotaged) != NULL;
+        is_sabotaged |= strstr(parts[i], driver.sabotaged) != NULL;
     char *copies[MAX_PARTS] = {0};
     for (cl_uint i = 0; i < count; i++) {
         copies[i] = strdup(parts[i]);
-        char *found = last_is_sabotaged && driver.find ? strstr(copies[i], driver.find) : NULL;
+        char *found = is_sabotaged && driver.find ? strstr(copies[i], driver.find) : NULL;
         for (size_t c = 0; found && driver.find[c]; c++)
             found[c] = driver.replacement[c];
         if (found && driver.signal_on_sabotage)
@@ -218,7 +241,7 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
         REAL(clCreateProgramWithSource)(context, count, (const char **)copies, lengths, code);
     for (cl_uint i = 0; i < count; i++)
         free(copies[i]);
-    return counted(program);
+    return marked(program, is_sabotaged);
 }
 
 cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl_device_id *devices,
@@ -226,12 +249,12 @@ cl_program clCreateProgramWithBinary(cl_context context, cl_uint count, const cl
                                      cl_int *states, cl_int *code)
 {
     driver.binaries++;
-    last_is_sabotaged = false;
     if (driver.signal_on_binary)
         raise(driver.signal_on_binary);
     return fails() ? refuse(fault(), code)
-                   : counted(REAL(clCreateProgramWithBinary)(context, count, devices, sizes,
-                                                             binaries, states, code));
+                   : marked(REAL(clCreateProgramWithBinary)(context, count, devices, sizes,
+                                                            binaries, states, code),
+                            false);
 }
 
 static cl_kernel kernels[1 << 16]; /* those alive, the newest last */

@@ -43,6 +43,7 @@ typedef struct driver_double {
     size_t kernels_passed; /* newer ones still alive, added up over all releases of kernels */
     long objects;          /* made or retained, less released */
     long buffers;          /* among those */
+    _Atomic size_t sources_at_first_build;
 } driver_double;
 
 extern driver_double driver;

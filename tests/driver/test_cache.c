@@ -134,7 +134,7 @@ static int process_with(int signal_number, uint32_t flags)
     signal(signal_number, SIG_DFL);
     driver = (driver_double){.type = CL_DEVICE_TYPE_CPU, .signal_on_sabotage = signal_number};
     driver.sabotaged = driver.find = driver.replacement =
-        "Q8_0 stream:each=1x64,depth=16384,unroll=1";
+        "Q8_0 stream:each=1x64,depth=16384,unroll=2";
     clinear_options options = here;
     options.flags = flags;
     if (open_and_apply_layer(&options, NULL, NULL) != CLINEAR_OK)

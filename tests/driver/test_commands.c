@@ -55,7 +55,7 @@ END_TEST
 START_TEST(check_counts_a_default_kernel_that_gave_way)
 {
     driver.type = CL_DEVICE_TYPE_CPU;
-    driver.sabotaged = "depth=16384,unroll=1,rounds=0";
+    driver.sabotaged = "depth=16384,unroll=2,rounds=0";
     driver.find = "compute(&p", driver.replacement = "unknown(&p";
     ASSERT_OK(cli_check(&q4_0, &error));
     assert_holds("out", "not built Q4_0 fast 1x133x4608");
@@ -121,10 +121,10 @@ START_TEST(tune_tries_the_default_again)
     prefer_a_slow_kernel(q4_0.shapes);
     driver.type = CL_DEVICE_TYPE_CPU;
     driver.sabotaged = driver.find = driver.replacement =
-        "Q4_0 stream:each=1x64,depth=16384,unroll=1";
+        "Q4_0 stream:each=1x64,depth=16384,unroll=2";
     driver.signal_on_sabotage = SIGINT;
     ASSERT_FAILS(cli_tune(&q4_0, &error), CLINEAR_INVALID_ARGUMENT, "interrupted");
-    assert_holds("out", "faster with stream:each=1x64,depth=16384,unroll=1");
+    assert_holds("out", "faster with stream:each=1x64,depth=16384,unroll=2");
 }
 END_TEST
 
@@ -145,7 +145,7 @@ START_TEST(tune_gives_up_on_a_kernel_that_never_ends)
     }
     int status;
     ck_assert(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 1);
-    assert_holds("err", "stream:each=2x64,depth=16384,unroll=1,rounds=0 has not ended after");
+    assert_holds("err", "stream:each=2x64,depth=16384,unroll=2,rounds=0 has not ended after");
 }
 END_TEST
 

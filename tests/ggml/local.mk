@@ -26,6 +26,7 @@ ggml_tests = \
 	tests/ggml/test_fusions \
 	tests/ggml/test_fuzzed \
 	tests/ggml/test_graphs \
+	tests/ggml/test_hazards \
 	tests/ggml/test_loading
 plugin_tests += tests/ggml/test_operations.sh $(ggml_tests) tests/ggml/test_hosts.sh
 check_PROGRAMS += $(ggml_tests)
@@ -39,6 +40,7 @@ check_LTLIBRARIES += tests/ggml/librig.la
 tests_ggml_librig_la_SOURCES = \
 	tests/ggml/graphs.c tests/ggml/graphs.h \
 	tests/ggml/motifs.c tests/ggml/motifs.h \
+	tests/ggml/random_graph.c tests/ggml/random_graph.h \
 	tests/ggml/rig.c tests/ggml/rig.h
 tests_ggml_librig_la_CPPFLAGS = $(ggml_cppflags)
 
@@ -57,6 +59,9 @@ tests_ggml_test_fuzzed_LDFLAGS = $(doubled_ldflags)
 tests_ggml_test_graphs_CPPFLAGS = $(ggml_cppflags)
 tests_ggml_test_graphs_LDADD = $(ggml_ldadd)
 tests_ggml_test_graphs_LDFLAGS = $(doubled_ldflags)
+tests_ggml_test_hazards_CPPFLAGS = $(ggml_cppflags)
+tests_ggml_test_hazards_LDADD = $(ggml_ldadd)
+tests_ggml_test_hazards_LDFLAGS = $(doubled_ldflags)
 tests_ggml_test_loading_CPPFLAGS = $(ggml_cppflags)
 tests_ggml_test_loading_LDADD = $(ggml_ldadd)
 tests_ggml_test_loading_LDFLAGS = $(doubled_ldflags)
@@ -65,6 +70,7 @@ $(tests_ggml_librig_la_OBJECTS) $(tests_ggml_test_attention_OBJECTS) \
 	$(tests_ggml_test_fusions_OBJECTS) \
 	$(tests_ggml_test_fuzzed_OBJECTS) \
 	$(tests_ggml_test_graphs_OBJECTS) \
+	$(tests_ggml_test_hazards_OBJECTS) \
 	$(tests_ggml_test_loading_OBJECTS): Makefile
 
 # All of ggml's and llama.cpp's own suites, of which `make check` runs samples.

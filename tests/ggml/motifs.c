@@ -53,26 +53,6 @@ static void write_gate(test_graph *graph, int variant)
                                                            : GGML_GLU_OP_SWIGLU));
 }
 
-enum { OTHER_IDS = 1, ROUTED_GATES };
-
-static void write_routed_gate(test_graph *graph, int variant)
-{
-    struct ggml_context *nodes = graph->nodes;
-    tensor *x = ggml_reshape_3d(nodes, lasting_input(graph, WIDTH, TOKENS), WIDTH, 1, TOKENS),
-           *ids = NULL, *pair[2];
-    for (int i = 0; i < 2; i++) {
-        if (!ids ||
-            variant == OTHER_IDS) { /* the start of a table, so that a result can lie on it */
-            tensor *table = indices(graph, (int64_t)4 * WIDTH, TOKENS, EXPERTS);
-            ids = ggml_view_2d(nodes, table, 2, TOKENS, table->nb[1], 0);
-        }
-        tensor *stack = add_source(
-            graph, ggml_new_tensor_3d(graph->weights, GGML_TYPE_F32, WIDTH, WIDTH, EXPERTS));
-        pair[i] = ggml_mul_mat_id(nodes, stack, x, ids);
-    }
-    add_result(graph, ggml_swiglu_split(nodes, pair[0], pair[1]));
-}
-
 /* The second operand of an addition or a product with rows of WIDTH: one row, or near misses. */
 enum { SCALAR = 1, HALF_A_ROW, SOME_ROWS, ALL_ROWS, MORE_ROWS, IN_F16, STRIDED, OPERANDS };
 
@@ -141,6 +121,145 @@ static void write_gated_norm(test_graph *graph, int variant)
                ggml_mul(nodes, norm, variant == OTHER_FACTOR ? floats(graph, WIDTH, HEADS) : gate));
     if (variant == OTHER_FACTOR)
         add_result(graph, ggml_neg(nodes, gate));
+}
+
+enum {
+    NORM_OF_HALVES = 1,
+    WEIGHTS_FOR_EACH_TOKEN,
+    ADDED_WEIGHTS,
+    UNALIGNED_WEIGHTS,
+    SEVERAL_NORMED_TOKENS,
+    NORMED_PRODUCTS
+};
+
+static void write_normed_product(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    int64_t tokens = variant ? TOKENS : 1; /* for more, some kernels lack the registers */
+    tensor *x = lasting_input(graph, WIDTH, tokens);
+    tensor *weights = variant == UNALIGNED_WEIGHTS
+                          ? ggml_view_1d(nodes, floats(graph, WIDTH + 1, 1), WIDTH, sizeof(float))
+                          : floats(graph, WIDTH, variant == WEIGHTS_FOR_EACH_TOKEN ? tokens : 1);
+    if (variant == NORM_OF_HALVES)
+        x = ggml_reshape_3d(nodes, x, WIDTH / 2, 2, tokens);
+    x = (variant == ADDED_WEIGHTS ? ggml_add : ggml_mul)(
+        nodes, ggml_reshape_2d(nodes, normed(graph, x), WIDTH, tokens), weights);
+    add_result(graph, ggml_silu(nodes, times_weights(graph, x, WIDTH)));
+    add_result(graph, ggml_neg(nodes, times_weights(graph, x, HEAD)));
+}
+
+enum { SUM_OF_HALVES = 1, SUM_OF_ALL_ROWS, THROUGH_F16, TRANSPOSED, FORMULAS };
+
+/* Three sums along a square's rows, a result that is needed on the way, and work on a column. */
+static void write_formula(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    tensor *x =
+        ggml_add(nodes, normed(graph, lasting_input(graph, HEAD, HEAD)), floats(graph, HEAD, HEAD));
+    tensor *squares = ggml_sqr(nodes, x);
+    if (variant == THROUGH_F16) /* in which they are subnormal */
+        squares =
+            ggml_cast(nodes, ggml_cast(nodes, ggml_scale(nodes, squares, 1e-7F), GGML_TYPE_F16),
+                      GGML_TYPE_F32);
+    if (variant == SUM_OF_HALVES || variant == SUM_OF_ALL_ROWS)
+        squares = variant == SUM_OF_HALVES
+                      ? ggml_view_2d(nodes, squares, HEAD / 2, HEAD, squares->nb[1], 0)
+                      : ggml_reshape_1d(nodes, squares, (int64_t)HEAD * HEAD);
+    tensor *sums = ggml_scale_bias(nodes, ggml_sum_rows(nodes, squares),
+                                   variant == THROUGH_F16 ? 1e7F : 0.1F, 1);
+    if (variant == TRANSPOSED)
+        sums = ggml_reshape_2d(nodes, sums, HEAD, 1);
+    add_result(graph, ggml_l2_norm(nodes, ggml_add(nodes, x, sums), 1e-6F));
+    add_result(graph, ggml_reshape(nodes, x, x));
+}
+
+/* ---- Experts --------------------------------------------------------------------------------- */
+
+enum { PICKS = 2 };
+
+static tensor *best_of(test_graph *graph, tensor *scores)
+{
+    return ggml_argsort_top_k(graph->nodes, scores, PICKS);
+}
+
+enum {
+    BY_LOGISTIC = 1,
+    BIASED_CHOICE,
+    SOFTMAX_AFTER,
+    UNCLAMPED,
+    SCALED_SOFTMAX,
+    OTHER_SCORES,
+    THE_WORST,
+    THE_LAST_BEST,
+    SHARE_OF_ALL_TOKENS,
+    SHIFTED_WEIGHTS,
+    CHOICES
+};
+
+static void write_choice(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    tensor *logits = lasting_input(graph, WIDTH, TOKENS);
+    tensor *scores =
+        variant == BY_LOGISTIC || variant == BIASED_CHOICE ? ggml_sigmoid(nodes, logits)
+        : variant == SOFTMAX_AFTER
+            ? logits
+            : ggml_soft_max_ext(nodes, logits, NULL, variant == SCALED_SOFTMAX ? 9 : 1, 0);
+    tensor *keys = variant == BIASED_CHOICE  ? ggml_add(nodes, scores, floats(graph, WIDTH, 1))
+                   : variant == OTHER_SCORES ? floats(graph, WIDTH, TOKENS)
+                                             : scores;
+    tensor *ids = ggml_argsort(nodes, keys,
+                               variant == THE_WORST ? GGML_SORT_ORDER_ASC : GGML_SORT_ORDER_DESC);
+    ids = ggml_view_2d(nodes, ids, PICKS, TOKENS, ids->nb[1],
+                       variant == THE_LAST_BEST ? ids->nb[1] / 2 : 0);
+    tensor *weights = ggml_get_rows(nodes, ggml_reshape_3d(nodes, scores, 1, WIDTH, TOKENS), ids);
+    weights = variant == SHARE_OF_ALL_TOKENS
+                  ? ggml_reshape_1d(nodes, weights, (int64_t)PICKS * TOKENS)
+                  : ggml_reshape_2d(nodes, weights, PICKS, TOKENS);
+    if (variant == SOFTMAX_AFTER) {
+        weights = ggml_soft_max(nodes, weights);
+    } else {
+        tensor *sums = ggml_sum_rows(nodes, weights);
+        weights = ggml_div(nodes, weights,
+                           variant == UNCLAMPED ? sums : ggml_clamp(nodes, sums, 0.5F, 1));
+    }
+    add_result(graph, ggml_scale_bias(nodes, weights, 2.5F, variant == SHIFTED_WEIGHTS ? 1 : 0));
+}
+
+enum {
+    ONE_TOKEN = 1,
+    OTHER_IDS,
+    BIAS_BY_OTHER_IDS,
+    IDS_OF_THE_PROGRAM,
+    WEIGHTS_BY_PLACE,
+    MIXTURES
+};
+
+static tensor *biased_experts(test_graph *graph, tensor *x, tensor *ids, tensor *ids_of_bias)
+{
+    tensor *stack =
+        add_source(graph, ggml_new_tensor_3d(graph->weights, GGML_TYPE_F32, WIDTH, WIDTH, EXPERTS));
+    return ggml_add_id(graph->nodes, ggml_mul_mat_id(graph->nodes, stack, x, ids),
+                       floats(graph, WIDTH, EXPERTS), ids_of_bias);
+}
+
+static void write_mixture(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    int64_t tokens = variant == ONE_TOKEN ? 1 : TOKENS;
+    tensor *x = ggml_reshape_3d(nodes, lasting_input(graph, WIDTH, tokens), WIDTH, 1, tokens);
+    tensor *ids = variant == IDS_OF_THE_PROGRAM ? indices(graph, PICKS, tokens, EXPERTS)
+                                                : best_of(graph, floats(graph, EXPERTS, tokens));
+    tensor *other = variant == OTHER_IDS || variant == BIAS_BY_OTHER_IDS
+                        ? best_of(graph, floats(graph, EXPERTS, tokens))
+                        : ids;
+    tensor *gate = biased_experts(graph, x, ids, ids),
+           *up = biased_experts(graph, x, variant == OTHER_IDS ? other : ids, other);
+    tensor *y = biased_experts(graph, ggml_swiglu_oai(nodes, gate, up, 1.7F, 0.4F), ids, ids);
+    tensor *weights = floats(graph, PICKS, variant == WEIGHTS_BY_PLACE ? 1 : tokens);
+    y = ggml_mul(nodes, y, ggml_reshape_3d(nodes, weights, 1, PICKS, weights->ne[1]));
+    add_result(graph, ggml_add(nodes, ggml_view_2d(nodes, y, WIDTH, tokens, y->nb[2], 0),
+                               ggml_view_2d(nodes, y, WIDTH, tokens, y->nb[2], y->nb[1])));
 }
 
 /* ---- Heads ----------------------------------------------------------------------------------- */
@@ -332,11 +451,14 @@ static void write_newer_delta_net(test_graph *graph, int variant)
 
 const motif motifs[] = {
     {write_gate, GATES, 1},
-    {write_routed_gate, ROUTED_GATES, TOKENS + 1},
     {write_additions, 2 * OPERANDS, 1},
     {write_norm, 2 * OPERANDS, 1},
     {write_gating, OPERANDS, 1},
     {write_gated_norm, GATED_NORMS, 2},
+    {write_normed_product, NORMED_PRODUCTS, 2},
+    {write_formula, FORMULAS, 1},
+    {write_choice, CHOICES, 1},
+    {write_mixture, MIXTURES, 5},
     {write_projections, CHAINS, 3},
     {write_heads, 2, 1},
     {write_heads_in_place, 1, 1},

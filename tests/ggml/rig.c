@@ -21,7 +21,7 @@ void rig_keep_log(enum ggml_log_level level, const char *text, void *data)
 {
     (void)data;
     bool is_ours = strncmp(text, "clinear: ", strlen("clinear: ")) == 0;
-    if (is_ours && level >= GGML_LOG_LEVEL_WARN && !strstr(text, "building kernels"))
+    if (is_ours && level >= GGML_LOG_LEVEL_WARN)
         rig_complaints++, snprintf(rig_complaint, sizeof rig_complaint, "%s", text);
     rig_detours += is_ours && strstr(text, "takes a detour");
     if (level == GGML_LOG_LEVEL_DEBUG && !strstr(text, "clinear: loaded"))

@@ -26,7 +26,7 @@ void rig_keep_log(enum ggml_log_level level, const char *text, void *data);
 const char *rig_last_words(void);
 void rig_clear_log(void);
 
-/* The plug-in's own errors and warnings, but for the one that kernels are being built. */
+/* The plug-in's own errors and warnings. */
 enum { RIG_LINE_BYTES = 1000 };
 extern size_t rig_complaints;
 extern char rig_complaint[RIG_LINE_BYTES]; /* the last */

@@ -147,7 +147,8 @@ static void assert_attends(ggml_backend_t backend, const trial *is, hazard which
 
 static ggml_backend_t start(const trial *is)
 {
-    bool by_crews = strcmp(is->strategy, "attend_crews") == 0;
+    bool by_crews =
+        strcmp(is->strategy, "attend_crews") == 0 || strcmp(is->strategy, "attend_staged") == 0;
     driver = (driver_double){.name = is->device_name};
     if (is->device_name && strcmp(is->device_name, "llvmpipe") != 0)
         driver.type = CL_DEVICE_TYPE_GPU, driver.platform = "any";
@@ -163,7 +164,9 @@ static const trial trials[] = {
     {"attend_split", 2, 40, GGML_TYPE_F16, NULL},
     {"attend_tiled", 19, 70, GGML_TYPE_F16, NULL},
     {"attend_crews", 3, 300, GGML_TYPE_F16, NULL},
-    {"attend_crews", 35, 40, GGML_TYPE_Q8_0, NULL},
+    {"attend_crews", 9, 40, GGML_TYPE_Q8_0, NULL},
+    {"attend_staged", 35, 136, GGML_TYPE_Q8_0, NULL},
+    {"attend_staged", 70, 70, GGML_TYPE_F16, NULL},
     {"attend_split", 1, 300, GGML_TYPE_Q8_0, "an unknown GPU"},
     {"attend_tiled", 35, 70, GGML_TYPE_F16, "an unknown GPU"},
     {"attend_tiled", 19, 70, GGML_TYPE_Q8_0, "Mali-G610"},

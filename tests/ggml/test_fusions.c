@@ -6,10 +6,16 @@
 
 static const motif *current;
 
-START_TEST(a_fusion_saves_launches)
+/* Only there does a product norm its x. */
+static ggml_backend_dev_t load_as_gpu(void)
 {
     driver.type = CL_DEVICE_TYPE_GPU, driver.platform = "of an unknown GPU";
-    ck_assert_uint_eq(assert_runs_right(rig_load(), motifs[_i].write, 0), motifs[_i].launches);
+    return rig_load();
+}
+
+START_TEST(a_fusion_saves_launches)
+{
+    ck_assert_uint_eq(assert_runs_right(load_as_gpu(), motifs[_i].write, 0), motifs[_i].launches);
     ASSERT_NO_COMPLAINT();
 }
 END_TEST
@@ -27,7 +33,7 @@ static void write_with_needed_node(test_graph *graph, int variant)
 {
     current->write(graph, 0);
     struct ggml_tensor *node = ggml_graph_node(graph->graph, variant / 2);
-    if (node->nb[0] == sizeof(float) && ggml_is_contiguous(node))
+    if (node->type == GGML_TYPE_F32 && ggml_is_contiguous(node) && node->nb[0] == sizeof(float))
         add_result(graph, variant % 2 ? ggml_neg(graph->nodes, node) : node);
 }
 
@@ -105,7 +111,7 @@ static void assert_overlaps_do_no_harm(ggml_backend_dev_t device)
 
 START_TEST(a_fusion_gives_way)
 {
-    ggml_backend_dev_t device = rig_load();
+    ggml_backend_dev_t device = load_as_gpu();
     current = &motifs[_i];
     assert_near_misses_run_right(device);
     assert_needed_nodes_are_kept(device);

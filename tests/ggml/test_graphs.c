@@ -189,6 +189,30 @@ START_TEST(a_cache_may_outgrow_an_allocation)
 }
 END_TEST
 
+/* Views of one tensor that lie in different allocations meet in a formula, and in heads. */
+static void write_far_views(test_graph *graph, int is_scheduled)
+{
+    enum { ROWS = 900, TOKENS = 2 };
+    struct ggml_context *nodes = graph->nodes;
+    struct ggml_tensor *table = add_weights(graph, GGML_TYPE_F32, WIDTH, ROWS), *ends[2];
+    struct ggml_tensor *positions = add_weights(graph, GGML_TYPE_I32, TOKENS, 1);
+    graph->is_scheduled = is_scheduled;
+    for (size_t i = 0; i < 2; i++) {
+        ends[i] = ggml_view_3d(nodes, table, WIDTH, 1, TOKENS, table->nb[1], table->nb[1],
+                               i * (ROWS - TOKENS) * table->nb[1]);
+        add_result(graph, ggml_rope(nodes, ends[i], positions, WIDTH, 0));
+    }
+    add_result(graph, ggml_sub(nodes, ends[0], ends[1]));
+}
+
+START_TEST(views_of_one_tensor_may_lie_in_different_allocations)
+{
+    driver.allocation_bytes = MIB / 4;
+    ck_assert_uint_gt(assert_runs_right(rig_load(), write_far_views, _i), 0);
+    ck_assert_uint_eq(rig_detours, 0);
+}
+END_TEST
+
 static void write_long_attention(test_graph *graph, int by_flash)
 {
     enum { HEAD = 32, TOKENS = 70, CELLS = 2048 };
@@ -254,11 +278,12 @@ Suite *test_suite(void)
     TCase *tests = rig_case(suite, "kernels");
     add_shared_loop(tests, a_layer_runs, COUNT(layers));
     tests = rig_case(suite, "graphs");
-    add_shared_loop(tests, a_prompt_is_packed_and_rounded, COUNT(rounders));
+    add_sampled_loop(tests, a_prompt_is_packed_and_rounded, COUNT(rounders), COUNT(rounders));
     add_shared_loop(tests, a_graph_is_compiled_once_until_it_changes, 1);
     add_shared_loop(tests, tensors_span_allocations, 4);
     add_shared_loop(tests, bytes_are_set_copied_and_read_across_allocations, 1);
     add_shared_loop(tests, a_cache_may_outgrow_an_allocation, 2);
+    add_shared_loop(tests, views_of_one_tensor_may_lie_in_different_allocations, 1);
     add_shared_loop(tests, a_mask_may_outgrow_an_allocation_but_scores_may_not, 2);
     add_shared_loop(tests, the_views_of_a_large_cache_have_a_place, 2);
     return suite;

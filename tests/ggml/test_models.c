@@ -170,16 +170,6 @@ START_TEST(a_hybrid_keeps_its_state_on_the_device)
 }
 END_TEST
 
-START_TEST(a_delta_net_takes_few_launches)
-{
-    enum { LAYERS = 12, MOST_PER_LAYER = 12, MOST_OUTSIDE_LAYERS = 8 };
-    driver.type = CL_DEVICE_TYPE_GPU;
-    transcript got = assert_agrees(&(trial){
-        .recipe = {"qwen35", DELTA " block_count=12 full_attention_interval=4", GGML_TYPE_Q8_0}});
-    ck_assert_uint_le(got.token_launches, LAYERS * MOST_PER_LAYER + MOST_OUTSIDE_LAYERS);
-}
-END_TEST
-
 static const model_recipe others[] = {
     {"rwkv6", "wkv.head_size=64 time_mix_extra_dim=32 time_decay_extra_dim=64" MULTIHEAD,
      GGML_TYPE_F32},
@@ -261,15 +251,38 @@ END_TEST
 
 /* ---- Costs ----------------------------------------------------------------------------------- */
 
-/* The context grows past 256 cells between two single tokens. The last layer picks its rows, which
- * costs it a fusion, and ggml may then lay its gate on x, which costs another. */
-START_TEST(a_llama_takes_few_launches_and_programs)
+#define LAYERS 12
+#define MANY_LAYERS " block_count=12"
+
+static const struct {
+    model_recipe recipe;
+    size_t launches; /* for each layer */
+} families[] = {
+    {{"llama", MANY_LAYERS, GGML_TYPE_Q8_0}, 6},
+    {{"qwen2", MANY_LAYERS, GGML_TYPE_Q8_0}, 6},
+    {{"qwen3", MANY_LAYERS, GGML_TYPE_Q8_0}, 6},
+    {{"gemma3", SLIDING MANY_LAYERS, GGML_TYPE_Q8_0}, 8},
+    {{"qwen3moe", EXPERTS MANY_LAYERS, GGML_TYPE_Q8_0}, 9},
+    {{"gpt-oss", EXPERTS SLIDING MANY_LAYERS, GGML_TYPE_Q8_0}, 9},
+    {{"qwen35", DELTA MANY_LAYERS " full_attention_interval=4", GGML_TYPE_Q8_0}, 10},
+};
+
+/* The last layer picks its rows, and the logits have a norm and a product. */
+START_TEST(a_layer_takes_few_launches)
 {
-    enum { LAYERS = 12, MOST_PER_LAYER = 9, MOST_OUTSIDE_LAYERS = 8, MOST_PROGRAMS = 20 };
+    enum { MOST_OUTSIDE_LAYERS = 6 };
     driver.type = CL_DEVICE_TYPE_GPU;
-    transcript got = assert_agrees(
-        &(trial){{"llama", "block_count=12", GGML_TYPE_Q8_0}, .script = {.prompt_tokens = 254}});
-    ck_assert_uint_le(got.token_launches, LAYERS * MOST_PER_LAYER + MOST_OUTSIDE_LAYERS);
+    transcript got = assert_agrees(&(trial){families[_i].recipe, .script = {.prompt_tokens = 1}});
+    ck_assert_uint_le(got.token_launches, LAYERS * families[_i].launches + MOST_OUTSIDE_LAYERS);
+}
+END_TEST
+
+/* It grows past 256 cells between two single tokens. */
+START_TEST(a_growing_context_waits_for_no_program)
+{
+    enum { MOST_PROGRAMS = 20 };
+    driver.type = CL_DEVICE_TYPE_GPU;
+    transcript got = assert_agrees(&(trial){LLAMA, .script = {.prompt_tokens = 254}});
     ck_assert_uint_le(driver.sources + driver.binaries, MOST_PROGRAMS);
     ck_assert_uint_eq(got.late_builds, 0);
 }
@@ -312,10 +325,13 @@ END_TEST
 START_TEST(a_model_may_outgrow_the_memory_cap)
 {
     setenv("CLINEAR_MEMORY_MIB", "3", true);
-    assert_agrees(
-        &(trial){{"llama", "block_count=12", GGML_TYPE_F32}, {.kept_on_host = "none"}, true});
+    ck_assert_ptr_nonnull(freopen("errors", "w", stderr));
+    assert_agrees(&(trial){{"llama", "block_count=12", GGML_TYPE_F32},
+                           {.kept_on_host = "none", .cache_on_host = true},
+                           true});
+    fflush(stderr);
     ASSERT_LOGGED("CLINEAR0 model buffer size");
-    ASSERT_LOGGED("CPU model buffer size");
+    ck_assert_ptr_nonnull(strstr(read_text("errors"), "stay on the host"));
 }
 END_TEST
 
@@ -330,7 +346,6 @@ Suite *test_suite(void)
     tests = rig_case(suite, "hybrids");
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
     add_shared_loop(tests, a_hybrid_keeps_its_state_on_the_device, 2 * COUNT(hybrids));
-    add_shared_loop(tests, a_delta_net_takes_few_launches, 1);
 
     tests = rig_case(suite, "options");
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
@@ -338,7 +353,11 @@ Suite *test_suite(void)
     add_shared_loop(tests, layers_are_split_over_two_devices, 1);
     add_shared_loop(tests, tensors_are_split_over_two_devices, 2);
     add_shared_loop(tests, a_disabled_operation_runs_on_the_cpu, 2);
-    add_shared_loop(tests, a_llama_takes_few_launches_and_programs, 1);
+    add_shared_loop(tests, a_growing_context_waits_for_no_program, 1);
+
+    tests = rig_case(suite, "launches");
+    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    add_shared_loop(tests, a_layer_takes_few_launches, COUNT(families));
 
     tests = rig_case(suite, "small devices");
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);

@@ -1,5 +1,7 @@
 /* The choice of kernel, for devices that need not be here. */
 #include "base/error.h"
+#include "kernels/formula.h"
+#include "kernels/graph.h"
 #include "kernels/rules.h"
 #include "kernels/tuning.h"
 #include "support/device.h"
@@ -53,7 +55,7 @@ static const struct {
     {H100, ROUNDED(F16, 512, 4096, 4096), "crew:"},
     {H100, ROUNDED(F32, 512, 4096, 4096), "tile:"},
     {RADEON_5870, ROUNDED(Q8_0, 1, 4096, 4096), "team:"},
-    {AVX2_CPU, ROUNDED(Q4_K, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=1,rounds=1"},
+    {AVX2_CPU, ROUNDED(Q4_K, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=4,rounds=1"},
     {ARM_CPU, ROUNDED(Q4_K, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=1,rounds=0"},
     {GTX_750, FAST(Q4_K, 1, 4096, 4096), "team:lanes=1x1x128,each=1x4"},
     {GTX_750, FAST(Q4_K, 512, 4096, 4096), "tile:lanes=16x16x1,each=8x4"},
@@ -89,7 +91,7 @@ static const struct {
     {LLVMPIPE, EXACT(Q8_0, 1, 64, 131072), "simple:lanes=1x32x1"},
     {AVX512_CPU, FAST(F32, 1152, 1152, 1152), "panel:each=288x192"},
     {AVX512_CPU, FAST(F32, 512, 1000, 2000), "panel:each=288x64"},
-    {AVX2_CPU, FAST(Q4_K, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=1"},
+    {AVX2_CPU, FAST(Q4_K, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=2"},
     {AVX2_CPU, FAST(F32, 1, 4096, 4096), "stream:each=1x64,depth=16384,unroll=4"},
     {AVX2_CPU, FAST(Q8_0, 8, 4096, 4096), "stream:each=4x64"},
     {AVX2_CPU, FAST(Q8_0, 512, 4096, 4096), "panel:each=258x128"},
@@ -160,9 +162,11 @@ END_TEST
 
 static cln_job graph_job(cln_operation does, uint64_t m, uint64_t width)
 {
+    static const cln_formula norm = {
+        1, 1, 1, {{"a / s", .summed = "a"}}, .results = {CLN_FIRST_TERM}};
     cln_job job = known_job(CLINEAR_F16, m, width, width, CLINEAR_ROUNDED);
     job.does = does;
-    job.of = (cln_details){.second = job.format, .ratio = 7};
+    job.of = (cln_details){.second = job.format, .ratio = 7, .formula = &norm};
     return job;
 }
 
@@ -170,8 +174,10 @@ START_TEST(every_operation_has_a_kernel_that_fits)
 {
     cln_profile profile = known_profile((known_device)_i);
     for (cln_operation does = CLN_PRODUCT + 1; does <= CLN_RECURRENCE; does++) {
-        for (uint64_t width = 8; width <= 576; width += 8) {
+        uint64_t most = does == CLN_CHOOSING ? cln_most_experts(&profile) : 576;
+        for (uint64_t width = 8; width <= most; width += 8) {
             cln_job job = graph_job(does, width % 16 ? 1 : 512, width);
+            job.branches = known_branches((known_device)_i);
             cln_kernel kernel = choose((known_device)_i, job);
             if (kernel.strategy->does != does ||
                 kernel.strategy->needs(&kernel, &job).local_bytes > profile.local_bytes)
@@ -184,7 +190,7 @@ END_TEST
 START_TEST(a_graphs_rules_name_their_kernels_in_full)
 {
     const cln_rule *rule;
-    for (size_t i = 0; (rule = cln_rule_at(CLN_MAP, i)); i++) {
+    for (size_t i = 0; (rule = cln_rule_at(CLN_FORMULA, i)); i++) {
         cln_kernel kernel = cln_kernel_of(rule);
         char name[CLN_KERNEL_NAME_SIZE];
         cln_kernel_name(&kernel, name);
@@ -201,7 +207,7 @@ START_TEST(a_tuned_kernel_serves_its_own_operation)
     cln_tuning tuning;
     ASSERT_OK(cln_tuning_parse(text, strlen(text), &tuning, &error));
     cln_job attention = graph_job(CLN_ATTENTION, 1, 64), product = graph_job(CLN_PRODUCT, 1, 64),
-            norm = graph_job(CLN_NORM, 1, 64);
+            norm = graph_job(CLN_FORMULA, 1, 64);
     ck_assert_str_eq(cln_tuning_find(&tuning, &attention), "attend_split:lanes=1x1x32");
     ck_assert_str_eq(cln_tuning_find(&tuning, &product), "team");
     ck_assert_ptr_null(cln_tuning_find(&tuning, &norm));
@@ -209,7 +215,7 @@ START_TEST(a_tuned_kernel_serves_its_own_operation)
 
     cln_profile profile = known_profile(H100);
     cln_kernel kernel;
-    ck_assert(!cln_choice_next(&(cln_choice){&product, &profile, .forced = "norm"}, &kernel));
+    ck_assert(!cln_choice_next(&(cln_choice){&product, &profile, .forced = "formula"}, &kernel));
     cln_job recurrence = graph_job(CLN_RECURRENCE, 1, 64);
     ck_assert(
         cln_choice_next(&(cln_choice){&recurrence, &profile, .tuned = "recur:depth=3"}, &kernel));

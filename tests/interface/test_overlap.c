@@ -66,7 +66,7 @@ START_TEST(what_is_refused_is_just_what_overlaps)
                                         .y = y.operand};
         cln_problem problem;
         clinear_error error = {0};
-        cln_problem_read(&context->device, &desc, CLN_USUAL_NAMES, &problem, &error);
+        cln_problem_read(&context->device, &desc, NULL, CLN_USUAL_NAMES, &problem, &error);
         cln_problem_free(&problem);
         if (overlap(&x, &y) ? !strstr(error.message, "overlap") : error.status != CLINEAR_OK)
             ck_abort_msg("layout %zu: \"%s\"", i, error.message);

@@ -287,6 +287,14 @@ START_TEST(plans_that_share_an_x_round_it_once)
     ck_assert_uint_eq(run_and_check(&desc), 1);
     desc.m--;
     ck_assert_uint_eq(run_and_check(&desc), 2);
+
+    /* One that rounds nothing hands nothing on, since it may write over that x. */
+    clinear_plan *between;
+    other.follows = first, other.kernel = NULL, other.numerics = CLINEAR_FAST;
+    ASSERT_OK(clinear_plan_create(context, &other, &between, &error));
+    desc.m++, desc.follows = between;
+    ck_assert_uint_eq(run_and_check(&desc), 2);
+    clinear_plan_free(between);
     clinear_plan_free(first);
     clReleaseMemObject(other.y.buffer);
     free_operands();

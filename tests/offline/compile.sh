@@ -75,7 +75,7 @@ if [ "$1" = --one ]; then
     any) check_opencl_1_1; check_parameters ;;
     cypress) check_opencl_1_1; check_parameters; check_r600 "$target" ;;
     tahiti | gfx*) check_gcn "$target" ;;
-    nvidia) check_branch 'dp4a|mma|prmt|cvt.f32.f16' -cl-std=CL1.2 -target nvptx64--nvidiacl -march=sm_80 \
+    nvidia) check_branch 'dp4a|mma|prmt|shfl|cvt.f32.f16' -cl-std=CL1.2 -target nvptx64--nvidiacl -march=sm_80 \
         -Dnative_exp2=exp2 \
         -Xclang -mlink-builtin-bitcode -Xclang /usr/lib/clc/nvptx64--nvidiacl.bc ;;
     amd) check_branch v_dot4_i32_i8 -cl-std=CL1.2 -target amdgcn-amd-amdhsa -mcpu=gfx906 -nogpulib ;;

@@ -74,8 +74,11 @@ static void write_default(const char *target, known_device device, cln_variant v
     cln_profile profile = known_profile(device);
     if (variant.job.numerics->may_round)
         variant.job.branches = known_branches(device);
+    bool may_norm = variant.job.normed;
+    variant.job.normed = false;
     if (!cln_choice_next(&(cln_choice){.job = &variant.job, .profile = &profile}, &variant.kernel))
         exit(EXIT_FAILURE);
+    variant.job.normed = may_norm && cln_gains_by_norming(&variant.kernel, &variant.job);
     variant.stages_book = cln_stages_book(&variant.kernel, &variant.job, &profile);
     variant.controlled |= cln_tile_m(&variant.kernel) > 1;
     variant.gated &= variant.kernel.strategy->gates && variant.kernel.is.n_each % 2 == 0;
@@ -122,23 +125,38 @@ static void write_rounded(const char *target, known_device device, clinear_type 
                                     .w_align = 16});
 }
 
-/* As a model runs them: a token with its gate, a few tokens and a prompt, with and without
- * rounding. */
+enum { T = CLN_FIRST_TERM };
+#define TERM(expression, first, second)                                                            \
+    {                                                                                              \
+        expression, .a = (first), .b = (second)                                                    \
+    }
+
+/* clang-format off */
+static const cln_formula swiglu = {2, 1, 1, {TERM("activate(a, CLN_SILU) * b", 0, 1)}, .results = {T}};
+static const cln_formula two_additions = {4, 2, 1, {TERM("a + b", 0, 2), TERM("a + b", T, 3)}, .results = {T + 1}};
+/* clang-format on */
+
+/* As a model runs them, for a token, a few tokens and a prompt, with and without rounding: after a
+ * norm and with a gate, and with two additions. */
 static void write_usual(const named_device *target, const clinear_type_info *type)
 {
     static const uint64_t rows[] = {1, 4, 512};
     uint32_t of_blocks = CLN_BLOCK_ALIGNMENT(type->block_bytes | CLN_WIDEST_LOAD);
-    for (size_t i = 0; i < 2 * CLN_COUNT(rows); i++)
+    for (size_t i = 0; i < 4 * CLN_COUNT(rows); i++) {
+        bool gated = i % 2;
+        cln_job job = known_job(type->type, rows[i / 4], 4096, 4096,
+                                i / 2 % 2 ? CLINEAR_ROUNDED : CLINEAR_FAST);
+        job.normed = gated;
         write_default(target->name, target->device,
-                      (cln_variant){.job = known_job(type->type, rows[i / 2], 4096, 4096,
-                                                     i % 2 ? CLINEAR_ROUNDED : CLINEAR_FAST),
-                                    .activation = CLINEAR_SILU,
+                      (cln_variant){.job = job,
+                                    .ending = gated ? &swiglu : &two_additions,
                                     .epilogue = true,
-                                    .gated = i % 2,
+                                    .gated = gated,
                                     .x_aligned = true,
                                     .w_align = type->block_values > 1
                                                    ? (uint32_t)cln_max(of_blocks, 4)
                                                    : 16});
+    }
 }
 
 static void write_strategies(clinear_type type)
@@ -173,7 +191,7 @@ static void write_probes(void)
 }
 
 /* Those that a GPU under Mesa is given. */
-static void write_standard_probes(const char *target)
+static void write_standard_probes(const char *target, known_device device)
 {
     cln_text text;
     cln_write_pace(NULL, 16, &text);
@@ -181,7 +199,9 @@ static void write_standard_probes(const char *target)
     const cln_branches standard = known_branches(MESA_ZINK);
     for (const cln_branch *const *branch = standard.of; branch < standard.of + CLN_PRIMITIVES;
          branch++) {
-        if (!*branch || ((*branch)->primitive == CLN_FMA16 && strcmp(target, "v3d") == 0))
+        if (!*branch || ((*branch)->primitive == CLN_FMA16 && device == MESA_V3D) ||
+            (cln_is_collective((*branch)->primitive) &&
+             known_profile(device).group_size < CLN_PROBE_LANES))
             continue;
         cln_write_probe(*branch, false, &text);
         write_text(target, "probe", &text);
@@ -238,20 +258,49 @@ static void write_for_cache(const char *target, known_device device, clinear_typ
         write_attention(target, device, type, width);
 }
 
+/* The largest formulas that models have. */
+#define IN(index)                                                                                  \
+    {                                                                                              \
+        .buffer = (index)                                                                          \
+    }
+#define NORM(of)                                                                                   \
+    {                                                                                              \
+        "a * rsqrt(s / n + p)", "a * a", .a = (of), .b = (of)                                      \
+    }
+#define EIGHT_ADDITIONS                                                                            \
+    TERM("a + b", 0, 1), TERM("a + b", T, 2), TERM("a + b", T + 1, 3), TERM("a + b", T + 2, 4),    \
+        TERM("a + b", T + 3, 5), TERM("a + b", T + 4, 6), TERM("a + b", T + 5, 7),                 \
+        TERM("a + b", T + 6, 8)
+
+/* clang-format off */
+static const cln_formula activations = {
+    3, 1, 1, {TERM("activate(a, CLN_GELU) * tanh(b) + softplus(a) * sqrt(b)", 1, 2)}, {T},
+    {IN(0), {CLINEAR_F16, 1, .repeats = true}, {.buffer = 2, .picker = 1}, {CLINEAR_BF16, .buffer = 3}}};
+static const cln_formula sum_of_experts = {9, 8, 1, {EIGHT_ADDITIONS}, {T + 7}, {[8] = IN(1), IN(2)}};
+static const cln_formula sum_of_experts_and_norm = {
+    10, 10, 2, {EIGHT_ADDITIONS, NORM(T + 7), TERM("a * b", T + 8, 9)}, {T + 9, T + 7},
+    {[8] = IN(1), IN(2), IN(3), IN(4)}};
+static const cln_formula norms = {
+    4, 5, 2, {NORM(0), TERM("a * b", T, 1), TERM("a + b", T + 1, 2), NORM(T + 2), TERM("a * b", T + 3, 3)},
+    {T + 4, T + 2}, {IN(0), IN(1), IN(2), IN(3), IN(4), IN(5)}};
+/* clang-format on */
+
 static void write_graph_programs(const char *target, known_device device)
 {
     static const cln_job jobs[] = {
         {.does = CLN_SORTING},
         {.does = CLN_CONVOLUTION},
         {.does = CLN_JOIN},
-        {.does = CLN_ROUTING},
+        {.does = CLN_GROUPING},
+        {CLN_CHOOSING, .k = 128},
         {.does = CLN_SLIDE},
         {.does = CLN_SOFTMAX},
         {.does = CLN_MERGING},
-        {CLN_MAP, .of.expression = "activate(a, CLN_GELU) * tanh(b) + softplus(a) * sqrt(b)"},
-        {CLN_NORM, .k = 4096, .of.norm_kind = CLN_RMS_NORM},
-        {CLN_NORM, .k = 128, .of.norm_kind = CLN_GATED_NORM},
-        {CLN_NORM, .k = 4096, .of.norm_kind = CLN_CENTRED_NORM},
+        {CLN_FORMULA, .of.formula = &activations},
+        {CLN_FORMULA, .of.formula = &sum_of_experts},
+        {CLN_FORMULA, .k = 2048, .of.formula = &sum_of_experts_and_norm},
+        {CLN_FORMULA, .k = 128, .of.formula = &norms},
+        {CLN_FORMULA, .k = 4096, .of.formula = &norms},
         {CLN_RECURRENCE, .k = 128},
         {CLN_RECURRENCE, .k = 128, .of.corrects = true},
         {CLN_RECURRENCE, .k = 128, .of = {.corrects = true, .raw = true}},
@@ -282,7 +331,7 @@ static int write_for_mesa(const char *name, char **wanted)
         if (type->supported && is_wanted(type->name, wanted))
             write_usual(target, type);
     if (is_wanted("probes", wanted))
-        write_standard_probes(name);
+        write_standard_probes(name, target->device);
     if (is_wanted("graph", wanted))
         write_graph_programs(name, target->device);
     return EXIT_SUCCESS;
@@ -294,6 +343,7 @@ int main(int argc, char **argv)
         return write_for_mesa(argv[1], argv + 2);
     write_probes();
     write_attention("nvidia", H100, CLINEAR_F16, 128);
+    write_attention("nvidia", H100, CLINEAR_F16, 256);
     write_attention("nvidia", H100, CLINEAR_Q8_0, 128);
     for (size_t t = 0; t < CLN_COUNT(targets); t++)
         write_graph_programs(targets[t].name, targets[t].device);

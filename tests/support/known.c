@@ -68,10 +68,10 @@ cln_profile known_profile(known_device device)
 cln_branches known_branches(known_device device)
 {
     static const char *const names[KNOWN_DEVICES][CLN_PRIMITIVES] = {
-        [H100] = {"nvidia", "nvidia", "nvidia", "nvidia"},
+        [H100] = {"nvidia", "nvidia", "nvidia", "nvidia", [CLN_SUMS] = "nvidia"},
         [RADEON_VII] = {"amd", "standard", [CLN_FMA16] = "khronos"},
-        [ARC_A770] = {"khronos", "standard", [CLN_FMA16] = "khronos"},
-        [INTEL_HD_5500] = {NULL, "standard", [CLN_FMA16] = "khronos"},
+        [ARC_A770] = {"khronos", "standard", [CLN_FMA16] = "khronos", "khronos"},
+        [INTEL_HD_5500] = {NULL, "standard", [CLN_FMA16] = "khronos", "khronos"},
         [MALI_G52] = {"arm", "standard", [CLN_FMA16] = "khronos"},
         [ADRENO_830] = {"khronos", "standard", [CLN_FMA16] = "khronos"},
         [MESA_G610] = {"khronos", "standard", [CLN_FMA16] = "khronos"},
@@ -80,8 +80,8 @@ cln_branches known_branches(known_device device)
         [MESA_V3D] = {NULL, "standard"},
         [MESA_A630] = {NULL, "standard", [CLN_FMA16] = "khronos"},
         [MESA_A750] = {"khronos", "standard", [CLN_FMA16] = "khronos"},
-        [MESA_RADEONSI] = {"khronos", "standard", [CLN_FMA16] = "khronos"},
-        [MESA_ZINK] = {"khronos", "standard", [CLN_FMA16] = "khronos"},
+        [MESA_RADEONSI] = {"khronos", "standard", [CLN_FMA16] = "khronos", "khronos"},
+        [MESA_ZINK] = {"khronos", "standard", [CLN_FMA16] = "khronos", "khronos"},
         [AVX512_CPU] = {"x86", "x86", "x86"},
         [AVX2_CPU] = {"x86", "x86", "x86"},
     };

@@ -1,95 +1,121 @@
+/* The four passes in turn, of which the last is here: steps become plans. */
 #include "ggml/graph/compile.h"
 
-#include "ggml/graph/fusions.h"
+#include "ggml/fuse/fuse.h"
+#include "ggml/graph/lower.h"
+#include "ggml/graph/place.h"
 #include "ggml/ops/table.h"
 #include "op/context.h"
 
 #include <stdlib.h>
 
-/* ggml's RPC server places tensors without telling us. */
-static bool is_in_reach(const plugin_device *device, const struct ggml_tensor *tensor)
-{
-    return plugin_holds(device, tensor) && plugin_memory_settle(tensor);
-}
-
-static bool runs_on(const plugin_device *device, const struct ggml_tensor *node)
-{
-    for (size_t i = 0; i < GGML_MAX_SRC; i++)
-        if (node->src[i] && !is_in_reach(device, node->src[i]))
-            return false;
-    return is_in_reach(device, node) && plugin_has_kernel_for(device, node);
-}
-
 /* A driver may allow a kernel a smaller work-group than it allows the device. */
-static void emit_in_any_group(plugin_builder *builder, const struct ggml_tensor *node)
+static void emit_in_any_group(plugin_builder *builder, const plugin_step *step)
 {
     size_t before = builder->plans.count;
-    if (plugin_keeps_x_precise(node))
-        builder->numerics = CLINEAR_FAST;
-    plugin_emit(builder, node);
+    builder->profile = builder->device->context->profile;
+    builder->numerics =
+        step->node && plugin_keeps_x_precise(step->node) ? CLINEAR_FAST : builder->device->numerics;
+    plugin_emit(builder, step);
     while (builder->error.status == CLINEAR_BUILD_FAILED && builder->profile.group_size > 1) {
         plugin_take_back(builder, before);
         builder->profile.group_size /= 2;
-        plugin_emit(builder, node);
+        plugin_emit(builder, step);
     }
-    builder->profile = builder->device->context->profile;
-    builder->numerics = builder->device->numerics;
 }
 
-static void emit_alone(plugin_builder *builder, const struct ggml_tensor *node, int index)
+/* A fused step falls apart into its nodes, and a node goes to the CPU. */
+static void demote(const plugin_builder *builder, const plugin_program *program,
+                   const plugin_place *failed, plugin_treatment *treatments)
 {
-    plugin_device *device = builder->device;
-    size_t before = builder->plans.count;
-    builder->origin = ggml_op_desc(node);
-    if (runs_on(device, node)) {
-        emit_in_any_group(builder, node);
-        if (!plugin_take_back(builder, before))
-            return;
-        if (!atomic_exchange(&device->has_fallen_back, true))
-            PLUGIN_TELL("%s falls back on the CPU for %s, which is slow: %s", device->name,
-                        builder->origin, builder->error.message);
+    for (const plugin_place *place = program->places; place < program->places + program->count;
+         place++) {
+        const plugin_place *heir = place;
+        while (heir->heir)
+            heir = heir->heir;
+        if (heir == failed)
+            treatments[place->node] = failed->is_fused ? PLUGIN_ALONE : PLUGIN_ON_THE_CPU;
     }
-    PLUGIN_LOG(DEBUG, "%s of %s takes a detour over the CPU", builder->origin, node->name);
-    plugin_add_detour(builder, index);
+    if (!failed->is_fused && !atomic_exchange(&builder->device->has_fallen_back, true))
+        PLUGIN_TELL("%s falls back on the CPU for %s, which is slow: %s", builder->device->name,
+                    builder->origin, builder->error.message);
 }
 
-static void emit_nodes(plugin_builder *builder, const struct ggml_cgraph *graph,
-                       const bool *fusable)
+/* False if a node was demoted. */
+static bool emit_steps(plugin_builder *builder, const plugin_program *program,
+                       plugin_treatment *treatments)
 {
-    size_t done_ahead = 0;
-    for (int i = 0; i < graph->n_nodes && builder->error.status == CLINEAR_OK; i++) {
-        if (!plugin_has_work(graph->nodes[i]))
-            continue;
-        if (done_ahead == 0) {
-            plugin_window window = plugin_window_at(graph, fusable, i);
-            done_ahead = plugin_fuse(builder, &window);
-        }
-        if (done_ahead > 0)
-            done_ahead--;
+    bool is_whole = true;
+    for (size_t i = 0; i < program->count && builder->error.status == CLINEAR_OK; i++) {
+        const plugin_place *place = &program->places[i];
+        builder->origin = place->step.origin;
+        builder->spare_bytes = place->spare_bytes;
+        if (place->step.kind == PLUGIN_DETOUR)
+            plugin_add_detour(builder, place->node);
+        else if (place->step.kind != PLUGIN_GONE)
+            emit_in_any_group(builder, &place->step);
+        if (plugin_take_back(builder, 0))
+            demote(builder, program, place, treatments), is_whole = false;
+    }
+    return is_whole;
+}
+
+static void compile(plugin_builder *builder, const struct ggml_cgraph *graph,
+                    plugin_treatment *treatments)
+{
+    size_t most_moved_bytes = builder->device->scratch_bytes;
+    for (bool is_done = false; !is_done && builder->error.status == CLINEAR_OK;) {
+        plugin_program program = {builder->device, .most_moved_bytes = most_moved_bytes};
+        plugin_plans_cut(&builder->plans, 0);
+        plugin_lower(&program, graph, treatments);
+        if (most_moved_bytes > 0)
+            plugin_fuse(&program);
+        if (program.is_out_of_memory)
+            builder->error = (clinear_error){CLINEAR_OUT_OF_MEMORY, "out of memory"};
+        else if (plugin_place_values(&program))
+            is_done = emit_steps(builder, &program, treatments);
         else
-            emit_alone(builder, graph->nodes[i], i);
+            most_moved_bytes /= 2;
+        plugin_program_free(&program);
+    }
+}
+
+/* The first try builds nothing, and so finds all programs that are missing. */
+static void compile_and_build(plugin_builder *builder, const struct ggml_cgraph *graph,
+                              plugin_treatment *treatments)
+{
+    clinear_context *context = builder->device->context;
+    cln_wish *missing = NULL;
+    context->wishes = &missing;
+    compile(builder, graph, treatments);
+    context->wishes = NULL;
+    if (missing) {
+        cln_programs_grant(&context->programs, missing);
+        compile(builder, graph, treatments);
     }
 }
 
 clinear_status plugin_compile(plugin_device *device, const struct ggml_cgraph *graph,
                               plugin_plans *plans)
 {
-    plugin_builder builder = {
-        .device = device, .profile = device->context->profile, .numerics = device->numerics};
-    bool *fusable = calloc((size_t)graph->n_nodes + 1, sizeof *fusable);
-    if (!plugin_allocated(fusable))
+    plugin_builder builder = {.device = device, .origin = "a graph"};
+    plugin_treatment *treatments = calloc((size_t)graph->n_nodes + 1, sizeof *treatments);
+    if (!plugin_allocated(treatments))
         return CLINEAR_OUT_OF_MEMORY;
-    for (int i = 0; i < graph->n_nodes; i++) {
-        const struct ggml_tensor *node = graph->nodes[i];
-        fusable[i] = plugin_has_work(node) && runs_on(device, node) &&
-                     plugin_all_lie_whole(device, node) && !plugin_keeps_x_precise(node);
-        builder.plans.have_outputs |= node->flags & GGML_TENSOR_FLAG_OUTPUT && !ggml_is_empty(node);
-    }
-    emit_nodes(&builder, graph, fusable);
-    free(fusable);
-    if (builder.error.status != CLINEAR_OK)
+    compile_and_build(&builder, graph, treatments);
+    free(treatments);
+    *plans = builder.plans;
+    for (int i = 0; i < graph->n_nodes; i++)
+        plans->have_outputs |=
+            graph->nodes[i]->flags & GGML_TENSOR_FLAG_OUTPUT && !ggml_is_empty(graph->nodes[i]);
+    if (builder.error.status != CLINEAR_OK) {
         PLUGIN_LOG(ERROR, "cannot run %s, which CLINEAR_DISABLE can turn off: %s", builder.origin,
                    builder.error.message);
-    *plans = builder.plans;
-    return builder.error.status;
+        return builder.error.status;
+    }
+    for (const plugin_plan *plan = plans->at; plan < plans->at + plans->count; plan++)
+        if (!plan->plan)
+            PLUGIN_LOG(DEBUG, "%s of %s takes a detour over the CPU", plan->origin,
+                       graph->nodes[plan->node]->name);
+    return CLINEAR_OK;
 }

@@ -1,6 +1,7 @@
 #include "ggml/graph/signature.h"
 
-#include "ggml/graph/window.h"
+#include "ggml/graph/lower.h"
+#include "ggml/ops/table.h"
 
 #include <stdlib.h>
 #include <string.h>

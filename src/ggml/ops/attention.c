@@ -6,6 +6,7 @@
 enum {
     MOST_WIDTH = 576,
     LEAST_COUNTED_WIDTHS = 128,
+    QUERIES_FOR_A_CELL = 8,  /* whose parts take as long to merge as a split takes for a cell */
     LONGEST_GROUP = 4,       /* times a compute unit's share of a launch */
     MOST_UNSPLIT_CELLS = 256 /* fewer are done before a merge could be launched */
 };
@@ -124,7 +125,7 @@ void plugin_emit_attention(plugin_builder *builder, const struct ggml_tensor *no
 
     struct ggml_tensor parts = parts_of(builder->device, node);
     uint64_t cells = MAX(is.k.size[1], 1), least = least_splits(&builder->profile, &kernel, cells),
-             most = MAX(builder->device->scratch_bytes / ggml_nbytes(&parts), 1);
+             most = MAX(builder->spare_bytes / ggml_nbytes(&parts), 1);
     int64_t tokens = node->ne[2];
     bool mask_is_cut =
         node->src[3] && plugin_chunk_at(node->src[3], 0).length < ggml_nbytes(node->src[3]);
@@ -137,6 +138,7 @@ void plugin_emit_attention(plugin_builder *builder, const struct ggml_tensor *no
     uint64_t wanted = cells > MOST_UNSPLIT_CELLS
                           ? kernel.chosen.is.fill * builder->profile.compute_units / bands
                           : 1;
+    wanted = MIN(wanted, cells * QUERIES_FOR_A_CELL / (uint64_t)ggml_nrows(node));
     uint64_t splits = MAX(MIN(MAX(wanted, least), most), 1);
     is.split_cells = (unsigned)cln_round_up(cln_div_up(cells, splits), kernel.needs.step);
     is.splits = (unsigned)cln_div_up(cells, is.split_cells);

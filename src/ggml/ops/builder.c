@@ -51,7 +51,8 @@ void plugin_add_detour(plugin_builder *builder, int node)
 }
 
 /* A plan never writes what it reads, so each may follow the one just before. */
-void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc)
+void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc,
+                        const cln_fused *fused)
 {
     const plugin_device *device = builder->device;
     const plugin_plans *plans = &builder->plans;
@@ -63,7 +64,7 @@ void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc)
     own.follows = plans->count ? plans->at[plans->count - 1].plan : NULL;
     clinear_plan **plan = next_plan(builder);
     if (plan)
-        clinear_plan_create(device->context, &own, plan, &builder->error);
+        cln_plan_fused(device->context, &own, fused, plan, &builder->error);
 }
 
 const cln_format *plugin_format_of(enum ggml_type type)

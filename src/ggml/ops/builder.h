@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 #include "ggml/memory.h"
 #include "ggml/ops/names.h"
-#include "kernels/graph.h"
+#include "op/problem.h"
 
 typedef struct {
     clinear_plan *plan; /* NULL for a detour */
@@ -24,6 +24,7 @@ typedef struct {
     cln_profile profile;       /* the device's, or less */
     clinear_numerics numerics; /* of products */
     const char *origin;
+    size_t spare_bytes; /* at the start of the scratch */
     plugin_plans plans;
     clinear_error error; /* CLINEAR_OK so far */
 } plugin_builder;
@@ -36,7 +37,8 @@ void plugin_plans_cut(plugin_plans *plans, size_t count);
 bool plugin_take_back(plugin_builder *builder, size_t count);
 
 void plugin_add_detour(plugin_builder *builder, int node);
-void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc);
+void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc,
+                        const cln_fused *fused);
 
 /* An operation of cl/graph, and the kernel that is to do it. */
 typedef struct {
@@ -109,10 +111,22 @@ static inline bool plugin_has_packed_rows(const struct ggml_tensor *tensor)
     return tensor->nb[0] == ggml_type_size(tensor->type) || tensor->ne[0] == 1;
 }
 
+static inline bool plugin_has_even_rows(const struct ggml_tensor *tensor)
+{
+    return (tensor->ne[2] == 1 || tensor->nb[2] == (size_t)tensor->ne[1] * tensor->nb[1]) &&
+           (tensor->ne[3] == 1 ||
+            tensor->nb[3] == (size_t)(tensor->ne[1] * tensor->ne[2]) * tensor->nb[1]);
+}
+
 /* NULL has. */
 static inline bool plugin_has_float_rows(const struct ggml_tensor *tensor)
 {
     return !tensor || (tensor->type == GGML_TYPE_F32 && plugin_has_packed_rows(tensor));
+}
+
+static inline bool plugin_is_float_vector(const struct ggml_tensor *tensor, int64_t length)
+{
+    return ggml_is_vector(tensor) && plugin_has_float_rows(tensor) && tensor->ne[0] == length;
 }
 
 /* Whether its rows can be read 16 bytes at a time. */

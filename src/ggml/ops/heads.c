@@ -1,6 +1,8 @@
 /* Rotation by position, and the other stages of attention's heads. */
 #include "ggml/ops/ops.h"
 
+#include "op/context.h"
+
 #include <math.h>
 
 /* Where ROPE keeps its parameters. */
@@ -82,56 +84,136 @@ static cln_rope describe_rope(const struct ggml_tensor *node)
     return rope;
 }
 
-static cln_chain describe_chain(const plugin_chain *chain)
+/* ---- Chains ---------------------------------------------------------------------------------- */
+
+void plugin_lower_rope(plugin_program *program, plugin_step step)
+{
+    plugin_tensor node = step.node;
+    plugin_append(program,
+                  &(plugin_step){PLUGIN_HEADS, step.origin, node,
+                                 .reads.heads = {node->src[1], node->src[2], {{node->src[0]}}},
+                                 .writes = {node}, .is.heads = {node, {{PLUGIN_ROTATED}}}});
+}
+
+/* Rows of tokens, as [width, heads, tokens]. */
+static plugin_tensor as_heads(plugin_program *program, plugin_tensor rows, int64_t width)
+{
+    struct ggml_tensor *heads = plugin_derive(program, rows, 0);
+    heads->ne[2] = rows->ne[1], heads->nb[2] = rows->nb[1];
+    heads->ne[0] = width, heads->ne[1] = rows->ne[0] / width,
+    heads->nb[1] = ggml_row_size(rows->type, width);
+    return heads;
+}
+
+/* A store into a cache is a chain's last stage. Any width will do until another stage has one. */
+void plugin_lower_set_rows(plugin_program *program, plugin_step step)
+{
+    enum { LEAST_WIDTH = 32, USUAL_WIDTH = 128 };
+    plugin_tensor node = step.node, rows = node->src[0];
+    int64_t width = MIN(node->ne[0] & -node->ne[0], USUAL_WIDTH);
+    if (width >= LEAST_WIDTH && ggml_is_matrix(node) && plugin_has_packed_rows(node) &&
+        plugin_has_float_rows(rows)) {
+        const plugin_step chain = {
+            PLUGIN_HEADS,
+            step.origin,
+            node,
+            .reads.heads.chains = {{as_heads(program, rows, width), .cells = node->src[1]}},
+            .writes = {as_heads(program, node, width)},
+            .is.heads.chains = {{PLUGIN_STORED}}};
+        if (plugin_heads_fit(program->device, &chain))
+            step = chain;
+    }
+    plugin_append(program, &step);
+}
+
+/* If one chain is, all are. */
+static bool is_staged(const plugin_step *step)
+{
+    bool staged = false;
+    for (size_t i = 0; i < CLN_CHAINS && step->writes[i]; i++)
+        staged |= step->reads.heads.chains[i].mixer || ggml_is_quantized(step->writes[i]->type);
+    return staged;
+}
+
+bool plugin_heads_fit(const plugin_device *device, const plugin_step *heads)
+{
+    uint64_t most = is_staged(heads) ? cln_most_staged(&device->context->profile) : UINT64_MAX;
+    bool fit = true;
+    for (size_t i = 0; i < CLN_CHAINS && heads->writes[i]; i++) {
+        const plugin_chain_reads *chain = &heads->reads.heads.chains[i];
+        int64_t width = chain->from->ne[0];
+        fit &= (uint64_t)width <= most && width % 2 == 0 &&
+               width % ggml_blck_size(heads->writes[i]->type) == 0 &&
+               (!chain->mixer || width % chain->mixer->ne[0] == 0);
+    }
+    return fit;
+}
+
+bool plugin_heads_in_place(const plugin_step *step, size_t write, size_t read)
+{
+    const plugin_chain_reads *chain = &step->reads.heads.chains[write];
+    return &step->reads.all[read] == &chain->from && !chain->cells &&
+           plugin_lie_alike(step->writes[write], chain->from);
+}
+
+/* As many as still leave each compute unit some work-groups. */
+static unsigned heads_for_each_group(const cln_profile *profile, plugin_tensor from)
+{
+    enum { MOST = 8, GROUPS_FOR_EACH_UNIT = 4 };
+    unsigned each = (unsigned)MIN(
+        (uint64_t)ggml_nrows(from) / (GROUPS_FOR_EACH_UNIT * profile->compute_units), MOST);
+    while (each > 1 && from->ne[1] % each)
+        each--;
+    return MAX(each, 1);
+}
+
+static cln_chain describe_chain(unsigned each, const plugin_chain_reads *reads,
+                                const plugin_chain *is, plugin_tensor to)
 {
     return (cln_chain){
-        .flags = (chain->bias ? CLN_ADDS_BIAS : 0U) | (chain->norm ? CLN_NORMS : 0U) |
-                 (chain->weight ? CLN_WEIGHS : 0U) | (chain->rope ? CLN_ROTATES : 0U) |
-                 (chain->cells ? CLN_SCATTERS : 0U),
-        .groups = (unsigned)ggml_nrows(&chain->from),
-        .from = plugin_describe(&chain->from),
-        .to = plugin_describe(&chain->to),
-        .bias = plugin_describe(chain->bias).offset,
-        .weight = plugin_describe(chain->weight).offset,
-        .cells = plugin_describe(chain->cells).offset,
-        .mixer = plugin_describe(chain->mixer).offset,
-        .cell_stride = chain->cells ? (unsigned)chain->cells->nb[0] : 0,
-        .mixer_width = chain->mixer ? (unsigned)chain->mixer->ne[0] : 0,
-        .epsilon = chain->norm ? ggml_get_op_params_f32(chain->norm, 0) : 0,
-        .scale = chain->scale,
+        .flags = (reads->bias ? CLN_ADDS_BIAS : 0U) |
+                 (is->stages & PLUGIN_NORMED ? CLN_NORMS : 0U) | (reads->weight ? CLN_WEIGHS : 0U) |
+                 (is->stages & PLUGIN_ROTATED ? CLN_ROTATES : 0U) |
+                 (reads->cells ? CLN_SCATTERS : 0U),
+        .groups = (unsigned)ggml_nrows(reads->from) / each,
+        .heads_each = each,
+        .from = plugin_describe(reads->from),
+        .to = plugin_describe(to),
+        .bias = plugin_describe(reads->bias).offset,
+        .weight = plugin_describe(reads->weight).offset,
+        .cells = plugin_describe(reads->cells).offset,
+        .mixer = plugin_describe(reads->mixer).offset,
+        .cell_stride = reads->cells ? (unsigned)reads->cells->nb[0] : 0,
+        .mixer_width = reads->mixer ? (unsigned)reads->mixer->ne[0] : 0,
+        .epsilon = is->epsilon,
+        .scale = is->stages & PLUGIN_SCALED ? is->scale : 1,
     };
 }
 
-void plugin_emit_chains(plugin_builder *builder, const plugin_chain *chains, size_t count)
+void plugin_emit_heads(plugin_builder *builder, const plugin_step *step)
 {
     enum { FROM, POSITIONS, FACTORS, MIXERS, OF_CHAINS, FOR_EACH = 4 };
-    const struct ggml_tensor *tensors[OF_CHAINS + FOR_EACH * CLN_CHAINS] = {&chains->from};
+    plugin_tensor tensors[OF_CHAINS + FOR_EACH * CLN_CHAINS] = {
+        step->reads.heads.chains[0].from, step->reads.heads.positions, step->reads.heads.factors};
     cln_heads is = {0};
-    cln_job job = {.does = CLN_HEADS};
-    for (size_t i = 0; i < count; i++) {
-        const plugin_chain *chain = &chains[i];
-        const struct ggml_tensor **own = &tensors[OF_CHAINS + FOR_EACH * i];
-        own[0] = chain->bias, own[1] = chain->weight, own[2] = chain->cells, own[3] = &chain->to;
-        if (chain->rope) {
-            is.rope = describe_rope(chain->rope);
-            tensors[POSITIONS] = chain->rope->src[1], tensors[FACTORS] = chain->rope->src[2];
-        }
+    cln_job job = {CLN_HEADS, .of.staged = is_staged(step)};
+    if (step->is.heads.rope)
+        is.rope = describe_rope(step->is.heads.rope);
+    for (size_t i = 0; i < CLN_CHAINS && step->writes[i]; i++) {
+        const plugin_chain_reads *chain = &step->reads.heads.chains[i];
+        plugin_tensor to = step->writes[i], *own = &tensors[OF_CHAINS + FOR_EACH * i];
+        own[0] = chain->bias, own[1] = chain->weight, own[2] = chain->cells, own[3] = to;
         if (chain->mixer)
             tensors[MIXERS] = chain->mixer;
-        is.chains[i] = describe_chain(chain);
+        is.chains[i] =
+            describe_chain(job.of.staged ? 1 : heads_for_each_group(&builder->profile, chain->from),
+                           chain, &step->is.heads.chains[i], to);
         job.m += is.chains[i].groups;
         job.k = MAX(job.k, is.chains[i].from.size[0]);
-        job.of.norms |= chain->norm != NULL;
-        job.of.staged |= plugin_is_staged(chain);
-        if (ggml_is_quantized(chain->to.type))
-            job.format = plugin_format_of(job.of.encoded[i] = chain->to.type);
+        job.of.norms |= is.chains[i].flags & CLN_NORMS;
+        if (ggml_is_quantized(to->type))
+            job.format = plugin_format_of(job.of.encoded[i] = to->type);
     }
     plugin_add_launch(builder, &(plugin_launch){plugin_choose(builder, job), tensors,
                                                 CLN_COUNT(tensors), PLUGIN_ARGUMENTS(is)});
-}
-
-void plugin_emit_rope(plugin_builder *builder, const struct ggml_tensor *node)
-{
-    plugin_emit_chains(
-        builder, &(plugin_chain){.from = *node->src[0], .to = *node, .rope = node, .scale = 1}, 1);
 }

@@ -2,6 +2,8 @@
  */
 #include "ggml/ops/operand.h"
 #include "ggml/ops/table.h"
+#include "kernels/choice.h"
+#include "op/context.h"
 
 /* Tensors may outgrow an allocation for the sake of weights, as logits do. Attention's scores would
  * only fill the device on their way to and from the CPU's softmax. */
@@ -24,11 +26,55 @@ bool plugin_keeps_x_precise(const struct ggml_tensor *node)
            rank != 0 && rank < RANK_OF_8_BITS;
 }
 
-static bool has_evenly_spaced_rows(const struct ggml_tensor *tensor)
+void plugin_lower_mul_mat(plugin_program *program, plugin_step step)
 {
-    return (tensor->ne[2] == 1 || tensor->nb[2] == (size_t)tensor->ne[1] * tensor->nb[1]) &&
-           (tensor->ne[3] == 1 ||
-            tensor->nb[3] == (size_t)(tensor->ne[1] * tensor->ne[2]) * tensor->nb[1]);
+    step.kind = PLUGIN_PRODUCT;
+    step.reads.product = (plugin_product_reads){{step.node->src[0]}, .x = step.node->src[1]};
+    plugin_append(program, &step);
+}
+
+bool plugin_is_one_plan(const plugin_step *product)
+{
+    const plugin_product_reads *reads = &product->reads.product;
+    return reads->ids || (ggml_is_matrix(reads->w[0]) && plugin_has_even_rows(reads->x) &&
+                          reads->x->nb[1] >= ggml_row_size(reads->x->type, reads->x->ne[0]));
+}
+
+/* Experts' tiles would each norm their rows again. */
+bool plugin_would_norm(const plugin_device *device, const plugin_step *product)
+{
+    enum { WHOLE_SLICE = 32 };
+    const plugin_product_reads *reads = &product->reads.product;
+    uint64_t rows = (uint64_t)ggml_nrows(reads->x);
+    bool would = plugin_is_one_plan(product) && reads->x->type == GGML_TYPE_F32 &&
+                 reads->x->ne[0] % WHOLE_SLICE == 0 &&
+                 (!reads->ids || rows <= CLN_MOST_NORMED_ROWS);
+    for (size_t i = 0; would && i < PLUGIN_MOST_WRITES && reads->w[i]; i++) {
+        const cln_job job = {CLN_PRODUCT,
+                             plugin_format_of(reads->w[i]->type),
+                             rows,
+                             (uint64_t)reads->w[i]->ne[1],
+                             (uint64_t)reads->x->ne[0],
+                             1,
+                             cln_numerics_get(device->numerics),
+                             .branches = device->branches,
+                             .scratch_bytes = device->packing_bytes};
+        cln_kernel kernel;
+        would =
+            cln_choice_next(&(cln_choice){&job, .profile = &device->context->profile}, &kernel) &&
+            cln_gains_by_norming(&kernel, &job);
+    }
+    return would;
+}
+
+/* A gate may wait in y. */
+bool plugin_product_in_place(const plugin_step *step, size_t write, size_t read)
+{
+    for (size_t i = 0; i < CLN_SIDES && !step->is.product.is_gated; i++)
+        if (&step->reads.all[read] == &step->reads.product.sides[i])
+            return step->is.product.sides[i] == CLN_LIKE_Y &&
+                   plugin_lie_alike(step->writes[write], step->reads.all[read]);
+    return false;
 }
 
 /* What one plan takes. */
@@ -39,42 +85,27 @@ typedef struct {
     size_t matrices_apart; /* in x and y, from one product of the batch to the next */
 } portion;
 
-static void add_portion(plugin_builder *builder, const plugin_product *product, portion is)
+static void add_portion(plugin_builder *builder, const plugin_step *step, plugin_tensor w,
+                        plugin_tensor y, portion is)
 {
-    plugin_chunks chunks[6];
-    bool accumulates = product->residual && plugin_coincide(product->residual, product->y);
-    clinear_plan_desc desc = {
-        .size = sizeof desc,
-        .m = (uint64_t)is.m,
-        .n = (uint64_t)product->w->ne[1],
-        .k = (uint64_t)product->w->ne[0],
-        .batch = (uint64_t)is.batch,
-        .x = plugin_operand_of(product->x, is.x_offset, &chunks[0]),
-        .w = plugin_operand_of(product->w, is.w_offset, &chunks[1]),
-        .y = plugin_operand_of(product->y, is.y_offset, &chunks[2]),
-        .gate = plugin_operand_of(product->gate, is.w_offset, &chunks[3]),
-        .bias = plugin_operand_of(product->bias, 0, &chunks[4]),
-        .residual = plugin_operand_of(accumulates ? NULL : product->residual, 0, &chunks[5]),
-        .beta = accumulates,
-        .activation = product->activation,
-    };
-    desc.x.row_stride = product->x->nb[is.row_side];
-    desc.y.row_stride = product->y->nb[is.row_side];
-    desc.x.batch_stride *= is.matrices_apart;
-    desc.y.batch_stride *= is.matrices_apart;
-    if (product->w->ne[2] == 1)
-        desc.w.flags = desc.gate.flags = CLINEAR_SHARED;
-    plugin_add_product(builder, &desc);
+    plugin_tensor x = step->reads.product.x;
+    plugin_description of;
+    plugin_describe_product(step, w, y, (const size_t[]){is.w_offset, is.x_offset, is.y_offset},
+                            &of);
+    of.desc.m = (uint64_t)is.m;
+    of.desc.batch = (uint64_t)is.batch;
+    of.desc.x.row_stride = x->nb[is.row_side];
+    of.desc.y.row_stride = y->nb[is.row_side];
+    of.desc.x.batch_stride *= is.matrices_apart;
+    of.desc.y.batch_stride *= is.matrices_apart;
+    if (w->ne[2] == 1)
+        of.desc.w.flags = of.desc.gate.flags = CLINEAR_SHARED;
+    plugin_add_product(builder, &of.desc, &of.fused);
 }
 
-void plugin_emit_product(plugin_builder *builder, const plugin_product *product)
+static void add_portions(plugin_builder *builder, const plugin_step *step)
 {
-    const struct ggml_tensor *w = product->w, *x = product->x, *y = product->y;
-    if (ggml_is_matrix(w) && has_evenly_spaced_rows(x) &&
-        x->nb[1] >= ggml_row_size(x->type, x->ne[0])) {
-        add_portion(builder, product, (portion){.m = ggml_nrows(x), .batch = 1, .row_side = 1});
-        return;
-    }
+    plugin_tensor w = step->reads.product.w[0], x = step->reads.product.x, y = step->writes[0];
     size_t served = (size_t)(x->ne[2] / w->ne[2]), outer_served = (size_t)(x->ne[3] / w->ne[3]);
     for (size_t outer = 0; outer < (size_t)x->ne[3]; outer++) {
         portion is = {outer / outer_served * w->nb[3],
@@ -90,36 +121,31 @@ void plugin_emit_product(plugin_builder *builder, const plugin_product *product)
         else if (w->ne[2] == 1)
             is.batch = x->ne[2], is.matrices_apart = 1, plans = 1;
         for (size_t i = 0; i < plans; i++, is.x_offset += x->nb[2], is.y_offset += y->nb[2])
-            add_portion(builder, product, is);
+            add_portion(builder, step, w, y, is);
     }
 }
 
-void plugin_emit_mul_mat(plugin_builder *builder, const struct ggml_tensor *node)
+/* Several ys lie side by side, so weights that lie one after the other are one matrix. */
+static void add_matrices(plugin_builder *builder, const plugin_step *step)
 {
-    plugin_emit_product(builder,
-                        &(plugin_product){.w = node->src[0], .x = node->src[1], .y = node});
-}
-
-struct ggml_tensor plugin_columns_of(const struct ggml_tensor *rows, int64_t first, int64_t count)
-{
-    struct ggml_tensor columns = plugin_view_of(rows, (size_t)first * sizeof(float));
-    columns.ne[0] = count;
-    return columns;
-}
-
-void plugin_emit_side_by_side(plugin_builder *builder, const struct ggml_tensor **nodes,
-                              size_t count, const struct ggml_tensor *results)
-{
-    int64_t column = 0;
-    for (size_t i = 0; i < count;) {
-        struct ggml_tensor w = *nodes[i]->src[0];
-        const struct ggml_tensor *x = nodes[i]->src[1];
-        while (++i < count && nodes[i]->src[0]->type == w.type && nodes[i]->src[1] == x &&
-               ggml_is_contiguous(&w) && ggml_is_contiguous(nodes[i]->src[0]) &&
-               plugin_adjoin(&w, nodes[i]->src[0]))
-            w.ne[1] += nodes[i]->src[0]->ne[1];
-        struct ggml_tensor y = plugin_columns_of(results, column, w.ne[1]);
-        plugin_emit_product(builder, &(plugin_product){.w = &w, .x = x, .y = &y});
-        column += w.ne[1];
+    const plugin_tensor *all = step->reads.product.w;
+    for (size_t i = 0; i < plugin_write_count(step);) {
+        struct ggml_tensor w = *all[i], y = plugin_view_of(step->writes[i], 0);
+        while (++i < plugin_write_count(step) && all[i]->type == w.type &&
+               plugin_adjoin(&w, all[i]))
+            w.ne[1] += all[i]->ne[1];
+        y.ne[0] = w.ne[1];
+        add_portion(builder, step, &w, &y,
+                    (portion){.m = ggml_nrows(&y), .batch = 1, .row_side = 1});
     }
+}
+
+void plugin_emit_product(plugin_builder *builder, const plugin_step *step)
+{
+    if (step->reads.product.ids)
+        plugin_emit_routed_product(builder, step);
+    else if (plugin_is_one_plan(step))
+        add_matrices(builder, step);
+    else
+        add_portions(builder, step);
 }

@@ -1,58 +1,14 @@
-/* Operations on whole rows of f32: norms, sums, softmax and sorting. */
+/* Operations on whole rows of f32: softmax and sorting. */
 #include "ggml/ops/ops.h"
 
 enum { MOST_SORTED = 1024 }; /* the time grows with the square */
 
-bool plugin_supports_rows(const plugin_device *device, const struct ggml_tensor *node)
-{
-    (void)device;
-    return plugin_has_float_rows(node->src[0]) && plugin_has_float_rows(node);
-}
-
-static void emit_norm(plugin_builder *builder, uint32_t kind, const struct ggml_tensor *node,
-                      const struct ggml_tensor *weight, const struct ggml_tensor *addend,
-                      const struct ggml_tensor *out)
-{
-    const struct ggml_tensor *x = node->src[0];
-    cln_norm is = {.x = plugin_describe(x),
-                   .weight = plugin_describe(weight),
-                   .addend = plugin_describe(addend),
-                   .out = plugin_describe(out),
-                   .epsilon = ggml_get_op_params_f32(node, 0)};
-    const cln_job job = {CLN_NORM, .m = (uint64_t)ggml_nrows(x), .k = is.x.size[0],
-                         .of.norm_kind = kind};
-    plugin_add_launch(builder, &(plugin_launch){plugin_choose(builder, job),
-                                                PLUGIN_TENSORS(x, weight, addend, out),
-                                                PLUGIN_ARGUMENTS(is), .group_work = job.k});
-}
-
-void plugin_emit_scaled_norm(plugin_builder *builder, const struct ggml_tensor *node,
-                             const struct ggml_tensor *weight, const struct ggml_tensor *addend,
-                             const struct ggml_tensor *out)
-{
-    uint32_t kind = plugin_op_of(node) == PLUGIN_RMS_NORM  ? CLN_RMS_NORM
-                    : plugin_op_of(node) == PLUGIN_NORM    ? CLN_CENTRED_NORM
-                    : plugin_op_of(node) == PLUGIN_L2_NORM ? CLN_L2_NORM
-                                                           : CLN_ROW_SUM;
-    emit_norm(builder, kind, node, weight, addend, out);
-}
-
-void plugin_emit_gated_norm(plugin_builder *builder, const struct ggml_tensor *node,
-                            const struct ggml_tensor *weight, const struct ggml_tensor *gate,
-                            const struct ggml_tensor *out)
-{
-    emit_norm(builder, CLN_GATED_NORM, node, weight, gate, out);
-}
-
-void plugin_emit_norm(plugin_builder *builder, const struct ggml_tensor *node)
-{
-    plugin_emit_scaled_norm(builder, node, NULL, NULL, node);
-}
-
 bool plugin_supports_softmax(const plugin_device *device, const struct ggml_tensor *node)
 {
     const struct ggml_tensor *mask = node->src[1];
-    return plugin_supports_rows(device, node) && (!mask || plugin_is_plain(mask->type));
+    (void)device;
+    return plugin_has_float_rows(node->src[0]) && plugin_has_float_rows(node) &&
+           (!mask || mask->type == GGML_TYPE_F16 || mask->type == GGML_TYPE_F32);
 }
 
 void plugin_emit_softmax(plugin_builder *builder, const struct ggml_tensor *node)

@@ -1,46 +1,42 @@
 #include "ggml/ops/table.h"
 
-#include "ggml/ops/ops.h"
 #include "ggml/settings.h"
 
 typedef struct {
     plugin_op op;
     plugin_supports_fn *supports;
-    plugin_emit_fn *emit;
-    bool takes_parts; /* of a tensor that does not lie whole */
+    plugin_lower_fn *lower;    /* NULL if it stays a PLUGIN_NODE */
+    plugin_emit_node_fn *emit; /* if it may */
+    bool takes_parts;          /* of a tensor that does not lie whole */
 } operation;
 
-/* All else is for `map`, if that has an expression for it. */
+/* All else is a formula, if there is an expression for it. */
 static const operation operations[] = {
-    {PLUGIN_MUL_MAT, plugin_supports_mul_mat, plugin_emit_mul_mat, true},
-    {PLUGIN_MUL_MAT_ID, plugin_supports_experts, plugin_emit_experts, true},
-    {PLUGIN_FLASH_ATTN_EXT, plugin_supports_attention, plugin_emit_attention, true},
-    {PLUGIN_ROPE, plugin_supports_rope, plugin_emit_rope, false},
-    {PLUGIN_RMS_NORM, plugin_supports_rows, plugin_emit_norm, false},
-    {PLUGIN_NORM, plugin_supports_rows, plugin_emit_norm, false},
-    {PLUGIN_L2_NORM, plugin_supports_rows, plugin_emit_norm, false},
-    {PLUGIN_SUM_ROWS, plugin_supports_rows, plugin_emit_norm, false},
-    {PLUGIN_SOFT_MAX, plugin_supports_softmax, plugin_emit_softmax, false},
-    {PLUGIN_ARGSORT, plugin_supports_argsort, plugin_emit_argsort, false},
-    {PLUGIN_CPY, plugin_supports_copy, plugin_emit_copy, false},
-    {PLUGIN_CONT, plugin_supports_copy, plugin_emit_copy, false},
-    {PLUGIN_DUP, plugin_supports_copy, plugin_emit_copy, false},
-    {PLUGIN_CONCAT, plugin_supports_concat, plugin_emit_concat, false},
-    {PLUGIN_PAD, plugin_supports_pad, plugin_emit_pad, false},
-    {PLUGIN_SSM_CONV, plugin_supports_convolution, plugin_emit_convolution, false},
-    {PLUGIN_SSM_SCAN, plugin_supports_recurrence, plugin_emit_recurrence, false},
-    {PLUGIN_GATED_DELTA_NET, plugin_supports_recurrence, plugin_emit_recurrence, false},
-    {PLUGIN_GET_ROWS, plugin_supports_copy, plugin_emit_get_rows, false},
-    {PLUGIN_SET_ROWS, plugin_supports_copy, plugin_emit_set_rows, false},
+    {PLUGIN_MUL_MAT, plugin_supports_mul_mat, plugin_lower_mul_mat, .takes_parts = true},
+    {PLUGIN_MUL_MAT_ID, plugin_supports_experts, plugin_lower_experts, .takes_parts = true},
+    {PLUGIN_FLASH_ATTN_EXT, plugin_supports_attention, .emit = plugin_emit_attention, true},
+    {PLUGIN_ROPE, plugin_supports_rope, .lower = plugin_lower_rope},
+    {PLUGIN_SOFT_MAX, plugin_supports_softmax, .emit = plugin_emit_softmax},
+    {PLUGIN_ARGSORT, plugin_supports_argsort, .emit = plugin_emit_argsort},
+    {PLUGIN_CPY, plugin_supports_copy, plugin_lower_copy, .emit = plugin_emit_copy},
+    {PLUGIN_CONT, plugin_supports_copy, plugin_lower_copy, .emit = plugin_emit_copy},
+    {PLUGIN_DUP, plugin_supports_copy, plugin_lower_copy, .emit = plugin_emit_copy},
+    {PLUGIN_CONCAT, plugin_supports_concat, .emit = plugin_emit_concat},
+    {PLUGIN_PAD, plugin_supports_pad, .emit = plugin_emit_pad},
+    {PLUGIN_SSM_CONV, plugin_supports_convolution, .lower = plugin_lower_convolution},
+    {PLUGIN_SSM_SCAN, plugin_supports_recurrence, .lower = plugin_lower_recurrence},
+    {PLUGIN_GATED_DELTA_NET, plugin_supports_recurrence, .lower = plugin_lower_recurrence},
+    {PLUGIN_GET_ROWS, plugin_supports_copy, .emit = plugin_emit_get_rows},
+    {PLUGIN_SET_ROWS, plugin_supports_copy, plugin_lower_set_rows, .emit = plugin_emit_set_rows},
 };
 
 static const operation *operation_of(const struct ggml_tensor *node)
 {
-    static const operation map = {.supports = plugin_supports_map, .emit = plugin_emit_map};
+    static const operation formula = {.supports = plugin_supports_formula, plugin_lower_formula};
     for (size_t i = 0; i < sizeof operations / sizeof *operations; i++)
         if (operations[i].op == plugin_op_of(node))
             return &operations[i];
-    return &map;
+    return &formula;
 }
 
 bool plugin_is_view(const struct ggml_tensor *node)
@@ -48,6 +44,11 @@ bool plugin_is_view(const struct ggml_tensor *node)
     plugin_op op = plugin_op_of(node);
     return op == PLUGIN_NONE || op == PLUGIN_VIEW || op == PLUGIN_RESHAPE || op == PLUGIN_PERMUTE ||
            op == PLUGIN_TRANSPOSE;
+}
+
+bool plugin_has_work(const struct ggml_tensor *node)
+{
+    return node->flags & GGML_TENSOR_FLAG_COMPUTE && !plugin_is_view(node) && !ggml_is_empty(node);
 }
 
 bool plugin_all_lie_whole(const plugin_device *device, const struct ggml_tensor *node)
@@ -83,7 +84,42 @@ bool plugin_takes(const plugin_device *device, const struct ggml_tensor *node)
     return plugin_is_view(target) || plugin_has_kernel_for(device, target);
 }
 
-void plugin_emit(plugin_builder *builder, const struct ggml_tensor *node)
+void plugin_lower_node(plugin_program *program, plugin_step step)
 {
-    operation_of(node)->emit(builder, node);
+    plugin_lower_fn *lower = operation_of(step.node)->lower;
+    if (lower)
+        lower(program, step);
+    else
+        plugin_append(program, &step);
+}
+
+/* ---- Steps ----------------------------------------------------------------------------------- */
+
+static void emit_node(plugin_builder *builder, const plugin_step *step)
+{
+    operation_of(step->node)->emit(builder, step->node);
+}
+
+static const struct {
+    plugin_emit_fn *emit;
+    plugin_in_place_fn *in_place; /* NULL for never */
+} kinds[] = {
+    [PLUGIN_NODE] = {emit_node, NULL},
+    [PLUGIN_FORMULA] = {plugin_emit_formula, plugin_formula_in_place},
+    [PLUGIN_PRODUCT] = {plugin_emit_product, plugin_product_in_place},
+    [PLUGIN_HEADS] = {plugin_emit_heads, plugin_heads_in_place},
+    [PLUGIN_CHOICE] = {plugin_emit_choice, NULL},
+    [PLUGIN_GROUPING] = {plugin_emit_grouping, NULL},
+    [PLUGIN_CONVOLUTION] = {plugin_emit_convolution, plugin_convolution_in_place},
+    [PLUGIN_RECURRENCE] = {plugin_emit_recurrence, plugin_recurrence_in_place},
+};
+
+void plugin_emit(plugin_builder *builder, const plugin_step *step)
+{
+    kinds[step->kind].emit(builder, step);
+}
+
+bool plugin_works_in_place(const plugin_step *step, size_t write, size_t read)
+{
+    return kinds[step->kind].in_place && kinds[step->kind].in_place(step, write, read);
 }
