@@ -64,6 +64,7 @@ kernel_sources = \
 	cl/primitive/dot.cl \
 	cl/primitive/fma16.cl \
 	cl/primitive/halves.cl \
+	cl/primitive/images.cl \
 	cl/primitive/lookup.cl \
 	cl/primitive/sums.cl \
 	cl/primitive/tiles.cl \

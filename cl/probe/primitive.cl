@@ -8,15 +8,23 @@ INLINE Words scrambled(uint turn, uint seed)
     return ((bits ^ (bits >> 13)) * min(turn, 1u)) ^ 0x80808080u;
 }
 
-/* Every lane counts the turns that agreed. */
+/* Every lane counts the turns that agreed. The scratch holds the same as `cells`. */
 kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void probe(global uint *counts,
+#if probes_images
+                                                                     SCRATCH_PARAMETER,
+                                                                     global const uint4 *cells,
+#endif
                                                                      const uint turns)
 {
     local Exchange exchange;
     uint count = 0;
     for (uint turn = 0; turn < turns; turn++) {
+#if probes_images
+        count += all(CELL_OF(SCRATCH_START, turn) == cells[turn]);
+#else
         uint seed = 2 * (turn * LANES + get_local_id(0));
         count += agrees(scrambled(turn, seed), scrambled(turn, seed + 1), &exchange);
+#endif
     }
     if (turns)
         counts[get_local_id(0)] = count;

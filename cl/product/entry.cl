@@ -35,7 +35,7 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
         global const uint *restrict condition, global const uint *restrict experts,
 #endif
 #if RARE_BUFFERS
-        global const uint *restrict rows, global uint4 *restrict scratch,
+        global const uint *restrict rows, SCRATCH_PARAMETER,
         global const uint *restrict ragged_copy, global const uint *restrict codebook,
 #endif
         const cln_launch launch)
@@ -69,7 +69,7 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
     p.norm = norm + widen(launch.norm_offset);
     p.expert = w_item;
     p.rows = rows + start_of(launch.rows, item) / 4;
-    p.scratch = scratch + widen(launch.scratch_offset) / sizeof *scratch;
+    p.scratch = SCRATCH_START + widen(launch.scratch_offset) / sizeof(uint4);
     find_weights(&p, w, gate, w_item, ragged_copy);
     p.tile_row = get_group_id(0) * TILE_M;
     p.own_column = get_group_id(1) * TILE_COLUMNS;
@@ -87,5 +87,5 @@ product(global const uchar *restrict x, global const uint *restrict w, global uc
 #else
     p.book = codebook;
 #endif
-    compute(&p, &shared);
+    compute(&p, &shared AND_IMAGE);
 }

@@ -15,17 +15,18 @@ typedef struct {
 } Levels;
 
 /* Past the last row, a tile reads whatever follows. */
-INLINE global uint4 *levels_at(const Product *p, uint slice, uint row)
+INLINE Scratch levels_at(const Product *p, uint slice, uint row)
 {
     uint slices = (uint)get_group_id(2) * (p->k / LEVELS) + slice;
     return p->scratch + (slices * p->m + row) * SLICE_CELLS;
 }
 
-#define READ_LEVELS(at, levels)                                                                    \
-    ((levels)->cells[0] = (at)[0], (levels)->cells[1] = (at)[1],                                   \
-     (levels)->cells[LEVEL_CELLS - 2] = (at)[LEVEL_CELLS - 2],                                     \
-     (levels)->cells[LEVEL_CELLS - 1] = (at)[LEVEL_CELLS - 1],                                     \
-     (levels)->factors = as_float4((at)[LEVEL_CELLS]))
+#define STAGED_CELL(place, i) (place)[i]
+#define READ_LEVELS(cell, at, levels)                                                              \
+    ((levels)->cells[0] = cell(at, 0), (levels)->cells[1] = cell(at, 1),                           \
+     (levels)->cells[LEVEL_CELLS - 2] = cell(at, LEVEL_CELLS - 2),                                 \
+     (levels)->cells[LEVEL_CELLS - 1] = cell(at, LEVEL_CELLS - 1),                                 \
+     (levels)->factors = as_float4(cell(at, LEVEL_CELLS)))
 
 INLINE uint4 cell_in(const Levels *levels, uint i)
 {

@@ -32,7 +32,7 @@ typedef struct {
     Row w, gate;
 #endif
     Book book;
-    global uint4 *scratch;
+    Scratch scratch;
     global const uint *rows;
     global const uchar *x, *norm;
     /* These three are whole buffers, which take no registers. */

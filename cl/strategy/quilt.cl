@@ -36,7 +36,7 @@ INLINE Row tile_row_of_w(const Product *p, uint row)
 }
 
 /* Slices past the end repeat the last, and are not multiplied. */
-INLINE void fetch_step(const Product *p, uint first_slice, InFlight *next)
+INLINE void fetch_step(const Product *p, uint first_slice, InFlight *next AND_IMAGE_PARAMETER)
 {
     const uint last = p->k / LEVELS - 1;
     UNROLLED (uint turn = 0; turn < W_TURNS; turn++) {
@@ -46,8 +46,8 @@ INLINE void fetch_step(const Product *p, uint first_slice, InFlight *next)
     }
     UNROLLED (uint turn = 0; turn < X_TURNS; turn++) {
         uint cell = part_in(turn, STEP_SLICES * X_CELLS);
-        next->x[turn] =
-            levels_at(p, min(first_slice + cell / X_CELLS, last), p->tile_row)[cell % X_CELLS];
+        next->x[turn] = CELL_OF(levels_at(p, min(first_slice + cell / X_CELLS, last), p->tile_row),
+                                cell % X_CELLS);
     }
 }
 
@@ -73,29 +73,29 @@ INLINE void multiply(Patch *patch, local const Shared *shared, uint slice)
                       *w_slices = shared->w[slice] + patch->n_lane * SLICE_CELLS;
     Levels w[N_EACH], x;
     UNROLLED (uint j = 0; j < N_EACH; j++)
-        READ_LEVELS(w_slices + j * N_LANES * SLICE_CELLS, &w[j]);
+        READ_LEVELS(STAGED_CELL, w_slices + j * N_LANES * SLICE_CELLS, &w[j]);
     UNROLLED (uint i = 0; i < M_EACH; i++) {
-        READ_LEVELS(x_slices + i * M_LANES * SLICE_CELLS, &x);
+        READ_LEVELS(STAGED_CELL, x_slices + i * M_LANES * SLICE_CELLS, &x);
         UNROLLED (uint j = 0; j < N_EACH; j++)
             patch->sums[i][j] = add_levels(patch->sums[i][j], &w[j], &x);
     }
 }
 
-INLINE void compute(const Product *p, local Shared *shared)
+INLINE void compute(const Product *p, local Shared *shared AND_IMAGE_PARAMETER)
 {
     const uint slices = p->k / LEVELS;
     Patch patch;
     InFlight next;
     begin_patch(&patch);
     if (BUFFERS && slices)
-        fetch_step(p, 0, &next);
+        fetch_step(p, 0, &next AND_IMAGE);
     UNROLL_BY(1)
     for (uint first = 0; first < slices; first += STEP_SLICES) {
         if (!BUFFERS)
-            fetch_step(p, first, &next);
+            fetch_step(p, first, &next AND_IMAGE);
         stage(p, &next, shared);
         if (BUFFERS)
-            fetch_step(p, first + STEP_SLICES, &next);
+            fetch_step(p, first + STEP_SLICES, &next AND_IMAGE);
         barrier(CLK_LOCAL_MEM_FENCE);
         UNROLL_BY(1)
         for (uint slice = 0; slice < min(slices - first, (uint)STEP_SLICES); slice++)

@@ -45,7 +45,18 @@ cl_int cln_set_arguments(cl_kernel kernel, const cln_source *source, const cl_me
     cl_int code =
         clSetKernelArg(kernel, source->buffer_count, source->values_size, values ? values : zeros);
     for (cl_uint i = 0; i < source->buffer_count && code == CL_SUCCESS; i++)
-        code = clSetKernelArg(kernel, i, sizeof(cl_mem), buffers ? &buffers[i] : &(cl_mem){NULL});
+        code = clSetKernelArg(kernel, i, sizeof(cl_mem), &buffers[i]);
+    return code;
+}
+
+/* A buffer may be NULL, but an image may not. PoCL 3.1 crashes on one that has no buffer beside it.
+ */
+static cl_int make_stand_ins(const cln_device *device, cl_mem *buffer, cl_mem *image)
+{
+    cl_int code;
+    *buffer = clCreateBuffer(device->cl, CL_MEM_READ_WRITE, sizeof(cl_uint4), NULL, &code);
+    if (code == CL_SUCCESS)
+        *image = cln_image_over(device, *buffer, &code);
     return code;
 }
 
@@ -60,11 +71,18 @@ static cl_int try_launch(const cln_device *device, const cln_source *source, cl_
     cl_kernel kernel = clCreateKernel(program, source->entry, &code);
     if (code != CL_SUCCESS)
         return code;
-    code = cln_set_arguments(kernel, source, NULL, NULL);
+    cl_mem buffers[CLN_MAX_BUFFERS] = {0};
+    if (source->image_at)
+        code = make_stand_ins(device, &buffers[0], &buffers[source->image_at]);
+    if (code == CL_SUCCESS)
+        code = cln_set_arguments(kernel, source, buffers, NULL);
     if (code == CL_SUCCESS)
         code =
             clEnqueueNDRangeKernel(device->trial_queue, kernel, 3, NULL, grid, size, 0, NULL, NULL);
     clReleaseKernel(kernel);
+    for (cl_uint i = 0; i < source->buffer_count; i++)
+        if (buffers[i])
+            clReleaseMemObject(buffers[i]);
     return code;
 }
 

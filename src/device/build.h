@@ -9,7 +9,7 @@
 clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_program *program,
                          clinear_error *error);
 
-/* NULL stands for zeros. */
+/* NULL `values` stand for zeros. */
 cl_int cln_set_arguments(cl_kernel kernel, const cln_source *source, const cl_mem *buffers,
                          const void *values);
 

@@ -35,6 +35,17 @@ static clinear_status append(cln_commands *commands, const cl_mem *buffers, size
     return CLINEAR_OK;
 }
 
+static clinear_status turn_into_image(const cln_device *device, cl_mem *buffer,
+                                      clinear_error *error)
+{
+    cl_int code;
+    cl_mem image = cln_image_over(device, *buffer, &code);
+    CLN_TRY(cln_driver(code, "make an image", error));
+    clReleaseMemObject(*buffer);
+    *buffer = image;
+    return CLINEAR_OK;
+}
+
 clinear_status cln_commands_add_launch(cln_commands *commands, const cln_source *source,
                                        const cln_arguments *arguments, const size_t groups[3],
                                        clinear_error *error)
@@ -44,13 +55,16 @@ clinear_status cln_commands_add_launch(cln_commands *commands, const cln_source 
         return CLINEAR_OK;
     CLN_TRY(append(commands, arguments->buffers, source->buffer_count, &launch, error));
     CLN_TRY(cln_programs_borrow(commands->programs, source, &launch->loan, error));
+    if (source->image_at)
+        CLN_TRY(
+            turn_into_image(commands->programs->device, &launch->buffers[source->image_at], error));
     launch->work = arguments->work;
     for (size_t side = 0; side < 3; side++) {
         launch->group[side] = side == 0 ? source->group_size : 1;
         launch->grid[side] = groups[side] * launch->group[side];
     }
     return cln_driver(
-        cln_set_arguments(launch->loan->kernel, source, arguments->buffers, arguments->values),
+        cln_set_arguments(launch->loan->kernel, source, launch->buffers, arguments->values),
         "set a kernel's arguments", error);
 }
 

@@ -7,8 +7,6 @@
 
 #include <stdatomic.h>
 
-enum { CLN_MAX_BUFFERS = 16 };
-
 /* Every kernel takes some buffers, any of which may be NULL, and then one struct. */
 typedef struct cln_arguments {
     cl_mem buffers[CLN_MAX_BUFFERS];

@@ -142,6 +142,18 @@ clinear_status cln_buffer_create(const cln_device *device, cl_mem_flags flags, u
     return cln_driver(code, "allocate a buffer", error);
 }
 
+cl_mem cln_image_over(const cln_device *device, cl_mem buffer, cl_int *code)
+{
+    size_t size;
+    if ((*code = clGetMemObjectInfo(buffer, CL_MEM_SIZE, sizeof size, &size, NULL)) != CL_SUCCESS)
+        return NULL;
+    cl_image_desc line = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER,
+                          .image_width = size / sizeof(cl_uint4)};
+    line.buffer = buffer;
+    return clCreateImage(device->cl, CL_MEM_READ_ONLY,
+                         &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT32}, &line, NULL, code);
+}
+
 static clinear_status ask(cl_mem buffer, cl_mem_info question, void *answer, size_t size,
                           clinear_error *error)
 {

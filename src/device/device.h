@@ -35,6 +35,9 @@ cl_int cln_enqueue_marker(const cln_device *device, cl_command_queue queue, cl_u
 clinear_status cln_buffer_create(const cln_device *device, cl_mem_flags flags, uint64_t size,
                                  const void *host, cl_mem *buffer, clinear_error *error);
 
+/* An image over the whole buffer, whose pixels are cells of four words, for kernels to read. */
+cl_mem cln_image_over(const cln_device *device, cl_mem buffer, cl_int *code);
+
 typedef struct cln_buffer_facts {
     uint64_t size;
     cl_context context;

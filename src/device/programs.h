@@ -6,8 +6,8 @@
 
 #include <pthread.h>
 
-/* With the buffers, this is within CLN_ARGUMENT_BYTES. */
-enum { CLN_MAX_VALUES_SIZE = 768 };
+/* Together these are within CLN_ARGUMENT_BYTES. */
+enum { CLN_MAX_BUFFERS = 16, CLN_MAX_VALUES_SIZE = 768 };
 
 typedef struct cln_source {
     const char *title; /* for the log */
@@ -19,7 +19,8 @@ typedef struct cln_source {
     /* The kernel takes so many buffers, and then a struct. If all are zero it does nothing. */
     cl_uint buffer_count;
     size_t values_size;
-    bool may_fail; /* to build, without a warning */
+    cl_uint image_at; /* 0, or which of the buffers it takes as an image */
+    bool may_fail;    /* to build, without a warning */
 } cln_source;
 
 typedef struct cln_program cln_program;

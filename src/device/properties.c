@@ -83,6 +83,9 @@ static void read_limits(inquiry *device, cln_properties *properties)
     ASK(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, properties->vector_width);
     ASK(device, CL_DEVICE_SINGLE_FP_CONFIG, f32_abilities);
     ASK(device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, f64_width);
+    if (properties->has_opencl_1_2)
+        clGetDeviceInfo(info->id, CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, sizeof properties->image_cells,
+                        &properties->image_cells, NULL);
     info->max_group_size = cln_min(group_size, sides[0]);
     info->has_f64 = f64_width > 0;
     properties->rounds_exactly =
@@ -133,6 +136,7 @@ static unsigned abilities_of(const cln_properties *properties)
     clGetDeviceInfo(properties->info.id, CL_DEVICE_EXTENSIONS, sizeof list - 1, list, NULL);
     return CLN_IS_GPU | (family == CLN_NVIDIA ? ptx_abilities(properties->info.id) : 0U) |
            (family == CLN_AMD ? CLN_TAKES_AMD_BUILTINS : 0U) |
+           (family == CLN_ADRENO && properties->image_cells ? CLN_GAINS_BY_IMAGES : 0U) |
            (strstr(list, "cl_khr_integer_dot_product") ? CLN_HAS_KHRONOS_DOT : 0U) |
            (has_sub_groups(properties->info.id, list) ? CLN_HAS_SUB_GROUPS : 0U) |
            (strstr(list, "cl_khr_fp16") ? CLN_HAS_FP16 : 0U) |

@@ -22,7 +22,8 @@ typedef enum cln_ability {
     CLN_HAS_PTX_TILES = 1 << 7,
     CLN_HAS_FP16 = 1 << 8,
     CLN_IS_GPU = 1 << 9,
-    CLN_HAS_SUB_GROUPS = 1 << 10
+    CLN_HAS_SUB_GROUPS = 1 << 10,
+    CLN_GAINS_BY_IMAGES = 1 << 11
 } cln_ability;
 
 /* `info` points into the struct, so it must not be moved. */
@@ -32,6 +33,7 @@ typedef struct cln_properties {
     cl_device_local_mem_type local_memory_type;
     bool rounds_exactly; /* each f32 operation, to nearest */
     bool has_opencl_1_2; /* an older driver has nothing behind the calls that 1.2 added */
+    size_t image_cells;  /* of the largest image over a buffer; 0 if there are none */
     unsigned abilities;
     cln_quirks quirks;
     char name[CLN_NAME_SIZE], vendor[CLN_NAME_SIZE], platform[CLN_NAME_SIZE];

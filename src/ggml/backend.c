@@ -72,9 +72,10 @@ static bool share_scratch(plugin_device *device)
         return false;
     pthread_mutex_lock(&scratch_lock);
     if (!device->scratch)
-        device->scratch =
-            plugin_buffer_allocate(device, device->scratch_bytes + device->packing_bytes);
-    bool has_scratch = device->scratch != NULL;
+        device->scratch = plugin_buffer_allocate(device, device->scratch_bytes);
+    if (!device->packing && device->packing_bytes)
+        device->packing = plugin_buffer_allocate(device, device->packing_bytes);
+    bool has_scratch = device->scratch && (device->packing || !device->packing_bytes);
     device->backend_count += has_scratch;
     pthread_mutex_unlock(&scratch_lock);
     return has_scratch;
@@ -89,7 +90,8 @@ static void free_backend(ggml_backend_t backend)
     pthread_mutex_lock(&scratch_lock);
     if (--own->device->backend_count == 0) {
         ggml_backend_buffer_free(own->device->scratch);
-        own->device->scratch = NULL;
+        ggml_backend_buffer_free(own->device->packing);
+        own->device->scratch = own->device->packing = NULL;
     }
     pthread_mutex_unlock(&scratch_lock);
     free(own);

@@ -118,9 +118,8 @@ static bool find_branches(plugin_device *device, clinear_context *context)
     const cln_branch *const *of = device->branches.of;
     bool is_cpu = context->profile.class & CLN_ANY_CPU;
     if (of[CLN_TILES] || (!is_cpu && (of[CLN_DOT] || of[CLN_FMA16]))) {
-        device->packing_bytes =
-            aligned_down(MIN(MIN(device->budget_bytes / SCRATCH_SHARE, MOST_PACKING_BYTES),
-                             device->part_bytes - device->scratch_bytes));
+        device->packing_bytes = aligned_down(
+            MIN(MIN(device->budget_bytes / SCRATCH_SHARE, MOST_PACKING_BYTES), device->part_bytes));
     }
     return true;
 }

@@ -25,7 +25,7 @@ typedef struct {
 
     size_t part_bytes, slack_bytes; /* see memory.h */
     size_t scratch_bytes;
-    size_t packing_bytes; /* after those in the scratch, for the library; known once it is open */
+    size_t packing_bytes; /* for the library; known once it is open */
     clinear_numerics numerics;
     cln_branches branches; /* likewise; none unless the numerics are rounded */
     size_t budget_bytes;
@@ -38,8 +38,10 @@ typedef struct {
     cl_command_queue queue;
     bool profiles;
     size_t backend_count;
-    ggml_backend_buffer_t scratch; /* while there are backends; no graph leaves anything there */
-    struct plugin_graph *graphs;   /* compiled, the last used first */
+    /* While there are backends. No graph leaves anything in either. The second may be read as an
+     * image. */
+    ggml_backend_buffer_t scratch, packing;
+    struct plugin_graph *graphs; /* compiled, the last used first */
 
     pthread_mutex_t transfer_lock; /* for these; it may be taken under the other */
     cl_event unconfirmed;          /* of the last launch, until it is known to have run */

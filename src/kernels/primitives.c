@@ -3,8 +3,9 @@
 #include "base/error.h"
 
 static const char *const names[CLN_PRIMITIVES] = {
-    [CLN_DOT] = "dot",     [CLN_WIDENING] = "halves", [CLN_LOOKUP] = "lookup",
-    [CLN_TILES] = "tiles", [CLN_FMA16] = "fma16",     [CLN_SUMS] = "sums"};
+    [CLN_DOT] = "dot",      [CLN_WIDENING] = "halves", [CLN_LOOKUP] = "lookup",
+    [CLN_TILES] = "tiles",  [CLN_FMA16] = "fma16",     [CLN_SUMS] = "sums",
+    [CLN_IMAGES] = "images"};
 
 static const cln_branch branches[] = {
     {CLN_DOT, "nvidia", .ability = CLN_HAS_PTX_DOT},
@@ -23,6 +24,7 @@ static const cln_branch branches[] = {
     {CLN_FMA16, "khronos", CLN_HAS_FP16, .steps_to_beat = 0.7},
     {CLN_SUMS, "nvidia", .ability = CLN_TAKES_PTX},
     {CLN_SUMS, "khronos", .ability = CLN_HAS_SUB_GROUPS},
+    {CLN_IMAGES, "khronos", .ability = CLN_GAINS_BY_IMAGES},
 };
 
 const cln_branch *cln_branch_at(size_t index)

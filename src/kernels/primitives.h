@@ -11,6 +11,7 @@ typedef enum cln_primitive {
     CLN_TILES,
     CLN_FMA16,
     CLN_SUMS,
+    CLN_IMAGES,
     CLN_PRIMITIVES
 } cln_primitive;
 

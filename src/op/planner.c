@@ -152,10 +152,24 @@ static clinear_status add_boxes(planner *at, clinear_error *error)
     }
 }
 
+/* An image covers a whole buffer, which must not be written while it is read. */
+static bool can_be_an_image(const cln_problem *problem, const cln_device *device)
+{
+    const cln_piece *scratch = problem->operands[CLN_SCRATCH].pieces;
+    const cln_operand *y = &problem->operands[CLN_Y];
+    bool can = (scratch ? scratch->facts.size : problem->scratch_bytes) / sizeof(cl_uint4) <=
+               device->properties.image_cells;
+    for (size_t i = 0; scratch && i < y->piece_count; i++)
+        can &= y->pieces[i].facts.space != scratch->facts.space;
+    return can;
+}
+
 clinear_status cln_plan_fill(clinear_plan *plan, cln_problem *problem, clinear_error *error)
 {
     if (problem->numerics->may_round)
         CLN_TRY(cln_probed_branches(plan->context, &problem->branches, error));
+    if (!can_be_an_image(problem, &plan->context->device))
+        problem->branches.of[CLN_IMAGES] = NULL;
     const cln_operand *w = &problem->operands[CLN_W];
     if (w->piece_count && !w->pieces->facts.space)
         plan->borrowed = (uintptr_t)w->pieces->facts.origin;

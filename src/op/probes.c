@@ -8,17 +8,18 @@
 
 enum { TURNS = 16 };
 
-/* `counts` is where the kernel says, for each lane, how many turns agreed. */
-static clinear_status run(clinear_context *context, const cln_source *source, cl_mem counts,
-                          bool *agrees, clinear_error *error)
+/* In the first of the buffers, the kernel says for each lane how many turns agreed. */
+static clinear_status run(clinear_context *context, const cln_source *source,
+                          const cl_mem buffers[2], bool *agrees, clinear_error *error)
 {
     cl_command_queue queue = context->device.trial_queue;
     cl_uint turns = TURNS, agreed[CLN_PROBE_LANES] = {0};
+    cl_mem counts = buffers[0], cells = buffers[1];
     size_t bytes = source->group_size * sizeof *agreed;
     cln_commands commands = {.programs = &context->programs};
-    clinear_status status =
-        cln_commands_add_launch(&commands, source, &(cln_arguments){{counts}, .values = &turns},
-                                (size_t[]){1, 1, 1}, error);
+    clinear_status status = cln_commands_add_launch(
+        &commands, source, &(cln_arguments){{counts, cells, cells}, .values = &turns},
+        (size_t[]){1, 1, 1}, error);
     if (status == CLINEAR_OK) {
         cl_int code = clEnqueueWriteBuffer(queue, counts, CL_TRUE, 0, bytes, agreed, 0, NULL, NULL);
         if (code == CL_SUCCESS)
@@ -68,14 +69,14 @@ static void build_side_by_side(clinear_context *context)
     cln_programs_grant(&context->programs, wishes);
 }
 
-static clinear_status probe(clinear_context *context, const cln_branch *branch, cl_mem counts,
-                            bool *agrees, clinear_error *error)
+static clinear_status probe(clinear_context *context, const cln_branch *branch,
+                            const cl_mem buffers[2], bool *agrees, clinear_error *error)
 {
     *agrees = true;
     for (int bfloats = 0; bfloats < probe_count(branch) && *agrees; bfloats++) {
         cln_text text;
         cln_write_probe(branch, bfloats, &text);
-        CLN_TRY(run(context, &text.source, counts, agrees, error));
+        CLN_TRY(run(context, &text.source, buffers, agrees, error));
     }
     return CLINEAR_OK;
 }
@@ -88,22 +89,36 @@ static bool is_too_slow(clinear_context *context, const cln_branch *branch)
     return own && (double)own < branch->steps_to_beat * (double)cln_pace_of(context, NULL);
 }
 
+static clinear_status make_buffers(const cln_device *device, cl_mem buffers[2],
+                                   clinear_error *error)
+{
+    cl_uint words[4 * TURNS];
+    for (cl_uint i = 0; i < CLN_COUNT(words); i++)
+        words[i] = i * 0x9e3779b9U;
+    cl_int code;
+    buffers[1] = clCreateBuffer(device->cl, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, sizeof words,
+                                words, &code);
+    CLN_TRY(cln_driver(code, "allocate a buffer", error));
+    return cln_buffer_create(device, CL_MEM_READ_WRITE, CLN_PROBE_LANES * sizeof(cl_uint), NULL,
+                             &buffers[0], error);
+}
+
 static clinear_status probe_all(clinear_context *context, clinear_error *error)
 {
-    cl_mem counts;
-    CLN_TRY(cln_buffer_create(&context->device, CL_MEM_READ_WRITE,
-                              CLN_PROBE_LANES * sizeof(cl_uint), NULL, &counts, error));
+    cl_mem buffers[2] = {0};
     build_side_by_side(context);
-    clinear_status status = CLINEAR_OK;
+    clinear_status status = make_buffers(&context->device, buffers, error);
     const cln_branch *branch;
     for (size_t i = 0; status == CLINEAR_OK && (branch = cln_branch_at(i)); i++) {
         bool agrees = false;
         if (!context->branches.of[branch->primitive] && is_candidate(context, branch))
-            status = probe(context, branch, counts, &agrees, error);
+            status = probe(context, branch, buffers, &agrees, error);
         if (status == CLINEAR_OK && agrees && !is_too_slow(context, branch))
             context->branches.of[branch->primitive] = branch;
     }
-    clReleaseMemObject(counts);
+    for (size_t i = 0; i < CLN_COUNT(buffers); i++)
+        if (buffers[i])
+            clReleaseMemObject(buffers[i]);
     return status;
 }
 

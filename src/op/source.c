@@ -1,6 +1,7 @@
 #include "op/source.h"
 
 #include "../cl/product/launch.h"
+#include "kernels/rounding.h"
 
 /* ---- Products -------------------------------------------------------------------------------- */
 
@@ -16,6 +17,11 @@ static cl_uint buffer_count(const cln_variant *variant)
     return takes_rare_buffers(variant) ? CLN_PRODUCT_BUFFERS
            : variant->controlled       ? CLN_ROWS
                                        : CLN_CONDITION;
+}
+
+static bool reads_an_image(const cln_variant *variant)
+{
+    return variant->job.branches.of[CLN_IMAGES] && variant->kernel.strategy->packer == &cln_level;
 }
 
 /* A bit for each side that has a row for each expert. */
@@ -75,7 +81,10 @@ static void define_variant(cln_text *text, const cln_variant *variant)
     /* Widening is exact, and on a GPU always pays. */
     const cln_branches exact = {.of[CLN_WIDENING] =
                                     kernel->strategy->simd ? NULL : job->branches.of[CLN_WIDENING]};
-    cln_text_define_branches(text, cln_rounds(kernel) ? &job->branches : &exact);
+    cln_branches rounding = job->branches;
+    if (!reads_an_image(variant))
+        rounding.of[CLN_IMAGES] = NULL;
+    cln_text_define_branches(text, cln_rounds(kernel) ? &rounding : &exact);
 }
 
 void cln_write_product(const cln_variant *variant, cln_text *text)
@@ -87,6 +96,7 @@ void cln_write_product(const cln_variant *variant, cln_text *text)
     cln_text_begin(text, "product", cln_lanes(&variant->kernel), "%s %s", type, kernel);
     text->source.buffer_count = buffer_count(variant);
     text->source.values_size = sizeof(cln_launch);
+    text->source.image_at = reads_an_image(variant) ? CLN_SCRATCH : 0;
 
     /* The caller's expression comes before all our names, so that it can neither see nor meet them.
      */
@@ -103,6 +113,7 @@ void cln_write_product(const cln_variant *variant, cln_text *text)
         bool is_wanted;
     } files[] = {
         {"primitive", "halves", true},
+        {"primitive", "images", true},
         {"primitive", "lookup", true},
         {"primitive", "sums", variant->job.normed && rounds},
         {"primitive", clinear_primitive_at(cln_primitive_of(&variant->kernel)), rounds},
@@ -141,7 +152,8 @@ void cln_write_probe(const cln_branch *branch, bool bfloats, cln_text *text)
     const char *primitive = clinear_primitive_at(branch->primitive);
     cln_text_begin(text, "probe", cln_is_collective(branch->primitive) ? CLN_PROBE_LANES : 1,
                    "probe of %s's %s", branch->name, primitive);
-    text->source.buffer_count = 1;
+    text->source.image_at = branch->primitive == CLN_IMAGES;
+    text->source.buffer_count = text->source.image_at ? 3 : 1;
     text->source.values_size = sizeof(cl_uint);
     text->source.may_fail = true;
     cln_text_print(text, "#define probes_%s 1\n", primitive);

@@ -31,7 +31,8 @@ enum { CLN_RAGGED_COPY = CLN_ROLES, CLN_CODEBOOK, CLN_PRODUCT_BUFFERS };
 
 void cln_write_product(const cln_variant *variant, cln_text *text);
 
-/* Its kernel takes a cl_uint for each lane, and a count of turns. */
+/* Its kernel takes a cl_uint for each lane, and a count of turns. Between them, that of images
+ * takes a cell for each turn, twice. */
 enum { CLN_PROBE_LANES = 32 };
 void cln_write_probe(const cln_branch *branch, bool bfloats, cln_text *text);
 

@@ -71,6 +71,15 @@ MAKES(cl_context, clCreateContext,
       (a, b, c, d, e, code))
 MAKES(cl_command_queue, clCreateCommandQueue,
       (cl_context a, cl_device_id b, cl_command_queue_properties c, cl_int *code), (a, b, c, code))
+cl_mem clCreateImage(cl_context a, cl_mem_flags b, const cl_image_format *c, const cl_image_desc *d,
+                     void *e, cl_int *code)
+{
+    cl_mem image =
+        fails() ? refuse(fault(), code) : counted(REAL(clCreateImage)(a, b, c, d, e, code));
+    driver.buffers += image != NULL, driver.images += image != NULL;
+    return image;
+}
+
 RELEASES(clReleaseContext, cl_context)
 RELEASES(clReleaseCommandQueue, cl_command_queue)
 RELEASES(clReleaseProgram, cl_program)
@@ -148,6 +157,8 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info question, size_t size
          &(cl_device_fp_config){CL_FP_ROUND_TO_ZERO}, sizeof(cl_device_fp_config)},
         {CL_DEVICE_VERSION, driver.opencl_1_1, "OpenCL 1.1 Mesa", sizeof "OpenCL 1.1 Mesa"},
         {CL_DEVICE_NAME, driver.name, driver.name, driver.name ? strlen(driver.name) + 1 : 0},
+        {CL_DEVICE_VENDOR, driver.platform, "nobody",
+         sizeof "nobody"}, /* or AMD's CPU is its GPU */
         {CL_DRIVER_VERSION, version, version, version ? strlen(version) + 1 : 0},
     };
     cl_int code =

@@ -38,7 +38,7 @@ typedef struct driver_double {
     bool lost;           /* every launch and wait fails */
 
     /* Counted. */
-    size_t calls, sources, binaries, kernels, launches, most_groups, flushes;
+    size_t calls, sources, binaries, images, kernels, launches, most_groups, flushes;
     size_t unflushed, most_unflushed; /* launches */
     size_t kernels_passed; /* newer ones still alive, added up over all releases of kernels */
     long objects;          /* made or retained, less released */

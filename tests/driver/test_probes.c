@@ -106,6 +106,28 @@ START_TEST(only_a_driver_that_is_known_to_bear_it_builds_programs_at_once)
 }
 END_TEST
 
+/* In the last turn the probe finds the wrong cells. */
+START_TEST(adreno_reads_x_through_an_image_that_has_passed_its_probe)
+{
+    static const char *const kernels[] = {"patch", "quilt:bytes=2", "patch"};
+    bool is_sound = _i < 2;
+    driver = (driver_double){.type = CL_DEVICE_TYPE_GPU,
+                             .name = "Adreno (TM) 740",
+                             .platform = "unknown",
+                             .sabotaged = is_sound ? NULL : "probes_images",
+                             .find = "(place) + (i)",
+                             .replacement = "(place) * (i)"};
+    open_afresh();
+    ck_assert(is_portable("images") != is_sound);
+    size_t images = driver.images;
+    check_product(&(product){19, 40, 160, .w.type = CLINEAR_Q4_0, .numerics = CLINEAR_ROUNDED,
+                             .kernel = kernels[_i]});
+    ck_assert((driver.images > images) == is_sound);
+    close_context();
+    ck_assert_int_eq(driver.objects, 0);
+}
+END_TEST
+
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("probes");
@@ -116,5 +138,6 @@ Suite *test_suite(void)
                         sizeof refusals / sizeof *refusals);
     tcase_add_loop_test(tests, only_a_driver_that_is_known_to_bear_it_builds_programs_at_once, 0,
                         2);
+    tcase_add_loop_test(tests, adreno_reads_x_through_an_image_that_has_passed_its_probe, 0, 3);
     return suite;
 }

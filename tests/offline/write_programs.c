@@ -196,7 +196,8 @@ static void write_standard_probes(const char *target, known_device device)
     cln_text text;
     cln_write_pace(NULL, 16, &text);
     write_text(target, "pace", &text);
-    const cln_branches standard = known_branches(MESA_ZINK);
+    cln_branches standard = known_branches(MESA_ZINK);
+    standard.of[CLN_IMAGES] = known_branches(device).of[CLN_IMAGES];
     for (const cln_branch *const *branch = standard.of; branch < standard.of + CLN_PRIMITIVES;
          branch++) {
         if (!*branch || ((*branch)->primitive == CLN_FMA16 && device == MESA_V3D) ||

@@ -56,11 +56,10 @@ void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc,
 {
     const plugin_device *device = builder->device;
     const plugin_plans *plans = &builder->plans;
-    const struct ggml_tensor scratch = plugin_scratch_rows(device, GGML_TYPE_F32, 1, 1);
+    const plugin_memory *memory = (device->packing ? device->packing : device->scratch)->context;
     clinear_plan_desc own = *desc;
     own.numerics = builder->numerics;
-    own.scratch = (clinear_chunk){plugin_chunk_at(&scratch, 0).buffer, device->scratch_bytes,
-                                  device->packing_bytes};
+    own.scratch = (clinear_chunk){memory->parts->buffer, 0, device->packing_bytes};
     own.follows = plans->count ? plans->at[plans->count - 1].plan : NULL;
     clinear_plan **plan = next_plan(builder);
     if (plan)
