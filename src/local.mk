@@ -1,4 +1,4 @@
-# The tests link libcore.la to reach what the installed library hides.
+# The command, the plug-in and the tests link libcore.la to reach what the installed library hides.
 noinst_LTLIBRARIES = src/libcore.la
 src_libcore_la_LIBADD = $(OPENCL_LIBS) -lm
 src_libcore_la_SOURCES = \
@@ -9,6 +9,16 @@ src_libcore_la_SOURCES = \
 	src/base/sizes.h \
 	src/base/store.c src/base/store.h \
 	src/base/text.c src/base/text.h \
+	src/cases/attention.c \
+	src/cases/case.c src/cases/case.h \
+	src/cases/copies.c \
+	src/cases/formulas.c \
+	src/cases/graph_cases.c src/cases/graph_cases.h \
+	src/cases/hybrids.c \
+	src/cases/rows.c \
+	src/cases/terms.c src/cases/terms.h \
+	src/cases/usual.c src/cases/usual.h \
+	src/cases/vetting.c src/cases/vetting.h \
 	src/device/attempts.c src/device/attempts.h \
 	src/device/binaries.c src/device/binaries.h \
 	src/device/build.c src/device/build.h \
@@ -20,12 +30,15 @@ src_libcore_la_SOURCES = \
 	src/device/programs.c src/device/programs.h \
 	src/device/properties.c src/device/properties.h \
 	src/device/quirks.c src/device/quirks.h \
+	src/device/verdicts.c src/device/verdicts.h \
 	src/format/codebooks.c src/format/codebooks.h src/format/codebooks.inc \
 	src/format/format.c src/format/format.h \
+	src/format/random.c src/format/random.h \
 	src/format/reference.c \
 	src/format/twins.c src/format/twins.h \
 	src/kernels/attention.c src/kernels/attention.h \
 	src/kernels/choice.c src/kernels/choice.h \
+	src/kernels/dispatch.c src/kernels/dispatch.h \
 	src/kernels/fitted.inc \
 	src/kernels/formula.c src/kernels/formula.h \
 	src/kernels/graph.c src/kernels/graph.h \
@@ -34,6 +47,7 @@ src_libcore_la_SOURCES = \
 	src/kernels/mobile_rules.inc \
 	src/kernels/names.c \
 	src/kernels/numerics.c src/kernels/numerics.h \
+	src/kernels/operators.c src/kernels/operators.h \
 	src/kernels/preferences.c src/kernels/preferences.h \
 	src/kernels/primitives.c src/kernels/primitives.h \
 	src/kernels/rounding.c src/kernels/rounding.h \
@@ -55,6 +69,7 @@ src_libcore_la_SOURCES = \
 	src/op/planner.c src/op/planner.h \
 	src/op/probes.c src/op/probes.h \
 	src/op/problem.c src/op/problem.h \
+	src/op/product_case.c src/op/product_case.h \
 	src/op/route.c src/op/route.h \
 	src/op/source.c src/op/source.h \
 	src/op/weights.c src/op/weights.h

@@ -2,7 +2,7 @@
 # without its vectorizer, and a plain kernel without its optimizer, which the tests of shapes and values keep.
 AM_TESTS_ENVIRONMENT = \
 	case '$@' in \
-	*/test_weak* | */test_commands* | */test_formats* | */test_gates* | */test_properties* | */test_rounded*) \
+	*/test_weak* | */test_commands* | */test_formats* | */test_gates* | */test_properties* | */test_rounded* | */test_vetting*) \
 		export POCL_WORK_GROUP_METHOD=loops ;; \
 	tests/driver/* | tests/files/* | tests/interface/*) export POCL_EXTRA_BUILD_FLAGS=-cl-opt-disable ;; \
 	esac; \

@@ -1,4 +1,4 @@
-/* Text from files and drivers, made safe to show. The command compiles its own copy. */
+/* Text from files and drivers, made safe to show. */
 #ifndef CLN_TEXT_H
 #define CLN_TEXT_H
 

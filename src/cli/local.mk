@@ -1,13 +1,12 @@
 bin_PROGRAMS = clinear
 clinear_SOURCES = src/cli/main.c
-clinear_LDADD = src/cli/libcommand.la libclinear.la $(OPENCL_LIBS) -lm
+clinear_LDADD = src/cli/libcommand.la src/libcore.la
 
 # Apart from main.c, so that the tests and the benchmark of peers can link it. Flags of its own give
-# it its own objects for text.c, which the library hides, and for the plug-in's choice.c.
+# it its own object for the plug-in's choice.c.
 noinst_LTLIBRARIES += src/cli/libcommand.la
 src_cli_libcommand_la_CPPFLAGS = $(AM_CPPFLAGS) -DPLUGIN_FOLDER='"$(libdir)/clinear"'
 src_cli_libcommand_la_SOURCES = \
-	src/base/text.c \
 	src/cli/apply.c \
 	src/cli/arguments.c src/cli/arguments.h \
 	src/cli/bench.c \

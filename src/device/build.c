@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static uint64_t key_of(const cln_programs *programs, const cln_source *source)
+uint64_t cln_program_key(const cln_programs *programs, const cln_source *source)
 {
     uint64_t key = cln_hash(cln_device_fingerprint(programs->device), programs->options,
                             strlen(programs->options) + 1);
@@ -150,7 +150,7 @@ clinear_status cln_build_begin(cln_programs *programs, const cln_source *source,
                                cln_building *building, clinear_error *error)
 {
     const cln_device *device = programs->device;
-    *building = (cln_building){programs, source, .key = key_of(programs, source)};
+    *building = (cln_building){programs, source, .key = cln_program_key(programs, source)};
     if (!cln_attempt_begin(&building->attempt, programs->notes_folder, building->key, 0))
         return CLN_FAIL(error, CLINEAR_BUILD_FAILED,
                         "two processes in a row ended while building it: to try again, remove %s",
@@ -185,7 +185,7 @@ clinear_status cln_build_end(cln_building *building, clinear_error *error)
 
 bool cln_is_first_build(const cln_programs *programs, const cln_source *source)
 {
-    uint64_t key = key_of(programs, source);
+    uint64_t key = cln_program_key(programs, source);
     return !(programs->folder && cln_binary_exists(programs->folder, key)) &&
            !cln_has_note(programs->notes_folder, key);
 }
@@ -193,7 +193,8 @@ bool cln_is_first_build(const cln_programs *programs, const cln_source *source)
 clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_program *program,
                          clinear_error *error)
 {
-    if (programs->folder && (*program = load(programs, source, key_of(programs, source)))) {
+    if (programs->folder &&
+        (*program = load(programs, source, cln_program_key(programs, source)))) {
         cln_log(&programs->device->logger, CLINEAR_LOG_INFO, "loaded %s", source->title);
         return CLINEAR_OK;
     }

@@ -5,6 +5,9 @@
 #include "device/attempts.h"
 #include "device/programs.h"
 
+/* Names it in the cache folder. */
+uint64_t cln_program_key(const cln_programs *programs, const cln_source *source);
+
 /* One at a time, for each cln_programs. `error` is not NULL. */
 clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_program *program,
                          clinear_error *error);

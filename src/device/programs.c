@@ -3,6 +3,7 @@
 #include "base/sizes.h"
 #include "device/build.h"
 #include "device/driver.h"
+#include "device/verdicts.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -13,6 +14,7 @@ struct cln_program {
     cln_program *next;
     cl_program cl;
     clinear_error failure; /* CLINEAR_OK if it was built */
+    _Atomic cln_verdict verdict;
     cln_loan *idle, *newest;
     size_t group_size, values_size;
     cl_uint buffer_count, telling_parts;
@@ -44,6 +46,7 @@ void cln_programs_free(cln_programs *programs)
     }
     free(programs->folder);
     free(programs->notes_folder);
+    free(programs->verdicts_folder);
     pthread_mutex_destroy(&programs->build_lock);
     pthread_mutex_destroy(&programs->lock);
 }
@@ -237,6 +240,43 @@ void cln_programs_grant(cln_programs *programs, cln_wish *wishes)
         add_program(programs, &wish->source, wish->program, wish->status, &wish->failure);
     }
     pthread_mutex_unlock(&programs->build_lock);
+}
+
+/* ---- Vetting --------------------------------------------------------------------------------- */
+
+/* A kernel that has twice ended the process here counts as wrong. */
+static clinear_status prove(cln_programs *programs, const cln_source *source, cln_proof *proof,
+                            const void *data, cln_verdict *verdict, clinear_error *error)
+{
+    cln_attempt attempt;
+    bool is_right = false;
+    clinear_status status = CLINEAR_OK;
+    if (cln_attempt_begin(&attempt, programs->notes_folder, ~cln_program_key(programs, source), 0))
+        status = proof(data, &is_right, error);
+    cln_attempt_end(&attempt);
+    if (status == CLINEAR_UNSUPPORTED)
+        return *verdict = CLN_UNPROVABLE, CLINEAR_OK;
+    CLN_TRY(status);
+    cln_give_verdict(programs, source, is_right);
+    *verdict = is_right ? CLN_RIGHT : CLN_WRONG;
+    return CLINEAR_OK;
+}
+
+clinear_status cln_programs_vet(cln_programs *programs, const cln_source *source, cln_wish **wishes,
+                                cln_proof *proof, const void *data, cln_verdict *verdict,
+                                clinear_error *error)
+{
+    cln_program *program = find_program(programs, source);
+    *verdict = program ? program->verdict : CLN_UNTRIED;
+    if (*verdict != CLN_UNTRIED || !programs->vets ||
+        (wishes && cln_programs_put_off(programs, source, wishes)))
+        return CLINEAR_OK;
+    CLN_TRY(get_program(programs, source, &program, error));
+    if (program->failure.status == CLINEAR_OK &&
+        (*verdict = cln_verdict_on(programs, source)) == CLN_UNTRIED)
+        CLN_TRY(prove(programs, source, proof, data, verdict, error));
+    program->verdict = *verdict;
+    return CLINEAR_OK;
 }
 
 /* ---- Loans ----------------------------------------------------------------------------------- */

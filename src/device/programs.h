@@ -27,9 +27,11 @@ typedef struct cln_program cln_program;
 
 typedef struct cln_programs {
     const cln_device *device;
-    const char *options;        /* for the compiler */
-    char *folder;               /* of binaries, owned; NULL for none */
-    char *notes_folder;         /* for cln_attempt, likewise */
+    const char *options;   /* for the compiler */
+    char *folder;          /* of binaries, owned; NULL for none */
+    char *notes_folder;    /* for cln_attempt, likewise */
+    char *verdicts_folder; /* likewise */
+    bool vets;
     bool read_only;             /* once saving has failed */
     pthread_mutex_t build_lock; /* held for seconds, so never needed for a program that is ready */
     pthread_mutex_t lock;       /* of the lists */
@@ -61,5 +63,16 @@ bool cln_programs_put_off(cln_programs *programs, const cln_source *source, cln_
 
 /* Frees the list. Whoever then borrows a program learns how its build went. */
 void cln_programs_grant(cln_programs *programs, cln_wish *wishes);
+
+/* Runs a program on a small case. CLINEAR_UNSUPPORTED if none suits the device. */
+typedef clinear_status cln_proof(const void *data, bool *is_right, clinear_error *error);
+
+typedef enum cln_verdict { CLN_UNTRIED, CLN_UNPROVABLE, CLN_RIGHT, CLN_WRONG } cln_verdict;
+
+/* Builds the program, and gives it its proof unless it has a verdict. It stays untried if it does
+ * not build, or is put off; `wishes` may be NULL. */
+clinear_status cln_programs_vet(cln_programs *programs, const cln_source *source, cln_wish **wishes,
+                                cln_proof *proof, const void *data, cln_verdict *verdict,
+                                clinear_error *error);
 
 #endif

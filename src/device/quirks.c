@@ -23,6 +23,7 @@ static const struct {
     /* Debian's PoCL for 32-bit x86 computes in the x87 unit. */
     {.name = "-i686-", .quirks.excess_precision = true},
 
+    {"Oclgrind", .quirks.is_simulated = true},
     {pocl, .quirks.family = CLN_POCL},
     {nvidia, .quirks.family = CLN_NVIDIA},
 

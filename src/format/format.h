@@ -22,6 +22,14 @@ typedef struct cln_format {
 /* Finds a supported format, or refuses the type by name. */
 clinear_status cln_format_get(clinear_type type, const cln_format **format, clinear_error *error);
 
+/* The same for a type that is known to be supported. */
+static inline const cln_format *cln_format_of(clinear_type type)
+{
+    const cln_format *format = NULL;
+    cln_format_get(type, &format, NULL);
+    return format;
+}
+
 /* The bytes in a row of k values, which must be whole blocks. May be CLN_OVERFLOW. */
 clinear_status cln_row_bytes(const cln_format *format, uint64_t k, uint64_t *bytes,
                              clinear_error *error);

@@ -75,14 +75,6 @@ void cln_write_split(const cln_kernel *kernel, const cln_job *job, cln_text *tex
     write_attention(kernel, job, text);
 }
 
-/* Its bands stay within a token. */
-uint64_t cln_attention_bands(const cln_kernel *kernel, const cln_job *job)
-{
-    uint64_t queries = kernel->strategy->needs(kernel, job).rows;
-    return kernel->strategy->needs == cln_split_needs ? job->m * cln_div_up(job->of.ratio, queries)
-                                                      : cln_div_up(job->m * job->of.ratio, queries);
-}
-
 /* ---- attend_tiled ---------------------------------------------------------------------------- */
 
 /* A lane stages whole eights, and keeps a sum for each of its queries and values. */
@@ -194,4 +186,53 @@ cln_needs cln_staged_needs(const cln_kernel *kernel, const cln_job *job)
 void cln_write_staged(const cln_kernel *kernel, const cln_job *job, cln_text *text)
 {
     write_for_tiles(kernel, job, kernel->is.n_each, text);
+}
+
+/* ---- Splits ---------------------------------------------------------------------------------- */
+
+/* The work-groups that cover the queries of one head of k. Those of attend_split stay within a
+ * token. */
+static uint64_t bands_of(const cln_kernel *kernel, uint64_t queries, const cln_attention *is)
+{
+    uint64_t tokens = is->q.size[1];
+    return kernel->strategy->needs == cln_split_needs ? tokens * cln_div_up(is->ratio, queries)
+                                                      : cln_div_up(tokens * is->ratio, queries);
+}
+
+/* Of one work-group: so much that neither a watchdog nor a driver that cuts loops short steps in.
+ */
+static uint64_t most_work(const cln_kernel *kernel, const cln_profile *profile)
+{
+    enum { LONGEST_GROUP = 4 }; /* times a compute unit's share of a launch */
+    return cln_min(LONGEST_GROUP * cln_launch_work(profile) / profile->compute_units,
+                   cln_mul(cln_lane_work(profile), cln_lanes(kernel)));
+}
+
+cln_splitting cln_split_cells(const cln_kernel *kernel, const cln_job *job,
+                              const cln_profile *profile, uint64_t spare_bytes, cln_attention *is)
+{
+    enum {
+        LEAST_COUNTED_WIDTHS = 128, /* a narrow head takes a lane nearly as many turns */
+        QUERIES_FOR_A_CELL = 8 /* whose parts take as long to merge as a split takes for a cell */
+    };
+    const cln_needs needs = kernel->strategy->needs(kernel, job);
+    is->bands = (unsigned)bands_of(kernel, needs.rows, is);
+    uint64_t cells = cln_max(is->k.size[1], 1),
+             bands = (uint64_t)is->bands * is->k.size[2] * is->q.size[3],
+             queries = (uint64_t)is->q.size[1] * is->q.size[2] * is->q.size[3],
+             cell_work = needs.rows * cln_max(job->k + job->n, LEAST_COUNTED_WIDTHS);
+
+    uint64_t least =
+                 cln_div_up(cells, cln_max(most_work(kernel, profile) / cell_work / needs.step, 1) *
+                                       needs.step),
+             most =
+                 cln_max(spare_bytes / (queries * (job->n + CLN_PART_EXTRAS) * sizeof(float)), 1),
+             wanted = cells > CLN_MOST_UNSPLIT_CELLS
+                          ? kernel->is.fill * profile->compute_units / bands
+                          : 1;
+    wanted = cln_min(wanted, cells * QUERIES_FOR_A_CELL / queries);
+    is->split_cells = (unsigned)cln_round_up(
+        cln_div_up(cells, cln_min(cln_max(wanted, least), most)), needs.step);
+    is->splits = (unsigned)cln_div_up(cells, is->split_cells);
+    return (cln_splitting){bands * is->splits, cell_work * is->split_cells, least > most};
 }

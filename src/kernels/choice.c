@@ -63,8 +63,7 @@ static bool accept_named(cln_choice *choice, const char *name, cln_kernel *kerne
     return name && cln_kernel_parse(name, kernel, NULL) == CLINEAR_OK && accept(choice, kernel);
 }
 
-/* Rounding pays only with an instruction of the device's own. */
-static bool pays(const cln_kernel *kernel, const cln_job *job)
+bool cln_pays(const cln_kernel *kernel, const cln_job *job)
 {
     return !cln_rounds(kernel) || job->branches.of[cln_primitive_of(kernel)];
 }
@@ -84,7 +83,7 @@ static bool applies(cln_choice *choice, const cln_rule *rule, cln_kernel *kernel
     if (!is_meant_for(rule, choice->job, choice->profile))
         return false;
     *kernel = cln_kernel_of(rule);
-    if (!pays(kernel, choice->job))
+    if (!cln_pays(kernel, choice->job))
         return false;
     while (!accept(choice, kernel))
         if (rule->whole || !halve(kernel))
@@ -144,4 +143,13 @@ bool cln_choice_next(cln_choice *choice, cln_kernel *kernel)
     const char *last = choice->ended ? NULL : choice->forced;
     choice->ended = true;
     return accept_named(choice, last, kernel);
+}
+
+bool cln_would_norm(const cln_job *job, const cln_profile *profile)
+{
+    enum { WHOLE_SLICE = 32 };
+    cln_kernel kernel;
+    return job->k % WHOLE_SLICE == 0 &&
+           cln_choice_next(&(cln_choice){job, .profile = profile}, &kernel) &&
+           cln_gains_by_norming(&kernel, job);
 }

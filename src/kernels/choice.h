@@ -28,4 +28,10 @@ typedef struct cln_choice {
 /* False when there are no more. */
 bool cln_choice_next(cln_choice *choice, cln_kernel *kernel);
 
+/* Whether a product's default kernel would norm x sooner than a launch of its own does. */
+bool cln_would_norm(const cln_job *job, const cln_profile *profile);
+
+/* Whether the device has the instruction that the kernel rounds for, if it rounds. */
+bool cln_pays(const cln_kernel *kernel, const cln_job *job);
+
 #endif

@@ -6,19 +6,14 @@ size_t cln_sum_count(const cln_formula *formula)
 {
     size_t count = 0;
     for (size_t i = 0; i < formula->term_count; i++)
-        count += formula->terms[i].summed != NULL;
+        count += cln_operators[formula->terms[i].does].summed != NULL;
     return count;
-}
-
-static size_t port_count(const cln_formula *formula)
-{
-    return (size_t)formula->input_count + formula->output_count;
 }
 
 size_t cln_buffer_count(const cln_formula *formula)
 {
     size_t count = 0;
-    for (size_t i = 0; i < port_count(formula); i++)
+    for (size_t i = 0; i < cln_port_count(formula); i++)
         count = (size_t)cln_max(count, formula->ports[i].buffer + 1U);
     return count;
 }
@@ -35,10 +30,11 @@ static void write_terms(const cln_formula *formula, cln_text *text)
     cln_text_print(text, "#define TERMS(each)");
     for (size_t i = 0, sum = 0; i < formula->term_count; i++) {
         const cln_term *term = &formula->terms[i];
-        bool swaps = term->commutes && term->a < term->b;
+        const cln_operator *does = &cln_operators[term->does];
+        bool swaps = does->commutes && term->a < term->b;
         cln_text_print(text, " each(%zu, %u, %u, %zu, %s, %s)", i, swaps ? term->b : term->a,
-                       swaps ? term->a : term->b, term->summed ? sum++ : cln_sum_count(formula),
-                       term->summed ? term->summed : "0.0f", term->expression);
+                       swaps ? term->a : term->b, does->summed ? sum++ : cln_sum_count(formula),
+                       does->summed ? does->summed : "0.0f", does->expression);
     }
     cln_text_print(text, "\n");
 }
@@ -61,13 +57,26 @@ cln_needs cln_formula_needs(const cln_kernel *kernel, const cln_job *job)
                        .step = cln_max(each, 1)};
 }
 
+uint64_t cln_share_out_rows(const cln_kernel *kernel, const cln_job *job, cln_formula_arguments *is)
+{
+    uint64_t rows = (uint64_t)is->size[1] * is->size[2] * is->size[3];
+    if (cln_sum_count(job->of.formula))
+        return rows;
+    uint64_t lanes = cln_lanes(kernel), each = cln_formula_needs(kernel, job).step;
+    is->log2_row_lanes = 0;
+    while (1U << is->log2_row_lanes < lanes && each << is->log2_row_lanes < is->size[0])
+        is->log2_row_lanes++;
+    is->stretches = (unsigned)cln_div_up(is->size[0], each * lanes);
+    return cln_div_up(rows << is->log2_row_lanes, lanes) * is->stretches;
+}
+
 static void write_ports(const cln_formula *formula, cln_text *text)
 {
     cln_text_print(text, "#define BUFFER_PARAMETERS");
     for (size_t i = 0; i < cln_buffer_count(formula); i++)
         cln_text_print(text, " global uchar *buffer_%zu,", i);
     cln_text_print(text, "\n#define PORTS(each)");
-    for (size_t i = 0; i < port_count(formula); i++) {
+    for (size_t i = 0; i < cln_port_count(formula); i++) {
         const cln_port *port = &formula->ports[i];
         cln_text_print(text, " each(%zu, buffer_%u, %d, %u)", i, port->buffer, port->repeats,
                        port->picker);
@@ -77,7 +86,7 @@ static void write_ports(const cln_formula *formula, cln_text *text)
         cln_text_print(text, " each(%zu, %u, %d)", i, formula->ports[i].type,
                        formula->ports[i].repeats);
     cln_text_print(text, "\n#define OUTPUTS(each)");
-    for (size_t i = formula->input_count; i < port_count(formula); i++)
+    for (size_t i = formula->input_count; i < cln_port_count(formula); i++)
         cln_text_print(text, " each(%zu, %u, %d, %u)", i, formula->ports[i].type,
                        formula->ports[i].is_narrow, formula->results[i - formula->input_count]);
     cln_text_print(text, "\n");

@@ -4,14 +4,12 @@
 #define CLN_FORMULA_H
 
 #include "kernels/graph.h"
+#include "kernels/operators.h"
 
-/* Its expression is OpenCL C in the values a and b, and the parameters p and q. If it has `summed`,
- * it may also use s, which is that added up along the row, and the row's length n. */
 typedef struct cln_term {
-    const char *expression, *summed;
-    float p, q;
+    cln_operator_id does;
     uint8_t a, b; /* an input's index, or CLN_FIRST_TERM more than an earlier term's */
-    bool commutes;
+    float p, q;
 } cln_term;
 
 /* An input or an output. Only a program of its own needs these. */
@@ -33,12 +31,31 @@ struct cln_formula {
 /* The inputs of a product's ending. */
 enum { CLN_OWN_SUM, CLN_GATE_SUM, CLN_FIRST_SIDE, CLN_SIDES = 2 };
 
+/* How one of an ending's sides lies along y. */
+typedef enum cln_spread {
+    CLN_UNUSED,
+    CLN_ONE_ROW,
+    CLN_ROW_FOR_EACH_EXPERT,
+    CLN_ONE_COLUMN,
+    CLN_LIKE_Y,
+    CLN_Y_ITSELF
+} cln_spread;
+
+static inline size_t cln_port_count(const cln_formula *formula)
+{
+    return (size_t)formula->input_count + formula->output_count;
+}
+
 size_t cln_sum_count(const cln_formula *formula);
 size_t cln_buffer_count(const cln_formula *formula);
 
 /* Two for each term. They are arguments, so that formulas which differ only in them share a
  * program. */
 void cln_list_parameters(const cln_formula *formula, float *parameters);
+
+/* For a program of its own, whose arguments have their sizes. Returns the work-groups. */
+uint64_t cln_share_out_rows(const cln_kernel *kernel, const cln_job *job,
+                            cln_formula_arguments *is);
 
 /* For cl/product/output.cl. */
 void cln_write_ending(const cln_formula *ending, cln_text *text);

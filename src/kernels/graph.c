@@ -1,17 +1,45 @@
 #include "kernels/graph.h"
 
 #include "base/sizes.h"
+#include "kernels/formula.h"
 
 enum { DECODED_TOGETHER = 8, MOST_STAGED_WIDTH = 512, MOST_RECURRENT_DOTS = 5 };
+
+cln_job cln_filled_in(cln_job job)
+{
+    job.format = job.format ? job.format : cln_format_of(CLINEAR_F32);
+    job.m += !job.m, job.n += !job.n, job.k += !job.k, job.batch += !job.batch;
+    return job;
+}
+
+/* What the kernels of each operation take. A formula has buffers of its own. */
+static const struct {
+    cl_uint buffer_count;
+    size_t values_size;
+} signatures[] = {
+    [CLN_ATTENTION] = {6, sizeof(cln_attention)},
+    [CLN_MERGING] = {3, sizeof(cln_attention)},
+    [CLN_HEADS] = {4 + 4 * CLN_CHAINS, sizeof(cln_heads)},
+    [CLN_FORMULA] = {0, sizeof(cln_formula_arguments)},
+    [CLN_SOFTMAX] = {4, sizeof(cln_softmax)},
+    [CLN_SORTING] = {2, sizeof(cln_argsort)},
+    [CLN_CHOOSING] = {4, sizeof(cln_choice_of_experts)},
+    [CLN_GROUPING] = {2, sizeof(cln_grouping)},
+    [CLN_COPY] = {3, sizeof(cln_copy)},
+    [CLN_JOIN] = {3, sizeof(cln_join)},
+    [CLN_CONVOLUTION] = {4, sizeof(cln_convolution)},
+    [CLN_SLIDE] = {6, sizeof(cln_slide)},
+    [CLN_RECURRENCE] = {11, sizeof(cln_recurrence)},
+};
 
 void cln_write_graph_program(const cln_kernel *kernel, const cln_job *job, cln_text *text)
 {
     const cln_strategy *strategy = kernel->strategy;
-    char name[CLN_KERNEL_NAME_SIZE];
-    cln_kernel_name(kernel, name);
-    cln_text_begin(text, strategy->name, cln_lanes(kernel), "%s%s%s %s", job->format->info.name,
-                   job->of.second ? "," : "", job->of.second ? job->of.second->info.name : "",
-                   name);
+    cln_text_begin(text, strategy->name, cln_lanes(kernel), "%s", cln_title_of(kernel, job).text);
+    text->source.buffer_count = job->does == CLN_FORMULA
+                                    ? (cl_uint)cln_buffer_count(job->of.formula)
+                                    : signatures[job->does].buffer_count;
+    text->source.values_size = signatures[job->does].values_size;
     cln_text_define_parameters(text, &kernel->is);
     cln_text_define(text, "SLICE", DECODED_TOGETHER);
     cln_text_define(text, "WORDS", DECODED_TOGETHER / CLN_WORD_BYTES);
@@ -100,6 +128,29 @@ uint64_t cln_most_experts(const cln_profile *profile)
     return cln_power_of_two_from(profile->local_bytes / sizeof(float) / 4 + 1) / 2;
 }
 
+/* Few sizes, since each has a program of its own. */
+static uint32_t tile_rows_for(uint64_t picks, uint64_t experts)
+{
+    static const struct {
+        size_t halves; /* of a pick, for each expert, at most */
+        uint32_t rows;
+    } sizes[] = {{1, 1}, {4, 4}, {20, 8}, {80, 32}};
+    for (size_t i = 0; i < CLN_COUNT(sizes); i++)
+        if (2 * picks <= sizes[i].halves * experts)
+            return sizes[i].rows;
+    return 64;
+}
+
+/* Each expert that is picked may leave one tile short. */
+cln_grouping cln_grouping_for(uint64_t picks, uint64_t experts)
+{
+    uint32_t tile_rows = tile_rows_for(picks, experts);
+    return (cln_grouping){
+        .experts = (unsigned)experts,
+        .tiles = (unsigned)((picks + cln_min(experts, picks) * (tile_rows - 1)) / tile_rows),
+        .tile_rows = tile_rows};
+}
+
 cln_needs cln_choose_needs(const cln_kernel *kernel, const cln_job *job)
 {
     return (cln_needs){.local_bytes =
@@ -137,6 +188,16 @@ uint64_t cln_most_staged(const cln_profile *profile)
 {
     enum { FEW_LANES = 16 };
     return cln_min((profile->local_bytes / sizeof(float) - FEW_LANES) / 2, MOST_STAGED_WIDTH);
+}
+
+/* As many as still leave each compute unit some work-groups. */
+unsigned cln_heads_for_each_group(const cln_profile *profile, uint64_t heads, uint64_t tokens)
+{
+    enum { MOST = 8, GROUPS_FOR_EACH_UNIT = 4 };
+    uint64_t each = cln_min(heads * tokens / (GROUPS_FOR_EACH_UNIT * profile->compute_units), MOST);
+    while (each > 1 && heads % each)
+        each--;
+    return (unsigned)cln_max(each, 1);
 }
 
 cln_needs cln_heads_needs(const cln_kernel *kernel, const cln_job *job)

@@ -4,8 +4,27 @@
 
 #include "kernels/text.h"
 
-/* The caller then sets the source's buffer_count and values_size. */
+/* What the job leaves at zero becomes F32, or one. */
+cln_job cln_filled_in(cln_job job);
+
 void cln_write_graph_program(const cln_kernel *kernel, const cln_job *job, cln_text *text);
+
+/* A multiplication takes these kernels longer than a product's, and up to two turns of a loop. */
+static inline uint64_t cln_launch_work(const cln_profile *profile)
+{
+    return profile->work / 4;
+}
+
+static inline uint64_t cln_lane_work(const cln_profile *profile)
+{
+    return profile->loop_turns / 2;
+}
+
+/* How a batch's picks are to be grouped into tiles. It has no tensors yet. */
+cln_grouping cln_grouping_for(uint64_t picks, uint64_t experts);
+
+/* Of a token's heads, those that one work-group of `heads` takes. */
+unsigned cln_heads_for_each_group(const cln_profile *profile, uint64_t heads, uint64_t tokens);
 
 /* The values that a lane of a copy moves. At most one type is quantized. */
 uint32_t cln_copied_together(const cln_format *from, const cln_format *to);

@@ -124,6 +124,15 @@ cln_kernel cln_plain_kernel(const cln_strategy *strategy);
 clinear_status cln_kernel_parse(const char *name, cln_kernel *kernel, clinear_error *error);
 void cln_kernel_name(const cln_kernel *kernel, char name[CLN_KERNEL_NAME_SIZE]);
 
+/* The job's types and the kernel's name, as in the log. */
+typedef struct cln_title {
+    char text[CLN_KERNEL_NAME_SIZE + 32];
+} cln_title;
+
+cln_title cln_title_of(const cln_kernel *kernel, const cln_job *job);
+
+bool cln_same_kernel(const cln_kernel *a, const cln_kernel *b);
+
 /* NULL, or why the kernel cannot do the job on such a device. */
 const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
                                  const cln_profile *profile);

@@ -123,3 +123,18 @@ void cln_kernel_name(const cln_kernel *kernel, char name[CLN_KERNEL_NAME_SIZE])
         }
     }
 }
+
+cln_title cln_title_of(const cln_kernel *kernel, const cln_job *job)
+{
+    cln_title title;
+    char *end = stpcpy(title.text, job->format->info.name);
+    if (job->of.second)
+        end = stpcpy(stpcpy(end, ","), job->of.second->info.name);
+    cln_kernel_name(kernel, stpcpy(end, " "));
+    return title;
+}
+
+bool cln_same_kernel(const cln_kernel *a, const cln_kernel *b)
+{
+    return a->strategy == b->strategy && memcmp(&a->is, &b->is, sizeof a->is) == 0;
+}

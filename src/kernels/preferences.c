@@ -48,10 +48,10 @@ void cln_preferences_load(cln_preferences *preferences, const cln_logger *logger
 }
 
 const char *cln_preferences_find(cln_preferences *preferences, const cln_job *job,
-                                 char kernel[CLN_KERNEL_NAME_SIZE])
+                                 const cln_profile *profile, char kernel[CLN_KERNEL_NAME_SIZE])
 {
     pthread_mutex_lock(&preferences->lock);
-    const char *found = cln_tuning_find(&preferences->tuning, job);
+    const char *found = cln_tuning_find(&preferences->tuning, job, profile);
     if (found)
         snprintf(kernel, CLN_KERNEL_NAME_SIZE, "%s", found);
     pthread_mutex_unlock(&preferences->lock);

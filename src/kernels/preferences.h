@@ -21,7 +21,7 @@ void cln_preferences_load(cln_preferences *preferences, const cln_logger *logger
 
 /* Returns `kernel`, filled in, or NULL if the job has none. */
 const char *cln_preferences_find(cln_preferences *preferences, const cln_job *job,
-                                 char kernel[CLN_KERNEL_NAME_SIZE]);
+                                 const cln_profile *profile, char kernel[CLN_KERNEL_NAME_SIZE]);
 
 /* Adds to the file as it is now. One that cannot be understood is left alone, and that fails. */
 clinear_status cln_preferences_keep(cln_preferences *preferences, const clinear_device_info *device,

@@ -1,9 +1,12 @@
 #include "kernels/tuning.h"
 
 #include "base/error.h"
+#include "base/sizes.h"
 #include "base/text.h"
+#include "kernels/choice.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -128,41 +131,91 @@ clinear_status cln_tuned_check(const cln_tuned *entry, clinear_error *error)
 
 /* ---- Looking up ------------------------------------------------------------------------------ */
 
-static bool does(const cln_tuned *entry, cln_operation operation)
+static bool is_of_its_kind(const cln_tuned *entry, const cln_job *job)
 {
+    if (!cln_same_name(entry->type, job->format->info.name) ||
+        !cln_same_name(entry->numerics, job->numerics->name))
+        return false;
     const cln_strategy *strategy = cln_strategy_named(entry->kernel);
-    return (strategy ? strategy->does : CLN_PRODUCT) == operation;
+    return (strategy ? strategy->does : CLN_PRODUCT) == job->does;
+}
+
+/* A batch gives the device as much to do as its matrices would in one. */
+static uint64_t columns_of(const cln_job *job)
+{
+    return cln_mul(job->n, job->batch);
 }
 
 /* Prompts come in every length, so an entry also serves smaller m, down to just over half. */
-static cln_tuned *nearest(const cln_tuning *tuning, const cln_job *job)
+static cln_tuned *own_entry(const cln_tuning *tuning, const cln_job *job)
 {
     cln_tuned *best = NULL;
     for (size_t i = 0; i < tuning->count; i++) {
         cln_tuned *entry = &tuning->entries[i];
-        if (entry->n == job->n && entry->k == job->k && job->m <= entry->m &&
-            job->m > entry->m / 2 && cln_same_name(entry->type, job->format->info.name) &&
-            cln_same_name(entry->numerics, job->numerics->name) && does(entry, job->does) &&
-            (!best || entry->m <= best->m))
+        if (entry->n == columns_of(job) && entry->k == job->k && job->m <= entry->m &&
+            job->m > entry->m / 2 && is_of_its_kind(entry, job) && (!best || entry->m <= best->m))
             best = entry;
     }
     return best;
 }
 
-const char *cln_tuning_find(const cln_tuning *tuning, const cln_job *job)
+static double ratio_of(uint64_t a, uint64_t b, double most)
 {
-    const cln_tuned *entry = nearest(tuning, job);
+    double ratio = (double)cln_max(a, b) / (double)cln_max(cln_min(a, b), 1);
+    return a && b && ratio <= most ? ratio : INFINITY;
+}
+
+/* Attention keeps a head's values in registers, so its widths must agree. */
+static double distance_to(const cln_tuned *entry, const cln_job *job)
+{
+    enum { FARTHEST = 4 };
+    double most = job->does == CLN_ATTENTION ? 1 : FARTHEST;
+    return ratio_of(entry->m, job->m, FARTHEST) * ratio_of(entry->n, columns_of(job), most) *
+           ratio_of(entry->k, job->k, most);
+}
+
+static bool have_one_default(const cln_tuned *entry, const cln_job *job, const cln_profile *profile)
+{
+    cln_job other = *job;
+    other.m = entry->m, other.n = entry->n, other.k = entry->k, other.batch = 1;
+    cln_kernel own, others;
+    return cln_choice_next(&(cln_choice){job, .profile = profile}, &own) &&
+           cln_choice_next(&(cln_choice){&other, .profile = profile}, &others) &&
+           cln_same_kernel(&own, &others);
+}
+
+/* What has beaten a default on one shape is likely to on the next. */
+static const cln_tuned *similar_entry(const cln_tuning *tuning, const cln_job *job,
+                                      const cln_profile *profile)
+{
+    const cln_tuned *best = NULL;
+    double least = INFINITY;
+    for (size_t i = 0; i < tuning->count; i++) {
+        const cln_tuned *entry = &tuning->entries[i];
+        double distance = distance_to(entry, job);
+        if (distance < least && is_of_its_kind(entry, job) && have_one_default(entry, job, profile))
+            best = entry, least = distance;
+    }
+    return best;
+}
+
+const char *cln_tuning_find(const cln_tuning *tuning, const cln_job *job,
+                            const cln_profile *profile)
+{
+    const cln_tuned *entry = own_entry(tuning, job);
+    if (!entry)
+        entry = similar_entry(tuning, job, profile);
     return entry ? entry->kernel : NULL;
 }
 
 clinear_status cln_tuning_set(cln_tuning *tuning, const cln_job *job, const char *kernel,
                               clinear_error *error)
 {
-    cln_tuned entry = {.m = job->m, .n = job->n, .k = job->k};
+    cln_tuned entry = {.m = job->m, .n = columns_of(job), .k = job->k};
     snprintf(entry.type, sizeof entry.type, "%s", job->format->info.name);
     snprintf(entry.numerics, sizeof entry.numerics, "%s", job->numerics->name);
     snprintf(entry.kernel, sizeof entry.kernel, "%s", kernel);
-    cln_tuned *earlier = nearest(tuning, job);
+    cln_tuned *earlier = own_entry(tuning, job);
     if (!earlier || earlier->m != job->m)
         return append(tuning, &entry, error);
     *earlier = entry;

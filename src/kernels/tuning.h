@@ -27,8 +27,9 @@ char *cln_tuning_print(const cln_tuning *tuning, const clinear_device_info *devi
 /* Fails, and says why, for a line that no job will ever use. */
 clinear_status cln_tuned_check(const cln_tuned *entry, clinear_error *error);
 
-/* The name of the job's kernel, or NULL. */
-const char *cln_tuning_find(const cln_tuning *tuning, const cln_job *job);
+/* The name of the job's kernel, or of a similar job's; or NULL. */
+const char *cln_tuning_find(const cln_tuning *tuning, const cln_job *job,
+                            const cln_profile *profile);
 
 clinear_status cln_tuning_set(cln_tuning *tuning, const cln_job *job, const char *kernel,
                               clinear_error *error);

@@ -48,9 +48,13 @@ static clinear_status set_up(clinear_context *context, const clinear_options *op
     if (options->flags != (CLINEAR_NO_PROGRAM_CACHE | CLINEAR_NO_TUNING)) {
         CLN_TRY(cache_path(options, "unfinished", &context->programs.notes_folder, error));
         CLN_TRY(cache_path(options, name, &context->paces_folder, error));
+        snprintf(name, sizeof name, "verdicts-%016" PRIx64, fingerprint);
+        CLN_TRY(cache_path(options, name, &context->programs.verdicts_folder, error));
     }
     if (!(options->flags & CLINEAR_NO_PROGRAM_CACHE))
         CLN_TRY(cache_path(options, "programs", &context->programs.folder, error));
+
+    context->programs.vets = !device->properties.quirks.is_simulated;
 
     /* A CPU has no watchdog, and its compute units are its cores. */
     context->profile = cln_profile_of(&device->properties);

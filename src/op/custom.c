@@ -1,4 +1,4 @@
-/* Plans of one launch: of the caller's own kernels, or of a graph's. */
+/* Plans of other kernels than products': the caller's own, or a graph's. */
 #include "base/descriptor.h"
 #include "base/text.h"
 #include "op/plan.h"
@@ -63,12 +63,12 @@ clinear_status clinear_plan_create_custom(clinear_context *context, const clinea
     return cln_plan_end(plan, status);
 }
 
-clinear_status cln_plan_launch(clinear_context *context, const cln_source *source,
-                               const cln_arguments *arguments, size_t groups, clinear_plan **plan,
-                               clinear_error *error)
+clinear_status cln_plan_dispatch(clinear_context *context, const cln_profile *profile,
+                                 const cln_dispatch *dispatch, clinear_plan **plan,
+                                 clinear_error *error)
 {
-    CLN_TRY(cln_plan_begin(context, source, plan, error));
-    snprintf((*plan)->kernel, sizeof(*plan)->kernel, "%s", source->title);
-    return cln_plan_end(plan, cln_commands_add_launch(&(*plan)->commands, source, arguments,
-                                                      (size_t[]){groups, 1, 1}, error));
+    CLN_TRY(cln_plan_begin(context, dispatch, plan, error));
+    snprintf((*plan)->kernel, sizeof(*plan)->kernel, "%.*s", CLN_KERNEL_NAME_SIZE - 1,
+             cln_title_of(dispatch->kernel, dispatch->job).text);
+    return cln_plan_end(plan, cln_dispatch_add(&(*plan)->commands, profile, dispatch, error));
 }

@@ -5,7 +5,7 @@
 #include "base/sizes.h"
 #include "op/books.h"
 #include "op/operand.h"
-#include "op/source.h"
+#include "op/product_case.h"
 
 _Static_assert((int)CLN_PRODUCT_BUFFERS <= CLN_MAX_BUFFERS, "a command holds them all");
 
@@ -130,6 +130,7 @@ static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
                     traits.continues_sums,
         /* Only a matvec is short enough to deserve a program without these. */
         .controlled = desc->batch > 1 || desc->condition || desc->experts || cln_tile_m(kernel) > 1,
+        .has_gate = problem->gated,
         .picks_rows = desc->rows != NULL,
         .x_aligned = kernel->strategy->wide_loads && traits.x_alignment == CLN_WIDEST_LOAD,
         .w_align = useful_alignment(w->format, kernel, traits.w_alignment),
@@ -220,6 +221,21 @@ static clinear_status copy_ragged_word(cln_commands *commands, const site *w, cl
     return status;
 }
 
+/* No case can have a caller's expression, or weights that end as awkwardly. */
+static clinear_status vet(clinear_plan *plan, const cln_variant *variant, const cln_source *source,
+                          clinear_error *error)
+{
+    cln_verdict verdict = CLN_UNTRIED;
+    if (!plan->is_forced && !variant->expression && !variant->w_ragged && !variant->w_tight &&
+        variant->job.k > 0)
+        CLN_TRY(cln_programs_vet(&plan->context->programs, source, plan->commands.wishes,
+                                 cln_prove_product, &(cln_product_proof){plan->context, variant},
+                                 &verdict, error));
+    return verdict == CLN_WRONG
+               ? CLN_FAIL(error, CLINEAR_BUILD_FAILED, "%s is wrong on this driver", source->title)
+               : CLINEAR_OK;
+}
+
 /* `w` is what the kernel is to take for w. */
 static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch launch,
                           const site *sites, const site *w, clinear_error *error)
@@ -232,6 +248,10 @@ static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch la
     }
     variant.w_tight = cln_stages_weights(&variant.kernel, &variant.job) &&
                       (is_tight(&sites[CLN_W]) || is_tight(&sites[CLN_GATE]));
+    variant.w_ragged = is_ragged(w);
+    cln_text text;
+    cln_write_product(&variant, &text);
+    CLN_TRY(vet(plan, &variant, &text.source, error));
     if (variant.kernel.strategy->packer) {
         if (plan->scratch)
             arguments.buffers[CLN_SCRATCH] = plan->scratch;
@@ -243,7 +263,7 @@ static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch la
     CLN_TRY(cln_codebook_buffer(plan->context, variant.job.format->book,
                                 &arguments.buffers[CLN_CODEBOOK], error));
     launch.ragged_offset = cln_halves(w->end);
-    if ((variant.w_ragged = is_ragged(w)))
+    if (variant.w_ragged)
         CLN_TRY(copy_ragged_word(commands, w, &arguments.buffers[CLN_RAGGED_COPY], error));
 
     uint64_t tile_columns = cln_tile_n(&variant.kernel) / (variant.gated ? 2 : 1);
@@ -254,25 +274,23 @@ static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch la
         cln_mul(groups[0] * cln_tile_m(&variant.kernel) * groups[2],
                 cln_mul(groups[1] * cln_tile_n(&variant.kernel),
                         (uint64_t)launch.k * cln_slowness(&variant.kernel, &variant.job)));
-    cln_text text;
-    cln_write_product(&variant, &text);
     return cln_commands_add_launch(commands, &text.source, &arguments, groups, error);
 }
 
-clinear_status cln_launch_add(clinear_plan *plan, const cln_problem *problem, const cln_box *box,
-                              const cln_kernel *kernel, cln_traits shared, clinear_error *error)
+static void find_sites(const cln_problem *problem, const cln_box *box, site sites[CLN_ROLES])
 {
-    site sites[CLN_ROLES];
     for (cln_role role = 0; role < CLN_ROLES; role++)
         sites[role] = site_of(&problem->operands[role], box);
+}
+
+static clinear_status add_with_gate(clinear_plan *plan, const cln_problem *problem,
+                                    const cln_box *box, cln_variant variant, const site *sites,
+                                    clinear_error *error)
+{
     cln_launch launch = launch_of(problem, box, sites);
     if (problem->fused.ending)
         cln_list_parameters(problem->fused.ending, launch.parameters);
-    cln_variant variant =
-        variant_of(problem, box, kernel, cln_common_traits(shared, cln_traits_of(problem, box)));
-    variant.stages_book = cln_stages_book(kernel, &variant.job, &plan->context->profile);
-    variant.gated = gates_in_one_launch(problem, kernel, sites);
-    if (problem->gated && !variant.gated) {
+    if (variant.has_gate && !variant.gated) {
         cln_launch first = launch;
         first.w = launch.gate;
         first.flags |= CLN_LEAVES_GATE;
@@ -280,4 +298,25 @@ clinear_status cln_launch_add(clinear_plan *plan, const cln_problem *problem, co
         launch.flags |= CLN_FINDS_GATE;
     }
     return add(plan, variant, launch, sites, &sites[CLN_W], error);
+}
+
+clinear_status cln_launch_add(clinear_plan *plan, const cln_problem *problem, const cln_box *box,
+                              const cln_kernel *kernel, cln_traits shared, clinear_error *error)
+{
+    site sites[CLN_ROLES];
+    find_sites(problem, box, sites);
+    cln_variant variant =
+        variant_of(problem, box, kernel, cln_common_traits(shared, cln_traits_of(problem, box)));
+    variant.stages_book = cln_stages_book(kernel, &variant.job, &plan->context->profile);
+    variant.gated = gates_in_one_launch(problem, kernel, sites);
+    return add_with_gate(plan, problem, box, variant, sites, error);
+}
+
+clinear_status cln_launch_add_as(clinear_plan *plan, const cln_problem *problem,
+                                 cln_variant variant, clinear_error *error)
+{
+    site sites[CLN_ROLES];
+    find_sites(problem, &problem->whole, sites);
+    variant.job.batch = problem->whole.end[CLN_BATCH];
+    return add_with_gate(plan, problem, &problem->whole, variant, sites, error);
 }

@@ -19,4 +19,8 @@ cln_traits cln_common_traits(cln_traits a, cln_traits b);
 clinear_status cln_launch_add(clinear_plan *plan, const cln_problem *problem, const cln_box *box,
                               const cln_kernel *kernel, cln_traits shared, clinear_error *error);
 
+/* All of a problem, in a program that was meant for another which is like it. */
+clinear_status cln_launch_add_as(clinear_plan *plan, const cln_problem *problem,
+                                 cln_variant variant, clinear_error *error);
+
 #endif

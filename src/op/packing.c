@@ -58,7 +58,7 @@ cln_variant cln_packing_variant(const cln_variant *product, uint64_t group_size)
                            .picks_rows = product->picks_rows,
                            .x_aligned = product->x_aligned,
                            .w_align = CLN_WIDEST_LOAD};
-    cln_format_get(packs_bfloats(product) ? CLINEAR_BF16 : CLINEAR_F16, &variant.job.format, NULL);
+    variant.job.format = cln_format_of(packs_bfloats(product) ? CLINEAR_BF16 : CLINEAR_F16);
     return variant;
 }
 

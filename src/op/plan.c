@@ -51,6 +51,7 @@ static clinear_status create(clinear_context *context, const clinear_plan_desc *
     cln_problem problem;
     clinear_status status =
         cln_problem_read(&context->device, desc, fused, names, &problem, &cause);
+    (*plan)->is_forced = problem.desc.kernel;
     if (status == CLINEAR_OK)
         status = cln_plan_fill(*plan, &problem, &cause);
     cln_problem_free(&problem);
@@ -124,7 +125,7 @@ clinear_status clinear_plan_prefer(const clinear_plan *plan, clinear_error *erro
     if (!plan)
         return CLN_INVALID(error, "plan is NULL");
     if (!cln_is_tunable(&plan->job))
-        return CLN_UNSUPPORTED(error, "only a single product of untransposed x and w can be tuned");
+        return CLN_UNSUPPORTED(error, "only a product of untransposed x and w can be tuned");
     return cln_preferences_keep(&plan->context->preferences, clinear_context_device(plan->context),
                                 &plan->job, plan->kernel, error);
 }

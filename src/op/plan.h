@@ -2,7 +2,7 @@
 #ifndef CLN_PLAN_H
 #define CLN_PLAN_H
 
-#include "device/commands.h"
+#include "kernels/dispatch.h"
 #include "op/problem.h"
 
 /* Checks the three pointers, and makes a plan without commands. */
@@ -20,9 +20,9 @@ clinear_status cln_run_once(clinear_context *context, const clinear_plan_desc *d
 clinear_status cln_plan_fused(clinear_context *context, const clinear_plan_desc *desc,
                               const cln_fused *fused, clinear_plan **plan, clinear_error *error);
 
-/* A plan of one launch, whose grid is a line of `groups`. */
-clinear_status cln_plan_launch(clinear_context *context, const cln_source *source,
-                               const cln_arguments *arguments, size_t groups, clinear_plan **plan,
-                               clinear_error *error);
+/* `profile` is the context's, or less. */
+clinear_status cln_plan_dispatch(clinear_context *context, const cln_profile *profile,
+                                 const cln_dispatch *dispatch, clinear_plan **plan,
+                                 clinear_error *error);
 
 #endif

@@ -64,9 +64,9 @@ static clinear_status choose_first(planner *at, cohort *own, clinear_error *erro
         .profile = &context->profile,
         /* Only one strategy does a part of a block, or no block at all. */
         .forced = own == &at->cohorts[PART_OF_A_BLOCK] ? "simple" : at->problem->desc.kernel,
-        .tuned = cln_is_tunable(&own->job)
-                     ? cln_preferences_find(&context->preferences, &own->job, own->tuned)
-                     : NULL,
+        .tuned = cln_is_tunable(&own->job) ? cln_preferences_find(&context->preferences, &own->job,
+                                                                  &context->profile, own->tuned)
+                                           : NULL,
     };
     if (cln_choice_next(&own->choice, &own->kernel))
         return CLINEAR_OK;

@@ -10,6 +10,7 @@ struct clinear_plan {
     clinear_context *context;
     cln_commands commands;
 
+    bool is_forced;     /* to a kernel, which then is not vetted */
     uintptr_t borrowed; /* the host's address of w, if the device reads it there */
     cl_mem scratch;     /* if it has its own */
     cln_packing packed; /* after the last of the commands */
@@ -22,10 +23,10 @@ struct clinear_plan {
 /* `plan` has its context and no commands. */
 clinear_status cln_plan_fill(clinear_plan *plan, cln_problem *problem, clinear_error *error);
 
-/* Tuning measures single products of untransposed operands, and speaks for those alone. */
+/* Tuning measures products of untransposed operands, and speaks for those alone. */
 static inline bool cln_is_tunable(const cln_job *job)
 {
-    return job->batch == 1 && !job->x_transposed && !job->w_transposed;
+    return !job->x_transposed && !job->w_transposed;
 }
 
 #endif

@@ -67,16 +67,6 @@ typedef enum cln_role {
     CLN_ROLES
 } cln_role;
 
-/* How one of an ending's sides lies along y. */
-typedef enum cln_spread {
-    CLN_UNUSED,
-    CLN_ONE_ROW,
-    CLN_ROW_FOR_EACH_EXPERT,
-    CLN_ONE_COLUMN,
-    CLN_LIKE_Y,
-    CLN_Y_ITSELF
-} cln_spread;
-
 /* What a graph may fuse into a product, beyond what a description can say. No sum may be cut. */
 typedef struct cln_fused {
     /* NULL, or what takes the place of the epilogue. Its sides are the bias and the residual. */

@@ -91,9 +91,8 @@ void cln_write_product(const cln_variant *variant, cln_text *text)
 {
     const cln_strategy *strategy = variant->kernel.strategy;
     const char *type = variant->job.format->info.name;
-    char kernel[CLN_KERNEL_NAME_SIZE];
-    cln_kernel_name(&variant->kernel, kernel);
-    cln_text_begin(text, "product", cln_lanes(&variant->kernel), "%s %s", type, kernel);
+    cln_text_begin(text, "product", cln_lanes(&variant->kernel), "%s",
+                   cln_title_of(&variant->kernel, &variant->job).text);
     text->source.buffer_count = buffer_count(variant);
     text->source.values_size = sizeof(cln_launch);
     text->source.image_at = reads_an_image(variant) ? CLN_SCRATCH : 0;

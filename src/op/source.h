@@ -16,7 +16,8 @@ typedef struct cln_variant {
     cln_spread sides[CLN_SIDES]; /* of that */
     bool epilogue;               /* more than a plain store */
     bool controlled;             /* it heeds a batch, a condition and experts */
-    bool gated;                  /* one launch does both products of a gate */
+    bool has_gate;
+    bool gated; /* one launch does both products of a gate */
     bool picks_rows;
     bool x_aligned;    /* every row to 16 bytes */
     uint32_t w_align;  /* what every row's address is a multiple of */

@@ -13,6 +13,7 @@ driver_tests = \
 	tests/driver/test_paces \
 	tests/driver/test_probes \
 	tests/driver/test_threads \
+	tests/driver/test_vetting \
 	tests/driver/test_weak
 TESTS += $(driver_tests)
 check_PROGRAMS += $(driver_tests)
@@ -30,5 +31,7 @@ tests_driver_test_paces_LDFLAGS = $(doubled_ldflags)
 tests_driver_test_probes_LDADD = $(doubled_ldadd)
 tests_driver_test_probes_LDFLAGS = $(doubled_ldflags)
 tests_driver_test_threads_LDADD = tests/driver/liblayer.la $(files_ldadd)
+tests_driver_test_vetting_LDADD = $(doubled_ldadd)
+tests_driver_test_vetting_LDFLAGS = $(doubled_ldflags)
 tests_driver_test_weak_LDADD = $(doubled_ldadd)
 tests_driver_test_weak_LDFLAGS = $(doubled_ldflags)

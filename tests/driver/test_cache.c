@@ -235,7 +235,7 @@ START_TEST(a_preferred_kernel_serves_its_shape_on_its_driver)
     ck_assert_ptr_nonnull(strstr(read_text(only_file("tuning-*.txt")),
                                  "\nF32 fast 32x3x8 " TUNED "\nF32 fast 1x3x8 " TUNED "\n"));
     ck_assert(is_tuned(1, 3) && is_tuned(32, 3) && is_tuned(17, 3));
-    ck_assert(!is_tuned(16, 3) && !is_tuned(33, 3) && !is_tuned(32, 4));
+    ck_assert(!is_tuned(129, 3) && !is_tuned(32, 13));
     driver.driver_version = "an update";
     ck_assert(!is_tuned(32, 3));
 }

@@ -162,8 +162,7 @@ END_TEST
 
 static cln_job graph_job(cln_operation does, uint64_t m, uint64_t width)
 {
-    static const cln_formula norm = {
-        1, 1, 1, {{"a / s", .summed = "a"}}, .results = {CLN_FIRST_TERM}};
+    static const cln_formula norm = {1, 1, 1, {{.does = CLN_TERM_SUM_ROWS}}, .results = {CLN_FIRST_TERM}};
     cln_job job = known_job(CLINEAR_F16, m, width, width, CLINEAR_ROUNDED);
     job.does = does;
     job.of = (cln_details){.second = job.format, .ratio = 7, .formula = &norm};
@@ -204,22 +203,50 @@ START_TEST(a_tuned_kernel_serves_its_own_operation)
 {
     char text[] = "clinear-tuning 1\nf16 rounded 1x64x64 attend_split:lanes=1x1x32\n"
                   "f16 rounded 1x64x64 team\n";
+    const cln_profile profile = known_profile(H100);
     cln_tuning tuning;
     ASSERT_OK(cln_tuning_parse(text, strlen(text), &tuning, &error));
     cln_job attention = graph_job(CLN_ATTENTION, 1, 64), product = graph_job(CLN_PRODUCT, 1, 64),
             norm = graph_job(CLN_FORMULA, 1, 64);
-    ck_assert_str_eq(cln_tuning_find(&tuning, &attention), "attend_split:lanes=1x1x32");
-    ck_assert_str_eq(cln_tuning_find(&tuning, &product), "team");
-    ck_assert_ptr_null(cln_tuning_find(&tuning, &norm));
+    ck_assert_str_eq(cln_tuning_find(&tuning, &attention, &profile), "attend_split:lanes=1x1x32");
+    ck_assert_str_eq(cln_tuning_find(&tuning, &product, &profile), "team");
+    ck_assert_ptr_null(cln_tuning_find(&tuning, &norm, &profile));
     cln_tuning_free(&tuning);
 
-    cln_profile profile = known_profile(H100);
     cln_kernel kernel;
     ck_assert(!cln_choice_next(&(cln_choice){&product, &profile, .forced = "formula"}, &kernel));
     cln_job recurrence = graph_job(CLN_RECURRENCE, 1, 64);
     ck_assert(
         cln_choice_next(&(cln_choice){&recurrence, &profile, .tuned = "recur:depth=3"}, &kernel));
     ck_assert_uint_ne(kernel.is.depth, 3);
+}
+END_TEST
+
+/* With the kernel that each job gets, of these two lines. */
+START_TEST(a_line_serves_similar_shapes_that_have_its_default)
+{
+    char text[] = "clinear-tuning 1\nQ4_K fast 1x4096x4096 team:each=1x8\nQ4_K fast 1x14336x4096 "
+                  "team:each=1x1\n";
+    const struct {
+        uint64_t m, n, k, batch;
+        clinear_type type;
+        const char *kernel;
+    } jobs[] = {{1, 5120, 5120, 1, CLINEAR_Q4_K, "team:each=1x8"},
+                {1, 11008, 4096, 1, CLINEAR_Q4_K, "team:each=1x1"},
+                {1, 1792, 4096, 8, CLINEAR_Q4_K, "team:each=1x1"},
+                {1, 128256, 4096, 1, CLINEAR_Q4_K, NULL},
+                {1, 4096, 1024, 1, CLINEAR_Q4_K, NULL},
+                {2, 4096, 4096, 1, CLINEAR_Q4_K, NULL},
+                {1, 4096, 4096, 1, CLINEAR_Q5_K, NULL}};
+    const cln_profile profile = known_profile(MESA_ZINK);
+    cln_tuning tuning;
+    ASSERT_OK(cln_tuning_parse(text, strlen(text), &tuning, &error));
+    for (size_t i = 0; i < CLN_COUNT(jobs); i++) {
+        cln_job job = known_job(jobs[i].type, jobs[i].m, jobs[i].n, jobs[i].k, CLINEAR_FAST);
+        job.batch = jobs[i].batch;
+        ck_assert_pstr_eq(cln_tuning_find(&tuning, &job, &profile), jobs[i].kernel);
+    }
+    cln_tuning_free(&tuning);
 }
 END_TEST
 
@@ -250,6 +277,7 @@ Suite *test_suite(void)
     tcase_add_loop_test(tests, every_operation_has_a_kernel_that_fits, 0, KNOWN_DEVICES);
     tcase_add_test(tests, a_graphs_rules_name_their_kernels_in_full);
     tcase_add_test(tests, a_tuned_kernel_serves_its_own_operation);
+    tcase_add_test(tests, a_line_serves_similar_shapes_that_have_its_default);
     tcase_add_test(tests, a_device_is_known_under_each_driver);
     return suite;
 }

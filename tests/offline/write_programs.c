@@ -9,7 +9,7 @@
  */
 #include "base/sizes.h"
 #include "base/text.h"
-#include "kernels/graph.h"
+#include "cases/usual.h"
 #include "op/packing.h"
 #include "support/known.h"
 
@@ -125,17 +125,6 @@ static void write_rounded(const char *target, known_device device, clinear_type 
                                     .w_align = 16});
 }
 
-enum { T = CLN_FIRST_TERM };
-#define TERM(expression, first, second)                                                            \
-    {                                                                                              \
-        expression, .a = (first), .b = (second)                                                    \
-    }
-
-/* clang-format off */
-static const cln_formula swiglu = {2, 1, 1, {TERM("activate(a, CLN_SILU) * b", 0, 1)}, .results = {T}};
-static const cln_formula two_additions = {4, 2, 1, {TERM("a + b", 0, 2), TERM("a + b", T, 3)}, .results = {T + 1}};
-/* clang-format on */
-
 /* As a model runs them, for a token, a few tokens and a prompt, with and without rounding: after a
  * norm and with a gate, and with two additions. */
 static void write_usual(const named_device *target, const clinear_type_info *type)
@@ -149,7 +138,7 @@ static void write_usual(const named_device *target, const clinear_type_info *typ
         job.normed = gated;
         write_default(target->name, target->device,
                       (cln_variant){.job = job,
-                                    .ending = gated ? &swiglu : &two_additions,
+                                    .ending = gated ? &cln_swiglu : &cln_two_additions,
                                     .epilogue = true,
                                     .gated = gated,
                                     .x_aligned = true,
@@ -215,18 +204,11 @@ static void write_standard_probes(const char *target, known_device device)
 
 /* ---- The plug-in's graphs -------------------------------------------------------------------- */
 
-static const cln_format *format_of(clinear_type type)
-{
-    return known_job(type, 1, 1, 1, CLINEAR_FAST).format;
-}
-
 static void write_step(const char *target, known_device device, cln_job job)
 {
     cln_profile profile = known_profile(device);
-    job.format = job.format ? job.format : format_of(CLINEAR_F32);
     job.numerics = cln_numerics_get(CLINEAR_ROUNDED);
     job.branches = known_branches(device);
-    job.m += !job.m, job.n += !job.n, job.k += !job.k, job.batch = 1;
     cln_kernel kernel;
     if (!cln_choice_next(&(cln_choice){.job = &job, .profile = &profile}, &kernel))
         exit(EXIT_FAILURE);
@@ -235,82 +217,14 @@ static void write_step(const char *target, known_device device, cln_job job)
     write_text(target, kernel.strategy->name, &text);
 }
 
-static void write_attention(const char *target, known_device device, clinear_type type,
-                            uint64_t width)
-{
-    for (uint64_t tokens = 1; tokens <= 512; tokens *= 512)
-        write_step(target, device,
-                   (cln_job){CLN_ATTENTION, format_of(type), tokens, width, width,
-                             .of = {format_of(type), .ratio = 4, .capped = width == 256}});
-}
-
-static void write_for_cache(const char *target, known_device device, clinear_type type)
-{
-    bool quantized = type != CLINEAR_F16;
-    const cln_format *plain = format_of(CLINEAR_F32), *own = quantized ? format_of(type) : plain;
-    write_step(target, device, (cln_job){CLN_COPY, plain, .of.second = own});
-    if (quantized)
-        write_step(target, device, (cln_job){CLN_COPY, own, .of.second = plain});
-    const cln_details details = {.norms = true,
-                                 .staged = quantized,
-                                 .encoded = {CLINEAR_F32, own->info.type, own->info.type}};
-    write_step(target, device, (cln_job){CLN_HEADS, own, .k = 128, .of = details});
-    for (uint64_t width = 64; width <= (quantized ? 128 : 256); width *= 2)
-        write_attention(target, device, type, width);
-}
-
-/* The largest formulas that models have. */
-#define IN(index)                                                                                  \
-    {                                                                                              \
-        .buffer = (index)                                                                          \
-    }
-#define NORM(of)                                                                                   \
-    {                                                                                              \
-        "a * rsqrt(s / n + p)", "a * a", .a = (of), .b = (of)                                      \
-    }
-#define EIGHT_ADDITIONS                                                                            \
-    TERM("a + b", 0, 1), TERM("a + b", T, 2), TERM("a + b", T + 1, 3), TERM("a + b", T + 2, 4),    \
-        TERM("a + b", T + 3, 5), TERM("a + b", T + 4, 6), TERM("a + b", T + 5, 7),                 \
-        TERM("a + b", T + 6, 8)
-
-/* clang-format off */
-static const cln_formula activations = {
-    3, 1, 1, {TERM("activate(a, CLN_GELU) * tanh(b) + softplus(a) * sqrt(b)", 1, 2)}, {T},
-    {IN(0), {CLINEAR_F16, 1, .repeats = true}, {.buffer = 2, .picker = 1}, {CLINEAR_BF16, .buffer = 3}}};
-static const cln_formula sum_of_experts = {9, 8, 1, {EIGHT_ADDITIONS}, {T + 7}, {[8] = IN(1), IN(2)}};
-static const cln_formula sum_of_experts_and_norm = {
-    10, 10, 2, {EIGHT_ADDITIONS, NORM(T + 7), TERM("a * b", T + 8, 9)}, {T + 9, T + 7},
-    {[8] = IN(1), IN(2), IN(3), IN(4)}};
-static const cln_formula norms = {
-    4, 5, 2, {NORM(0), TERM("a * b", T, 1), TERM("a + b", T + 1, 2), NORM(T + 2), TERM("a * b", T + 3, 3)},
-    {T + 4, T + 2}, {IN(0), IN(1), IN(2), IN(3), IN(4), IN(5)}};
-/* clang-format on */
-
+/* For NVIDIA, only those that have its instructions. */
 static void write_graph_programs(const char *target, known_device device)
 {
-    static const cln_job jobs[] = {
-        {.does = CLN_SORTING},
-        {.does = CLN_CONVOLUTION},
-        {.does = CLN_JOIN},
-        {.does = CLN_GROUPING},
-        {CLN_CHOOSING, .k = 128},
-        {.does = CLN_SLIDE},
-        {.does = CLN_SOFTMAX},
-        {.does = CLN_MERGING},
-        {CLN_FORMULA, .of.formula = &activations},
-        {CLN_FORMULA, .of.formula = &sum_of_experts},
-        {CLN_FORMULA, .k = 2048, .of.formula = &sum_of_experts_and_norm},
-        {CLN_FORMULA, .k = 128, .of.formula = &norms},
-        {CLN_FORMULA, .k = 4096, .of.formula = &norms},
-        {CLN_RECURRENCE, .k = 128},
-        {CLN_RECURRENCE, .k = 128, .of.corrects = true},
-        {CLN_RECURRENCE, .k = 128, .of = {.corrects = true, .raw = true}},
-    };
-    static const clinear_type caches[] = {CLINEAR_F16, CLINEAR_Q8_0, CLINEAR_Q4_0};
-    for (size_t i = 0; i < CLN_COUNT(jobs); i++)
-        write_step(target, device, jobs[i]);
-    for (size_t i = 0; i < CLN_COUNT(caches); i++)
-        write_for_cache(target, device, caches[i]);
+    cln_job job;
+    cln_formula formula;
+    for (size_t i = 0; cln_usual_job_at(i, &job, &formula); i++)
+        if (device != H100 || job.does == CLN_ATTENTION)
+            write_step(target, device, job);
 }
 
 static bool is_wanted(const char *name, char **wanted)
@@ -343,9 +257,7 @@ int main(int argc, char **argv)
     if (argc > 1)
         return write_for_mesa(argv[1], argv + 2);
     write_probes();
-    write_attention("nvidia", H100, CLINEAR_F16, 128);
-    write_attention("nvidia", H100, CLINEAR_F16, 256);
-    write_attention("nvidia", H100, CLINEAR_Q8_0, 128);
+    write_graph_programs("nvidia", H100);
     for (size_t t = 0; t < CLN_COUNT(targets); t++)
         write_graph_programs(targets[t].name, targets[t].device);
     const clinear_type_info *type;

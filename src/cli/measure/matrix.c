@@ -1,59 +1,12 @@
 #include "cli/measure/matrix.h"
 
 #include "base/sizes.h"
+#include "format/random.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum {
-    POOL_VALUES = 1 << 16,
-    POOL_RUNS = 50,
-    MAX_BLOCK_VALUES = 256,
-    MAX_COPIES = 2048,
-    MIB = 1 << 20
-};
-
-static uint32_t random_bits(uint64_t *state)
-{
-    *state = *state * 6364136223846793005U + 1442695040888963407U;
-    return (uint32_t)(*state >> 32);
-}
-
-float cli_random_float(uint64_t *state)
-{
-    return (float)(random_bits(state) >> 8) * 0x1p-23F - 1;
-}
-
-/* Any bytes are a block. We keep those whose weights are of the size that a model's are. */
-static void make_block(const clinear_type_info *type, uint64_t *state, uint8_t *block)
-{
-    for (bool usual = false; !usual;) {
-        float values[MAX_BLOCK_VALUES], largest = 0;
-        for (uint32_t i = 0; i < type->block_bytes; i++)
-            block[i] = (uint8_t)random_bits(state);
-        usual = clinear_decode(type->type, block, type->block_values, values, NULL) == CLINEAR_OK;
-        for (uint32_t i = 0; usual && i < type->block_values; i++) {
-            usual = fabsf(values[i]) <= 1;
-            largest = fmaxf(largest, fabsf(values[i]));
-        }
-        usual = usual && largest >= 0x1p-6F;
-    }
-}
-
-/* Making blocks is slow, so all but the first are drawn from among those, in runs. */
-static void make_blocks(const clinear_type_info *type, uint64_t count, uint8_t *blocks)
-{
-    uint64_t state = type->type, pool = cln_min(count, POOL_VALUES / type->block_values);
-    size_t size = type->block_bytes;
-    for (uint64_t i = 0; i < pool; i++)
-        make_block(type, &state, blocks + i * size);
-    uint64_t run = cln_div_up(pool, POOL_RUNS);
-    for (uint64_t i = pool; i < count; i += run)
-        memcpy(blocks + i * size, blocks + (random_bits(&state) * (pool - run) >> 32) * size,
-               (size_t)cln_min(run, count - i) * size);
-}
+enum { MAX_COPIES = 2048, MIB = 1 << 20 };
 
 uint64_t cli_row_bytes(const cli_matrices *matrices)
 {
@@ -91,7 +44,8 @@ clinear_status cli_matrices_make(clinear_context *context, const clinear_type_in
             n, k, type->name, device->memory_bytes / MIB, device->name);
     if (!(matrices->random = malloc(cln_size(each))))
         return CLI_NO_MEMORY(error);
-    make_blocks(type, each / type->block_bytes, matrices->random);
+    cln_random_blocks(cln_format_of(type->type), each / type->block_bytes, &(uint64_t){type->type},
+                      matrices->random);
 
     uint64_t copies =
         cln_min(cln_div_up(bytes, each), cln_min(device->memory_bytes / 2 / each, MAX_COPIES));

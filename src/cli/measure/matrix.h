@@ -37,7 +37,4 @@ void cli_matrices_free(cli_matrices *matrices);
 
 uint64_t cli_row_bytes(const cli_matrices *matrices);
 
-/* Seeded, so that a run repeats. From -1 to 1. */
-float cli_random_float(uint64_t *state);
-
 #endif

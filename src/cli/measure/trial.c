@@ -4,6 +4,7 @@
 #include "cli/measure/timing.h"
 #include "cli/measure/watch.h"
 #include "cli/print.h"
+#include "format/random.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -47,7 +48,7 @@ clinear_status cli_trial_open(cli_trial *trial, clinear_context *context,
     CLI_TRY(make_array(trial, matrices->n, &trial->y, &trial->y_buffer, error));
     uint64_t state = m;
     for (uint64_t i = 0; i < m * matrices->k; i++)
-        trial->x[i] = cli_random_float(&state);
+        trial->x[i] = cln_random_float(&state);
     return upload(trial, trial->x_buffer, trial->x, matrices->k, error);
 }
 

@@ -53,8 +53,7 @@ plugin_step *plugin_score_choice(plugin_program *program, plugin_step *step)
     plugin_tensor scores = step->reads.choice.logits;
     plugin_step *maker = plugin_writer_of(program, step, scores);
     if ((!is_plain_softmax(maker) && !plugin_does_unary(maker, GGML_UNARY_OP_SIGMOID)) ||
-        !plugin_are_same(maker->node, scores) || !ggml_are_same_shape(maker->node, scores) ||
-        !plugin_has_float_rows(maker->node->src[0]))
+        !plugin_is_just(maker->node, scores) || !plugin_has_float_rows(maker->node->src[0]))
         return NULL;
     plugin_fusion fusion = {*step, .members = {maker, step}};
     fusion.step.reads.choice.logits = maker->node->src[0];
@@ -75,8 +74,7 @@ static bool take_share(const plugin_program *program, plugin_fusion *fusion,
     is->weighing = CLN_BY_SHARE;
     is->least_sum = clamp ? ggml_get_op_params_f32(clamp->node, 0) : -INFINITY;
     is->most_sum = clamp ? ggml_get_op_params_f32(clamp->node, 1) : INFINITY;
-    return sum && plugin_are_same(sum->node->src[0], weights) &&
-           ggml_are_same_shape(sum->node->src[0], weights) &&
+    return sum && plugin_is_just(sum->node->src[0], weights) &&
            ggml_are_same_shape(sum->node, divisor);
 }
 

@@ -68,11 +68,6 @@ static bool align(plugin_program *program, plugin_step *maker, plugin_step *read
 
 /* ---- Merging --------------------------------------------------------------------------------- */
 
-static bool is_just(plugin_tensor a, plugin_tensor b)
-{
-    return plugin_are_same(a, b) && ggml_are_same_shape(a, b);
-}
-
 /* Returns which value of `merged` the input is, or -1 if there is no room for it. `values` has that
  * for the inputs before it. */
 static int find_input(plugin_step *merged, const plugin_step *maker, const plugin_step *reader,
@@ -83,10 +78,10 @@ static int find_input(plugin_step *merged, const plugin_step *maker, const plugi
     int picker = reader->is.formula.terms.ports[input].picker;
     picker = picker ? values[picker - 1] + 1 : 0;
     for (size_t i = 0; i < CLN_MOST_OUTPUTS && !picker; i++)
-        if (is_just(maker->writes[i], tensor))
+        if (plugin_is_just(maker->writes[i], tensor))
             return maker->is.formula.terms.results[i];
     for (int i = 0; i < terms->input_count; i++)
-        if (is_just(merged->reads.all[i], tensor) && terms->ports[i].picker == picker)
+        if (plugin_is_just(merged->reads.all[i], tensor) && terms->ports[i].picker == picker)
             return i;
     if (terms->input_count == CLN_MOST_INPUTS)
         return -1;
@@ -99,7 +94,7 @@ static bool add_output(plugin_step *merged, plugin_tensor tensor, int value)
 {
     cln_formula *terms = &merged->is.formula.terms;
     for (size_t i = 0; i < terms->output_count; i++)
-        if (is_just(merged->writes[i], tensor)) /* the reader has worked in place */
+        if (plugin_is_just(merged->writes[i], tensor)) /* the reader has worked in place */
             return true;
     if (terms->output_count == CLN_MOST_OUTPUTS)
         return false;
@@ -142,7 +137,7 @@ static const char *name_for(const cln_formula *terms)
 {
     bool is_gated = false;
     for (size_t i = 0; i < terms->term_count; i++)
-        is_gated |= plugin_is_term_of(&terms->terms[i], PLUGIN_UNARY, GGML_UNARY_OP_SILU);
+        is_gated |= terms->terms[i].does == CLN_TERM_SILU;
     return !cln_sum_count(terms) ? "gating" : is_gated ? "gated_norm" : "weighted_norm";
 }
 

@@ -16,8 +16,7 @@ static bool is_bare(const plugin_step *step)
 static bool share_x(const plugin_step *a, const plugin_step *b)
 {
     const plugin_product_reads *of_a = &a->reads.product, *of_b = &b->reads.product;
-    return plugin_are_same(of_a->x, of_b->x) && ggml_are_same_shape(of_a->x, of_b->x) &&
-           of_a->ids == of_b->ids;
+    return plugin_is_just(of_a->x, of_b->x) && of_a->ids == of_b->ids;
 }
 
 /* ---- Endings --------------------------------------------------------------------------------- */
@@ -33,7 +32,7 @@ static plugin_tensor weights_for(plugin_program *program, const plugin_step *pro
     size_t second = input->data != y->data;
     struct ggml_tensor half = plugin_view_of(y, second * y->nb[1] / 2);
     half.ne[0] /= 2;
-    if (y->ne[0] % 2 || !plugin_are_same(input, &half) || !ggml_are_same_shape(input, &half))
+    if (y->ne[0] % 2 || !plugin_is_just(input, &half))
         return NULL;
     struct ggml_tensor *rows = plugin_derive(program, w, second * (size_t)half.ne[0] * w->nb[1]);
     rows->ne[1] /= 2;
@@ -261,8 +260,8 @@ static plugin_tensor weights_of_norm(const plugin_step *step)
     const cln_formula *is = &step->is.formula.terms;
     const cln_term *norm = &is->terms[0], *product = &is->terms[1];
     bool matches = is->input_count == 2 && is->term_count == 2 && is->output_count == 1 &&
-                   plugin_is_term_of(norm, PLUGIN_RMS_NORM, 0) && norm->a == 0 &&
-                   plugin_is_term_of(product, PLUGIN_MUL, 0) && MIN(product->a, product->b) == 1 &&
+                   norm->does == CLN_TERM_RMS_NORM && norm->a == 0 &&
+                   product->does == CLN_TERM_MUL && MIN(product->a, product->b) == 1 &&
                    MAX(product->a, product->b) == CLN_FIRST_TERM;
     return matches ? step->reads.all[1] : NULL;
 }

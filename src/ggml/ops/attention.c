@@ -1,22 +1,14 @@
-/* Flash attention: which strategy, and into how many splits the cells are cut. */
+/* Flash attention: which strategy, and how its tokens are cut where they must be. */
 #include "kernels/attention.h"
 #include "ggml/ops/ops.h"
 #include "ggml/ops/table.h"
-
-enum {
-    MOST_WIDTH = 576,
-    LEAST_COUNTED_WIDTHS = 128,
-    QUERIES_FOR_A_CELL = 8,  /* whose parts take as long to merge as a split takes for a cell */
-    LONGEST_GROUP = 4,       /* times a compute unit's share of a launch */
-    MOST_UNSPLIT_CELLS = 256 /* fewer are done before a merge could be launched */
-};
 
 /* Kernels load 16 bytes of a plain row at once. */
 static bool can_read(const struct ggml_tensor *tensor)
 {
     size_t address_bits = tensor->view_offs | tensor->nb[1] | tensor->nb[2] | tensor->nb[3];
     return plugin_has_packed_rows(tensor) && tensor->ne[0] % 8 == 0 &&
-           tensor->ne[0] <= MOST_WIDTH &&
+           tensor->ne[0] <= CLN_WIDEST_HEAD &&
            (plugin_is_plain(tensor->type) ? address_bits % CLN_WIDEST_LOAD == 0
                                           : plugin_can_encode(tensor->type));
 }
@@ -60,9 +52,9 @@ static cln_attention describe(const struct ggml_tensor *node)
 static cln_job job_of(const cln_attention *is)
 {
     return (cln_job){
-        CLN_ATTENTION, plugin_format_of(is->k.type),
+        CLN_ATTENTION, cln_format_of(is->k.type),
         is->q.size[1], is->v.size[0],
-        is->k.size[0], .of = {plugin_format_of(is->v.type), is->ratio, .capped = is->softcap != 0}};
+        is->k.size[0], .of = {cln_format_of(is->v.type), is->ratio, .capped = is->softcap != 0}};
 }
 
 /* The merge is built before it is first needed, so that a growing context never waits for it. */
@@ -85,22 +77,6 @@ static struct ggml_tensor parts_of(const plugin_device *device, const struct ggm
                                ggml_nrows(node));
 }
 
-/* A work-group's multiplications for each cell. A narrow head takes a lane nearly as many turns. */
-static uint64_t cell_work(const plugin_kernel *kernel)
-{
-    return kernel->needs.rows * MAX(kernel->job.k + kernel->job.n, LEAST_COUNTED_WIDTHS);
-}
-
-/* So that no work-group runs long enough for a watchdog, or a driver that cuts loops short. */
-static uint64_t least_splits(const cln_profile *profile, const plugin_kernel *kernel,
-                             uint64_t cells)
-{
-    uint64_t work = MIN(LONGEST_GROUP * plugin_launch_work(profile) / profile->compute_units,
-                        cln_mul(plugin_lane_work(profile), cln_lanes(&kernel->chosen)));
-    uint64_t step = kernel->needs.step;
-    return cln_div_up(cells, MAX(work / cell_work(kernel) / step, 1) * step);
-}
-
 /* Each token has its own rows of q, of the mask and of the result. */
 static void emit_tokens(plugin_builder *builder, const struct ggml_tensor *node, int64_t first,
                         int64_t count)
@@ -121,35 +97,25 @@ void plugin_emit_attention(plugin_builder *builder, const struct ggml_tensor *no
 {
     cln_attention is = describe(node);
     plugin_kernel kernel = plugin_choose(builder, job_of(&is));
-    is.bands = (unsigned)cln_attention_bands(&kernel.chosen, &kernel.job);
-
-    struct ggml_tensor parts = parts_of(builder->device, node);
-    uint64_t cells = MAX(is.k.size[1], 1), least = least_splits(&builder->profile, &kernel, cells),
-             most = MAX(builder->spare_bytes / ggml_nbytes(&parts), 1);
+    cln_splitting splitting =
+        cln_split_cells(&kernel.chosen, &kernel.job, &builder->profile, builder->spare_bytes, &is);
     int64_t tokens = node->ne[2];
     bool mask_is_cut =
         node->src[3] && plugin_chunk_at(node->src[3], 0).length < ggml_nbytes(node->src[3]);
-    if ((least > most || mask_is_cut) && tokens > 1 && node->ne[3] == 1) {
+    if ((splitting.lacks_room || mask_is_cut) && tokens > 1 && node->ne[3] == 1) {
         emit_tokens(builder, node, 0, tokens / 2);
         emit_tokens(builder, node, tokens / 2, tokens - tokens / 2);
         return;
     }
-    uint64_t bands = (uint64_t)is.bands * is.k.size[2] * is.q.size[3];
-    uint64_t wanted = cells > MOST_UNSPLIT_CELLS
-                          ? kernel.chosen.is.fill * builder->profile.compute_units / bands
-                          : 1;
-    wanted = MIN(wanted, cells * QUERIES_FOR_A_CELL / (uint64_t)ggml_nrows(node));
-    uint64_t splits = MAX(MIN(MAX(wanted, least), most), 1);
-    is.split_cells = (unsigned)cln_round_up(cln_div_up(cells, splits), kernel.needs.step);
-    is.splits = (unsigned)cln_div_up(cells, is.split_cells);
 
+    struct ggml_tensor parts = parts_of(builder->device, node);
     const struct ggml_tensor *out = is.splits > 1 ? &parts : node,
                              *const *from = (const struct ggml_tensor *const *)node->src;
     is.out = plugin_describe(out);
     plugin_add_launch(
         builder,
         &(plugin_launch){kernel, PLUGIN_TENSORS(from[0], from[1], from[2], from[3], from[4], out),
-                         PLUGIN_ARGUMENTS(is), .groups = bands * is.splits,
-                         .group_work = cell_work(&kernel) * is.split_cells});
+                         PLUGIN_ARGUMENTS(is), .groups = splitting.groups,
+                         .group_work = splitting.group_work});
     add_merge(builder, node, &parts, is);
 }

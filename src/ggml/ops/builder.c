@@ -1,12 +1,10 @@
 #include "ggml/ops/builder.h"
 
-#include "kernels/choice.h"
+#include "cases/vetting.h"
 #include "op/context.h"
 #include "op/plan.h"
 
 #include <stdlib.h>
-
-enum { LEAST_LANE_WORK = 16 };
 
 void plugin_plans_cut(plugin_plans *plans, size_t count)
 {
@@ -66,60 +64,35 @@ void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc,
         cln_plan_fused(device->context, &own, fused, plan, &builder->error);
 }
 
-const cln_format *plugin_format_of(enum ggml_type type)
+plugin_kernel plugin_choose(plugin_builder *builder, cln_job job)
 {
-    const cln_format *format = NULL;
-    cln_format_get(type, &format, NULL);
-    return format;
-}
-
-/* Every operation has a kernel that needs one lane, and next to no local memory. */
-plugin_kernel plugin_choose(const plugin_builder *builder, cln_job job)
-{
-    job.format = job.format ? job.format : plugin_format_of(GGML_TYPE_F32);
-    job.n = MAX(job.n, 1), job.k = MAX(job.k, 1), job.batch = 1;
+    clinear_context *context = builder->device->context;
     job.numerics = cln_numerics_get(builder->device->numerics);
     job.branches = builder->device->branches;
-    char tuned[CLN_KERNEL_NAME_SIZE];
-    cln_choice choice = {
-        &job, &builder->profile,
-        .tuned = cln_preferences_find(&builder->device->context->preferences, &job, tuned)};
-    plugin_kernel kernel = {.job = job};
-    GGML_ASSERT(cln_choice_next(&choice, &kernel.chosen));
-    kernel.needs = kernel.chosen.strategy->needs(&kernel.chosen, &job);
+    plugin_kernel kernel = {.job = cln_filled_in(job)};
+    const cln_venue venue = {&context->programs, &builder->profile, &context->preferences,
+                             &context->submission};
+    clinear_error error;
+    if (cln_choose_sound(&venue, &kernel.job, context->wishes, &kernel.chosen, &error) !=
+            CLINEAR_OK &&
+        builder->error.status == CLINEAR_OK)
+        builder->error = error;
+    kernel.needs = kernel.chosen.strategy->needs(&kernel.chosen, &kernel.job);
     return kernel;
 }
 
 void plugin_add_launch(plugin_builder *builder, const plugin_launch *launch)
 {
-    const plugin_kernel *kernel = &launch->kernel;
-    const cln_profile *profile = &builder->profile;
-    cln_text text;
-    cln_write_graph_program(&kernel->chosen, &kernel->job, &text);
-    text.source.buffer_count = (cl_uint)launch->tensor_count;
-    text.source.values_size = launch->arguments_size;
-    cln_arguments arguments = {.values = launch->first_group};
+    cln_dispatch dispatch = {&launch->kernel.chosen, &launch->kernel.job,
+                             .first_group = launch->first_group, .groups = launch->groups,
+                             .group_work = launch->group_work};
     for (size_t i = 0; i < launch->tensor_count; i++)
         if (launch->tensors[i])
-            arguments.buffers[i] = plugin_chunk_at(launch->tensors[i], 0).buffer;
-
-    uint64_t lanes = cln_lanes(&kernel->chosen),
-             group_work = MAX(launch->group_work, LEAST_LANE_WORK * lanes);
-    if (group_work / lanes > plugin_lane_work(profile) && builder->error.status == CLINEAR_OK)
-        builder->error =
-            (clinear_error){CLINEAR_UNSUPPORTED, "the driver would cut its loops short"};
-    uint64_t groups =
-        launch->groups ? launch->groups : cln_div_up(kernel->job.m, kernel->needs.rows);
-    uint64_t at_once =
-        MIN(MAX(plugin_launch_work(profile) / group_work, profile->compute_units), profile->groups);
-    clinear_plan **plan;
-    for (uint64_t first = 0; first < groups && (plan = next_plan(builder)); first += at_once) {
-        *launch->first_group = (unsigned)first;
-        size_t count = (size_t)MIN(at_once, groups - first);
-        arguments.work = count * group_work;
-        cln_plan_launch(builder->device->context, &text.source, &arguments, count, plan,
-                        &builder->error);
-    }
+            dispatch.buffers[i] = plugin_chunk_at(launch->tensors[i], 0).buffer;
+    clinear_plan **plan = next_plan(builder);
+    if (plan)
+        cln_plan_dispatch(builder->device->context, &builder->profile, &dispatch, plan,
+                          &builder->error);
 }
 
 /* Integers are only ever moved, which they can be as floats. */

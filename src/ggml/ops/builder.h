@@ -47,38 +47,22 @@ typedef struct {
     cln_needs needs;
 } plugin_kernel;
 
-/* What the job leaves at zero is F32, or one. */
-plugin_kernel plugin_choose(const plugin_builder *builder, cln_job job);
+/* What the job leaves at zero is F32, or one. After a failure too, there is a kernel. */
+plugin_kernel plugin_choose(plugin_builder *builder, cln_job job);
 
-/* The type is one that we can decode. */
-const cln_format *plugin_format_of(enum ggml_type type);
-
-/* One of cl/graph's kernels, in as many launches as keep each in bounds. */
+/* A cln_dispatch, on tensors. */
 typedef struct {
     plugin_kernel kernel;
     const struct ggml_tensor *const *tensors; /* one for each buffer, or NULL */
     size_t tensor_count;
-    unsigned int *first_group; /* at the start of the arguments */
-    size_t arguments_size;
-    uint64_t groups;     /* 0 for as many as the job's rows take */
-    uint64_t group_work; /* multiplications; 0 for a few in each lane */
+    unsigned int *first_group;
+    uint64_t groups, group_work;
 } plugin_launch;
 
 #define PLUGIN_TENSORS(...)                                                                        \
     .tensors = (const struct ggml_tensor *[]){__VA_ARGS__},                                        \
     .tensor_count = sizeof((const struct ggml_tensor *[]){__VA_ARGS__}) / sizeof(void *)
-#define PLUGIN_ARGUMENTS(is) .first_group = &(is).first_group, .arguments_size = sizeof(is)
-
-/* A multiplication takes these kernels longer than a product's, and up to two turns of a loop. */
-static inline uint64_t plugin_launch_work(const cln_profile *profile)
-{
-    return profile->work / 4;
-}
-
-static inline uint64_t plugin_lane_work(const cln_profile *profile)
-{
-    return profile->loop_turns / 2;
-}
+#define PLUGIN_ARGUMENTS(is) .first_group = &(is).first_group
 
 void plugin_add_launch(plugin_builder *builder, const plugin_launch *launch);
 

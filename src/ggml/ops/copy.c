@@ -5,7 +5,7 @@
 static bool can_copy(const struct ggml_tensor *from, const struct ggml_tensor *to)
 {
     if (ggml_is_quantized(from->type))
-        return plugin_can_decode(from->type) && !plugin_format_of(from->type)->book &&
+        return plugin_can_decode(from->type) && !cln_format_of(from->type)->book &&
                plugin_has_packed_rows(from) && plugin_is_plain(to->type) && to->ne[0] % 8 == 0;
     if (ggml_is_quantized(to->type))
         return plugin_can_encode(to->type) && plugin_is_plain(from->type) &&
@@ -17,7 +17,7 @@ static bool can_copy(const struct ggml_tensor *from, const struct ggml_tensor *t
 /* Plain types are arguments, so one program serves them all. */
 static const cln_format *format_for_copy(const struct ggml_tensor *tensor)
 {
-    return plugin_format_of(ggml_is_quantized(tensor->type) ? tensor->type : GGML_TYPE_F32);
+    return cln_format_of(ggml_is_quantized(tensor->type) ? tensor->type : GGML_TYPE_F32);
 }
 
 static void add_copy(plugin_builder *builder, const struct ggml_tensor *from,

@@ -3,28 +3,9 @@
  */
 #include "ggml/ops/operand.h"
 
-/* Few sizes, since each has a program of its own. */
-static uint32_t tile_rows_for(size_t picks, size_t experts)
-{
-    static const struct {
-        size_t halves; /* of a pick, for each expert, at most */
-        uint32_t rows;
-    } sizes[] = {{1, 1}, {4, 4}, {20, 8}, {80, 32}};
-    for (size_t i = 0; i < CLN_COUNT(sizes); i++)
-        if (2 * picks <= sizes[i].halves * experts)
-            return sizes[i].rows;
-    return 64;
-}
-
-/* Each expert that is picked may leave one tile short. */
 static cln_grouping grouping_of(const struct ggml_tensor *w, const struct ggml_tensor *ids)
 {
-    size_t picks = (size_t)ggml_nelements(ids), experts = (size_t)w->ne[2];
-    uint32_t tile_rows = tile_rows_for(picks, experts);
-    return (cln_grouping){
-        .experts = (unsigned)experts,
-        .tiles = (unsigned)((picks + MIN(experts, picks) * (tile_rows - 1)) / tile_rows),
-        .tile_rows = tile_rows};
+    return cln_grouping_for((uint64_t)ggml_nelements(ids), (uint64_t)w->ne[2]);
 }
 
 /* Of one of the table's two lists of rows. */

@@ -156,17 +156,6 @@ bool plugin_heads_in_place(const plugin_step *step, size_t write, size_t read)
            plugin_lie_alike(step->writes[write], chain->from);
 }
 
-/* As many as still leave each compute unit some work-groups. */
-static unsigned heads_for_each_group(const cln_profile *profile, plugin_tensor from)
-{
-    enum { MOST = 8, GROUPS_FOR_EACH_UNIT = 4 };
-    unsigned each = (unsigned)MIN(
-        (uint64_t)ggml_nrows(from) / (GROUPS_FOR_EACH_UNIT * profile->compute_units), MOST);
-    while (each > 1 && from->ne[1] % each)
-        each--;
-    return MAX(each, 1);
-}
-
 static cln_chain describe_chain(unsigned each, const plugin_chain_reads *reads,
                                 const plugin_chain *is, plugin_tensor to)
 {
@@ -205,14 +194,17 @@ void plugin_emit_heads(plugin_builder *builder, const plugin_step *step)
         own[0] = chain->bias, own[1] = chain->weight, own[2] = chain->cells, own[3] = to;
         if (chain->mixer)
             tensors[MIXERS] = chain->mixer;
-        is.chains[i] =
-            describe_chain(job.of.staged ? 1 : heads_for_each_group(&builder->profile, chain->from),
-                           chain, &step->is.heads.chains[i], to);
+        const int64_t *size = chain->from->ne;
+        unsigned each = job.of.staged
+                            ? 1
+                            : cln_heads_for_each_group(&builder->profile, (uint64_t)size[1],
+                                                       (uint64_t)(size[2] * size[3]));
+        is.chains[i] = describe_chain(each, chain, &step->is.heads.chains[i], to);
         job.m += is.chains[i].groups;
         job.k = MAX(job.k, is.chains[i].from.size[0]);
         job.of.norms |= is.chains[i].flags & CLN_NORMS;
         if (ggml_is_quantized(to->type))
-            job.format = plugin_format_of(job.of.encoded[i] = to->type);
+            job.format = cln_format_of(job.of.encoded[i] = to->type);
     }
     plugin_add_launch(builder, &(plugin_launch){plugin_choose(builder, job), tensors,
                                                 CLN_COUNT(tensors), PLUGIN_ARGUMENTS(is)});

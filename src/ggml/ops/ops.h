@@ -52,9 +52,6 @@ bool plugin_may_skip(plugin_tensor ids);
 void plugin_lower_blanking(plugin_program *program, const char *origin, plugin_tensor rows,
                            plugin_tensor ids);
 
-/* Whether the term is that of such a node. `kind` is that of a UNARY. */
-bool plugin_is_term_of(const cln_term *term, plugin_op op, int kind);
-
 /* Whether the chains are within what their kernel can do on this device. */
 bool plugin_heads_fit(const plugin_device *device, const plugin_step *heads);
 

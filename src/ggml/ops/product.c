@@ -43,15 +43,13 @@ bool plugin_is_one_plan(const plugin_step *product)
 /* Experts' tiles would each norm their rows again. */
 bool plugin_would_norm(const plugin_device *device, const plugin_step *product)
 {
-    enum { WHOLE_SLICE = 32 };
     const plugin_product_reads *reads = &product->reads.product;
     uint64_t rows = (uint64_t)ggml_nrows(reads->x);
     bool would = plugin_is_one_plan(product) && reads->x->type == GGML_TYPE_F32 &&
-                 reads->x->ne[0] % WHOLE_SLICE == 0 &&
                  (!reads->ids || rows <= CLN_MOST_NORMED_ROWS);
     for (size_t i = 0; would && i < PLUGIN_MOST_WRITES && reads->w[i]; i++) {
         const cln_job job = {CLN_PRODUCT,
-                             plugin_format_of(reads->w[i]->type),
+                             cln_format_of(reads->w[i]->type),
                              rows,
                              (uint64_t)reads->w[i]->ne[1],
                              (uint64_t)reads->x->ne[0],
@@ -59,10 +57,7 @@ bool plugin_would_norm(const plugin_device *device, const plugin_step *product)
                              cln_numerics_get(device->numerics),
                              .branches = device->branches,
                              .scratch_bytes = device->packing_bytes};
-        cln_kernel kernel;
-        would =
-            cln_choice_next(&(cln_choice){&job, .profile = &device->context->profile}, &kernel) &&
-            cln_gains_by_norming(&kernel, &job);
+        would = cln_would_norm(&job, &device->context->profile);
     }
     return would;
 }

@@ -91,6 +91,12 @@ plugin_tensor plugin_reshaped(plugin_program *program, plugin_tensor tensor,
 /* Whether they are the same values of one owner: in one shape, or else both packed. */
 bool plugin_are_same(plugin_tensor a, plugin_tensor b);
 
+/* The same, in one shape. */
+static inline bool plugin_is_just(plugin_tensor a, plugin_tensor b)
+{
+    return plugin_are_same(a, b) && ggml_are_same_shape(a, b);
+}
+
 /* Whether they may share a byte. NULL shares none. */
 bool plugin_meet(plugin_tensor a, plugin_tensor b);
 

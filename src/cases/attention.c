@@ -1,0 +1,242 @@
+/* Attention, the merging of its parts, and what happens to its heads before. */
+#include "kernels/attention.h"
+#include "base/sizes.h"
+#include "cases/graph_cases.h"
+
+#include <math.h>
+
+/* ---- Attention ------------------------------------------------------------------------------- */
+
+/* Keys, values and queries lie token by token, and attention sees them head by head. */
+static cln_tensor by_heads(const cln_array *array)
+{
+    cln_tensor is = array->is;
+    is.size[1] = array->is.size[2], is.stride[1] = array->is.stride[2];
+    is.size[2] = array->is.size[1], is.stride[2] = array->is.stride[1];
+    return is;
+}
+
+typedef struct {
+    cln_array *q, *k, *v, *mask, *sinks, *out;
+} attention;
+
+enum { FEW_CELLS = 75, MORE_CELLS = CLN_MOST_UNSPLIT_CELLS + 45 };
+
+static void attend(const cln_attention *is, const attention *of, uint64_t head, uint64_t token)
+{
+    float weights[MORE_CELLS], *out = cln_row(of->out, head, token);
+    const float *query = cln_row(of->q, head, token);
+    uint64_t cells = is->k.size[1];
+    for (uint64_t cell = 0; cell < cells; cell++) {
+        const float *key = cln_row(of->k, head / is->ratio, cell);
+        double score = 0;
+        for (size_t i = 0; i < is->k.size[0]; i++)
+            score += (double)query[i] * key[i];
+        score = is->softcap != 0 ? is->softcap * tanh(score * is->scale) : score * is->scale;
+        weights[cell] = (float)score + cln_row(of->mask, token, 0)[cell];
+    }
+    cln_softmax_of(weights, cells, of->sinks ? of->sinks->values[head] : -INFINITY);
+    for (uint64_t cell = 0; cell < cells; cell++) {
+        const float *value = cln_row(of->v, head / is->ratio, cell);
+        for (size_t i = 0; i < is->v.size[0]; i++)
+            out[i] += weights[cell] * value[i];
+    }
+}
+
+/* A token sees no later one. */
+static void mask_causally(cln_array *mask, uint64_t cells, uint64_t tokens)
+{
+    for (uint64_t token = 0; token < tokens; token++)
+        for (uint64_t cell = cells - tokens + token + 1; cell < cells; cell++)
+            cln_put(mask, token * cells + cell, -INFINITY);
+}
+
+clinear_status cln_make_attention(cln_case *own, clinear_error *error)
+{
+    enum { QUERIES = 70, A_PROMPT = 16, SMALL_SPLITS = 4, SPARE_BYTES = 32 << 20 };
+    const cln_job *job = &own->work.job;
+    uint64_t ratio = job->of.ratio, tokens = own->work.tokens, heads = own->work.heads,
+             cells = own->work.cells;
+    if (cln_is_small(own)) {
+        tokens = job->m < A_PROMPT ? 2 : cln_div_up(QUERIES, ratio);
+        heads = own->work.turn || ratio > QUERIES ? 1 : 2;
+        cells = own->work.turn ? MORE_CELLS : FEW_CELLS;
+    }
+    uint64_t part_words = (job->n + CLN_PART_EXTRAS) * heads * ratio * tokens;
+    CLN_INPUT(own, CLN_INDICES,
+              cln_is_small(own) ? SMALL_SPLITS * part_words : SPARE_BYTES / sizeof(float));
+    attention of = {0};
+    of.q = CLN_INPUT(own, CLINEAR_F32, job->k, heads * ratio, tokens);
+    of.k = CLN_INPUT(own, job->format->info.type, job->k, heads, cells);
+    of.v = CLN_INPUT(own, job->of.second->info.type, job->n, heads, cells);
+    of.mask = CLN_INPUT(own, CLINEAR_F16, cells, tokens);
+    of.sinks = own->work.turn ? CLN_INPUT(own, CLINEAR_F32, heads * ratio) : NULL;
+    of.out = CLN_OUTPUT(own, CLINEAR_F32, job->n, heads * ratio, tokens);
+    CLN_TRY(cln_case_fill(own, error));
+    mask_causally(of.mask, cells, tokens);
+
+    const float scale = 4 / sqrtf((float)job->k), softcap = job->of.capped ? 2 : 0;
+    own->is.attention =
+        (cln_attention){.q = by_heads(of.q),
+                        .k = by_heads(of.k),
+                        .v = by_heads(of.v),
+                        .mask = of.mask->is,
+                        .sinks = of.sinks ? of.sinks->is : (cln_tensor){.size = {0}},
+                        .out = of.out->is,
+                        .scale = scale,
+                        .softcap = softcap,
+                        .ratio = (unsigned)ratio};
+    for (uint64_t query = 0; cln_is_small(own) && query < heads * ratio * tokens; query++)
+        attend(&own->is.attention, &of, query / tokens, query % tokens);
+    cln_allow(of.out, job->numerics->may_round ? 10 * CLN_F32_ERROR : CLN_F32_ERROR);
+    return CLINEAR_OK;
+}
+
+/* A part is its values, its highest score in units of log 2, and its sum of weights. */
+clinear_status cln_make_merging(cln_case *own, clinear_error *error)
+{
+    enum { SPLITS = 19, WIDTH = 40, HEADS = 7 };
+    bool small = cln_is_small(own);
+    uint64_t width = small ? WIDTH : own->work.job.m / own->work.heads,
+             heads = small ? HEADS : own->work.heads;
+    cln_array *parts = CLN_INPUT(own, CLINEAR_F32, width + CLN_PART_EXTRAS, SPLITS, heads),
+              *out = CLN_OUTPUT(own, CLINEAR_F32, width, heads);
+    CLN_TRY(cln_case_fill(own, error));
+    for (uint64_t part = 0; part < SPLITS * heads; part++)
+        cln_put(parts, part * (width + CLN_PART_EXTRAS) + width + 1, (float)(1 + part % 5));
+    own->work.job.m = width * heads;
+    own->is.attention = (cln_attention){.q.size = {1, 1, (unsigned)heads, 1},
+                                        .v.size = {(unsigned)width},
+                                        .out = out->is,
+                                        .splits = SPLITS};
+    for (uint64_t i = 0; small && i < out->count; i++) {
+        double value = 0, sum = 0;
+        for (uint64_t split = 0; split < SPLITS; split++) {
+            const float *part = cln_row(parts, split, i / width);
+            value += exp2f(part[width]) * part[i % width],
+                sum += exp2f(part[width]) * part[width + 1];
+        }
+        out->values[i] = (float)(value / sum);
+    }
+    cln_allow(out, CLN_F32_ERROR);
+    return CLINEAR_OK;
+}
+
+/* ---- Heads ----------------------------------------------------------------------------------- */
+
+enum { MIXED = 32, WIDEST_STAGED = 512 };
+
+typedef struct {
+    cln_array *from, *bias, *weight, *to;
+} chain;
+
+typedef struct {
+    cln_array *positions, *cells, *mixer;
+    chain chains[CLN_CHAINS];
+} heads;
+
+static void rotate(const cln_rope *rope, double position, double *head)
+{
+    for (size_t pair = 0, pairs = rope->width / 2; pair < pairs; pair++) {
+        double *a = &head[rope->pairing == CLN_HALVES ? pair : 2 * pair],
+               *b = a + (rope->pairing == CLN_HALVES ? pairs : 1);
+        double angle = position * exp2((double)pair * rope->log2_ratio), first = *a;
+        *a = first * cos(angle) - *b * sin(angle);
+        *b = first * sin(angle) + *b * cos(angle);
+    }
+}
+
+static void pass_through(const cln_heads *is, const heads *of, size_t which, uint64_t head,
+                         uint64_t token)
+{
+    const cln_chain *stages = &is->chains[which];
+    const chain *arrays = &of->chains[which];
+    size_t width = stages->from.size[0];
+    double values[WIDEST_STAGED] = {0}, squares = 0;
+    for (size_t i = 0; i < width; i++) {
+        values[i] = cln_row(arrays->from, head, token)[i] + cln_row(arrays->bias, head, 0)[i];
+        squares += values[i] * values[i];
+    }
+    for (size_t i = 0; stages->flags & CLN_NORMS && i < width; i++)
+        values[i] *= arrays->weight->values[i] / sqrt(squares / (double)width + stages->epsilon);
+    if (stages->flags & CLN_ROTATES)
+        rotate(&is->rope, of->positions->values[token], values);
+    float *to = cln_row(arrays->to, head,
+                        stages->flags & CLN_SCATTERS ? (uint64_t)of->cells->values[token] : token);
+    for (size_t i = 0; i < width; i++) {
+        double value = stages->mixer_width ? 0 : values[i];
+        for (size_t j = 0; j < stages->mixer_width; j++)
+            value += cln_row(of->mixer, i % MIXED, 0)[j] * values[i / MIXED * MIXED + j];
+        to[i] = (float)value * stages->scale;
+    }
+}
+
+/* Q stays where it is, V is not rotated, and only a small case has biases. */
+static void add_chain(cln_case *own, heads *of, size_t which, uint64_t width, uint64_t count,
+                      uint64_t tokens)
+{
+    const cln_details *details = &own->work.job.of;
+    clinear_type type = details->encoded[which] ? details->encoded[which]
+                        : which                 ? CLINEAR_F16
+                                                : CLINEAR_F32;
+    width -= width % cln_format_of(type)->info.block_values;
+    chain *arrays = &of->chains[which];
+    arrays->from = CLN_INPUT(own, CLINEAR_F32, width, count, tokens);
+    arrays->bias = CLN_INPUT(own, CLINEAR_F32, width, count);
+    arrays->weight = CLN_INPUT(own, CLINEAR_F32, width);
+    arrays->to = CLN_OUTPUT(own, type, width, count, tokens);
+    unsigned each = details->staged ? 1
+                    : cln_is_small(own)
+                        ? 2
+                        : cln_heads_for_each_group(own->venue.profile, count, tokens);
+    own->is.heads.chains[which] = (cln_chain){
+        .flags = (cln_is_small(own) ? CLN_ADDS_BIAS : 0U) |
+                 (details->norms && which < 2 ? CLN_NORMS | CLN_WEIGHS : 0U) |
+                 (which < 2 ? CLN_ROTATES : 0U) | (which > 0 ? CLN_SCATTERS : 0U),
+        .groups = (unsigned)(count * tokens / each),
+        .heads_each = each,
+        .from = arrays->from->is,
+        .to = arrays->to->is,
+        .bias = arrays->bias->is.offset,
+        .weight = arrays->weight->is.offset,
+        .cells = of->cells->is.offset,
+        .mixer = of->mixer->is.offset,
+        .cell_stride = sizeof(cl_uint),
+        .mixer_width = details->staged && width % MIXED == 0 && own->work.turn ? MIXED : 0,
+        .epsilon = 0.1F,
+        .scale = which ? 1 : 0.5F};
+    own->work.job.m += own->is.heads.chains[which].groups;
+    own->is.heads.rope.width = (unsigned)cln_min(own->is.heads.rope.width, width);
+}
+
+clinear_status cln_make_heads(cln_case *own, clinear_error *error)
+{
+    enum { WIDTH = 160, HEADS = 4, TOKENS = 3 };
+    cln_job *job = &own->work.job;
+    bool small = cln_is_small(own);
+    uint64_t width = small && !job->of.staged ? WIDTH : job->k,
+             tokens = small ? TOKENS : own->work.tokens;
+    heads of = {0};
+    of.positions = CLN_INPUT(own, CLN_INDICES, tokens);
+    of.cells = CLN_INPUT(own, CLN_INDICES, tokens);
+    of.mixer = CLN_INPUT(own, CLINEAR_F32, MIXED, MIXED);
+    job->m = 0;
+    own->is.heads.rope = (cln_rope){own->work.turn ? CLN_HALVES : CLN_NEIGHBOURS,
+                                    .width = (unsigned)width,
+                                    .positions = of.positions->is.offset,
+                                    .log2_ratio = -0.1F,
+                                    .frequency_scale = 1,
+                                    .magnitude = 1};
+    for (size_t which = 0; which < CLN_CHAINS; which++)
+        add_chain(own, &of, which, width,
+                  small ? HEADS : own->work.heads * (which ? 1 : job->of.ratio), tokens);
+    CLN_TRY(cln_case_fill(own, error));
+    cln_shuffle(own, of.positions, 0, tokens, 7);
+    cln_shuffle(own, of.cells, 0, tokens, 1);
+    for (size_t which = 0; small && which < CLN_CHAINS; which++) {
+        for (uint64_t row = 0; row < (uint64_t)HEADS * TOKENS; row++)
+            pass_through(&own->is.heads, &of, which, row % HEADS, row / HEADS);
+        cln_allow(of.chains[which].to, CLN_F32_ERROR);
+    }
+    return CLINEAR_OK;
+}
