@@ -4,6 +4,7 @@ src_libcore_la_LIBADD = $(OPENCL_LIBS) -lm
 src_libcore_la_SOURCES = \
 	src/base/descriptor.c src/base/descriptor.h \
 	src/base/error.c src/base/error.h \
+	src/base/host.h \
 	src/base/log.c src/base/log.h \
 	src/base/mapped.c src/base/mapped.h \
 	src/base/sizes.h \
@@ -50,6 +51,7 @@ src_libcore_la_SOURCES = \
 	src/kernels/operators.c src/kernels/operators.h \
 	src/kernels/preferences.c src/kernels/preferences.h \
 	src/kernels/primitives.c src/kernels/primitives.h \
+	src/kernels/reported_graph.inc src/kernels/reported_products.inc \
 	src/kernels/rounding.c src/kernels/rounding.h \
 	src/kernels/rules.c src/kernels/rules.h \
 	src/kernels/strategies.c \

@@ -75,6 +75,14 @@ static clinear_status parse_seconds(const char *text, double *seconds, clinear_e
     return CLINEAR_OK;
 }
 
+static clinear_status parse_context(const char *text, uint64_t *tokens, clinear_error *error)
+{
+    const char *rest = text;
+    if (scan_side(&rest, '\0', tokens) && *tokens <= INT32_MAX)
+        return CLINEAR_OK;
+    return CLI_FAIL(error, "--context takes a number of tokens, such as 8192, not '%s'", text);
+}
+
 /* ---- Options and operands -------------------------------------------------------------------- */
 
 static clinear_status check_room(cli_option_id id, size_t count, clinear_error *error)
@@ -103,6 +111,11 @@ static clinear_status take_value(cli_arguments *arguments, cli_option_id id, con
         return parse_activation(value, &arguments->activation, error);
     case CLI_SECONDS:
         return parse_seconds(value, &arguments->seconds, error);
+    case CLI_CONTEXT:
+        return parse_context(value, &arguments->context, error);
+    case CLI_LLAMA:
+        arguments->llama = value;
+        break;
     case CLI_INPUT:
         arguments->input = value;
         break;

@@ -24,7 +24,8 @@ typedef struct cli_arguments {
     unsigned given;       /* the set of options */
 
     const char *device;
-    const char *input, *output, *bias;
+    const char *input, *output, *bias, *llama;
+    uint64_t context;
     clinear_activation activation;
     clinear_numerics numerics;
     double seconds;

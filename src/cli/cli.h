@@ -9,7 +9,8 @@
 /* A command returns its failure, and main.c turns that into one line and exit status 1. */
 typedef clinear_status cli_command(const cli_arguments *arguments, clinear_error *error);
 
-cli_command cli_run, cli_devices, cli_inspect, cli_apply, cli_bench, cli_check, cli_tune;
+cli_command cli_run, cli_devices, cli_inspect, cli_apply, cli_bench, cli_check, cli_tune,
+    cli_advise, cli_write_report;
 
 /* Opens the device that --device names, with the library's log on stderr. */
 clinear_status cli_open_context(const cli_arguments *arguments, clinear_context **context,
@@ -26,5 +27,11 @@ typedef struct cli_primitives {
 
 clinear_status cli_primitives_of(clinear_context *context, cli_primitives *primitives,
                                  clinear_error *error);
+
+/* The first members of an object. */
+void cli_print_device_json(const clinear_device_info *device, const cli_primitives *primitives);
+
+/* Sets the variables with which a program that this process starts loads the plug-in. */
+clinear_status cli_set_up_plugin(const char *devices, char *const *program, clinear_error *error);
 
 #endif

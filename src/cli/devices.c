@@ -61,10 +61,9 @@ static void print_list(const clinear_devices *devices, size_t chosen)
     }
 }
 
-static void print_json_device(const clinear_device_info *device, size_t index, bool chosen)
+void cli_print_device_json(const clinear_device_info *device, const cli_primitives *primitives)
 {
-    printf("  {\"index\": %zu", index);
-    cli_print_json_field("name", device->name);
+    fputs("\"name\": ", stdout), cli_print_json_string(device->name);
     cli_print_json_field("vendor", device->vendor);
     cli_print_json_field("platform", device->platform);
     cli_print_json_field("driver", device->driver);
@@ -77,7 +76,14 @@ static void print_json_device(const clinear_device_info *device, size_t index, b
     printf(", \"max_group_size\": %" PRIu64, device->max_group_size);
     cli_print_json_flag("unified_memory", device->unified_memory);
     cli_print_json_flag("has_f64", device->has_f64);
-    printf(", \"primitives\": {%s}", primitives_of(index).json);
+    printf(", \"primitives\": {%s}", primitives->json);
+}
+
+static void print_json_device(const clinear_device_info *device, size_t index, bool chosen)
+{
+    const cli_primitives primitives = primitives_of(index);
+    printf("  {\"index\": %zu, ", index);
+    cli_print_device_json(device, &primitives);
     cli_print_json_field("unusable", device->unusable);
     cli_print_json_flag("default", chosen);
     putchar('}');

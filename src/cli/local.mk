@@ -7,11 +7,19 @@ clinear_LDADD = src/cli/libcommand.la src/libcore.la
 noinst_LTLIBRARIES += src/cli/libcommand.la
 src_cli_libcommand_la_CPPFLAGS = $(AM_CPPFLAGS) -DPLUGIN_FOLDER='"$(libdir)/clinear"'
 src_cli_libcommand_la_SOURCES = \
+	src/cli/advise/advice.c src/cli/advise/advice.h \
+	src/cli/advise/advise.c \
+	src/cli/advise/fit.c src/cli/advise/fit.h \
+	src/cli/advise/flags.c src/cli/advise/flags.h \
+	src/cli/advise/llama_bench.c src/cli/advise/llama_bench.h \
 	src/cli/apply.c \
 	src/cli/arguments.c src/cli/arguments.h \
 	src/cli/bench.c \
 	src/cli/bench_report.c src/cli/bench_report.h \
-	src/cli/check.c \
+	src/cli/check/check.c \
+	src/cli/check/checkup.c src/cli/check/checkup.h \
+	src/cli/check/formats.c \
+	src/cli/check/graph.c \
 	src/cli/cli.h \
 	src/cli/context.c \
 	src/cli/devices.c \
@@ -27,15 +35,21 @@ src_cli_libcommand_la_SOURCES = \
 	src/cli/measure/timing.c src/cli/measure/timing.h \
 	src/cli/measure/trial.c src/cli/measure/trial.h \
 	src/cli/measure/watch.c src/cli/measure/watch.h \
+	src/cli/model/model.c src/cli/model/model.h \
+	src/cli/model/stand.c src/cli/model/stand.h \
+	src/cli/model/workload.c src/cli/model/workload.h \
 	src/cli/npy.c src/cli/npy.h \
 	src/cli/npy_header.c src/cli/npy_header.h \
 	src/cli/metadata.c src/cli/metadata.h \
 	src/cli/output.c src/cli/output.h \
 	src/cli/print.c src/cli/print.h \
+	src/cli/report.c \
 	src/cli/run.c \
-	src/cli/search.c src/cli/search.h \
 	src/cli/syntax.c src/cli/syntax.h \
-	src/cli/tune.c \
+	src/cli/tune/search.c src/cli/tune/search.h \
+	src/cli/tune/session.h \
+	src/cli/tune/tune.c \
+	src/cli/tune/worker.c \
 	src/ggml/choice.c
 $(src_cli_libcommand_la_OBJECTS): Makefile
 

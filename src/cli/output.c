@@ -173,13 +173,36 @@ static bool close_stream(FILE *stream, bool sync)
     return fclose(stream) == 0 && written;
 }
 
-clinear_status cli_output_close(cli_output *output, clinear_error *error)
+static clinear_status finish(cli_output *output, bool is_whole, clinear_error *error)
 {
     bool renames = output->target[0] != '\0';
-    if (close_stream(output->stream, renames) &&
+    if (close_stream(output->stream, renames) && is_whole &&
         (!renames || rename(temporary, output->target) == 0))
         return CLINEAR_OK;
     if (renames)
         remove_temporary();
     return cannot_write(output->path, error);
+}
+
+clinear_status cli_output_close(cli_output *output, clinear_error *error)
+{
+    return finish(output, true, error);
+}
+
+clinear_status cli_output_print(const char *path, void (*print)(const void *data), const void *data,
+                                clinear_error *error)
+{
+    cli_output output;
+    CLI_TRY(cli_output_open(path, &output, error));
+    fflush(stdout);
+    int usual = dup(STDOUT_FILENO);
+    if (usual < 0)
+        return finish(&output, false, error);
+    dup2(fileno(output.stream), STDOUT_FILENO);
+    print(data);
+    bool is_whole = fflush(stdout) == 0 && !ferror(stdout);
+    clearerr(stdout);
+    dup2(usual, STDOUT_FILENO);
+    close(usual);
+    return finish(&output, is_whole, error);
 }

@@ -28,4 +28,8 @@ clinear_status cli_output_open(const char *path, cli_output *output, clinear_err
 /* Puts the file in place or, if any write has failed, removes it. */
 clinear_status cli_output_close(cli_output *output, clinear_error *error);
 
+/* Both, for a file of what `print` writes to stdout. */
+clinear_status cli_output_print(const char *path, void (*print)(const void *data), const void *data,
+                                clinear_error *error);
+
 #endif

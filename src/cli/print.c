@@ -17,6 +17,20 @@ cli_text cli_safe(const char *text)
     return safe;
 }
 
+cli_text cli_without_paths(const char *text)
+{
+    const char *first = strchr(text, '/'), *last = strrchr(text, '/');
+    while (first && first > text && first[-1] != ' ')
+        first--;
+    cli_text left;
+    if (first)
+        snprintf(left.text, sizeof left.text, "%.*sPATH%s", (int)(first - text), text,
+                 last + strcspn(last, " "));
+    else
+        snprintf(left.text, sizeof left.text, "%s", text);
+    return left;
+}
+
 cli_text cli_bytes(uint64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

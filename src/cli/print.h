@@ -16,6 +16,10 @@ typedef struct cli_text {
 /* Control characters and broken UTF-8 become \xNN. */
 cli_text cli_safe(const char *text);
 
+/* All from the first word with a slash to the last becomes "PATH": a folder's name may have spaces.
+ */
+cli_text cli_without_paths(const char *text);
+
 /* "1.5 GiB" */
 cli_text cli_bytes(uint64_t bytes);
 

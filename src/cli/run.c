@@ -127,21 +127,26 @@ static void report_settings(void)
             cli_report("%s=%s", names[i], plugin_setting(names[i]));
 }
 
-clinear_status cli_run(const cli_arguments *arguments, clinear_error *error)
+clinear_status cli_set_up_plugin(const char *devices, char *const *program, clinear_error *error)
 {
-    const char *name = *arguments->program;
     plugin_choice choice;
     CLI_TRY(set_plugin(error));
     if (!plugin_setting(PLUGIN_REQUIRED))
         CLI_TRY(set(PLUGIN_REQUIRED, "1", error));
-    if (arguments->device)
-        CLI_TRY(set("CLINEAR_DEVICE", arguments->device, error));
+    if (devices)
+        CLI_TRY(set("CLINEAR_DEVICE", devices, error));
     CLI_TRY(plugin_choose_devices(plugin_setting("CLINEAR_DEVICE"), &choice, error));
-    clinear_status status = set_devices(&choice, arguments->program, error);
+    clinear_status status = set_devices(&choice, program, error);
     if (status == CLINEAR_OK)
-        status = set_margin(&choice, arguments->program, error);
+        status = set_margin(&choice, program, error);
     clinear_devices_free(choice.all);
-    CLI_TRY(status);
+    return status;
+}
+
+clinear_status cli_run(const cli_arguments *arguments, clinear_error *error)
+{
+    const char *name = *arguments->program;
+    CLI_TRY(cli_set_up_plugin(arguments->device, arguments->program, error));
     if (arguments->verbose)
         report_settings();
     execvp(name, arguments->program);

@@ -2,10 +2,12 @@
 
 const cli_option cli_options[CLI_OPTION_COUNT] = {
     [CLI_INPUT] = {"input", 'x', "X.npy", "activations: [m,k] or [k], in f16, f32 or f64"},
-    [CLI_OUTPUT] = {"output", 'o', "Y.npy", "where the f32 result goes, whole or not at all"},
+    [CLI_OUTPUT] = {"output", 'o', "FILE", "where the result goes, whole or not at all"},
     [CLI_BIAS] = {"bias", 0, "B.npy", "n values to add before the activation"},
     [CLI_ACTIVATION] = {"activation", 0, "NAME", "none, relu, gelu, gelu_tanh or silu"},
     [CLI_SECONDS] = {"seconds", 0, "N", "stop after about so long"},
+    [CLI_CONTEXT] = {"context", 'c', "N", "the tokens that a context is to hold; 4096 by default"},
+    [CLI_LLAMA] = {"llama", 0, "FOLDER", "where llama.cpp's programs are, if not on the PATH"},
     [CLI_TYPE] = {"type", 0, "TYPE", "a weight type, such as q8_0, q4_k or f32"},
     [CLI_SHAPE] = {"shape", 0, "MxNxK", "M rows of activations, N outputs, K inputs"},
     [CLI_EXACT] = {"exact", 0, NULL, "sum in index order: the same bits on every device"},
@@ -85,18 +87,45 @@ const cli_syntax cli_check_syntax = {
     .name = "check",
     .usage = "",
     .summary = "find out whether this device and its driver compute correctly",
-    .details = "Compares the kernels' results on the device with those of their CPU twins, and\n"
-               "ends in a verdict and a report to paste into a bug report.\n",
-    .options = CLI_OPTION(CLI_ALL) | CLI_OPTION(CLI_TYPE),
+    .details = "Compares the results of the products and of the graph's kernels with the host's,\n"
+               "and ends in a verdict. A kernel that is wrong is passed over from then on.\n"
+               "--type checks only the products of that format.\n",
+    .options = CLI_OPTION(CLI_ALL) | CLI_OPTION(CLI_TYPE) | CLI_OPTION(CLI_JSON),
 };
 
 const cli_syntax cli_tune_syntax = {
     .name = "tune",
     .usage = " [MODEL.gguf]",
     .summary = "find and remember the fastest kernels for this device",
-    .details = "Tries kernels on common shapes, or on a model's, and keeps the fastest correct\n"
-               "ones in the cache folder for later runs. --type and --shape may be repeated.\n",
+    .details = "Tries kernels on all that llama.cpp will launch for the model, or else on\n"
+               "common shapes, and keeps the fastest correct ones for later runs. It takes a\n"
+               "minute unless you give it more. --type and --shape may be repeated.\n",
     .most_operands = 1,
     .options = CLI_OPTION(CLI_SECONDS) | CLI_OPTION(CLI_TYPE) | CLI_OPTION(CLI_SHAPE) |
-               CLI_OPTION(CLI_ROUNDED),
+               CLI_OPTION(CLI_ROUNDED) | CLI_OPTION(CLI_JSON),
+};
+
+const cli_syntax cli_advise_syntax = {
+    .name = "advise",
+    .usage = " MODEL.gguf",
+    .summary = "say whether a model runs faster on the device, and with which flags",
+    .details = "Times the model on the CPU and on the device with your own llama-bench, works\n"
+               "out what fits, and prints the command line to use. It takes about a minute,\n"
+               "and the first time also builds the model's kernels.\n",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = CLI_OPTION(CLI_SECONDS) | CLI_OPTION(CLI_CONTEXT) | CLI_OPTION(CLI_LLAMA) |
+               CLI_OPTION(CLI_JSON),
+};
+
+const cli_syntax cli_report_syntax = {
+    .name = "report",
+    .usage = " [MODEL.gguf]",
+    .summary = "write one file about this device, to send to us",
+    .details = "Writes the device's profile, the result of its check, its limits, a short\n"
+               "benchmark and its tuning to clinear-report.json, or with --json to standard\n"
+               "output. The file names no user, host or path, and nothing is sent.\n",
+    .most_operands = 1,
+    .options = CLI_OPTION(CLI_OUTPUT) | CLI_OPTION(CLI_TYPE) | CLI_OPTION(CLI_SHAPE) |
+               CLI_OPTION(CLI_JSON),
 };

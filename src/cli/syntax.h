@@ -11,6 +11,8 @@ typedef enum cli_option_id {
     CLI_BIAS,
     CLI_ACTIVATION,
     CLI_SECONDS,
+    CLI_CONTEXT,
+    CLI_LLAMA,
     CLI_TYPE,
     CLI_SHAPE,
     CLI_EXACT,
@@ -51,7 +53,7 @@ typedef struct cli_syntax {
 } cli_syntax;
 
 extern const cli_syntax cli_run_syntax, cli_devices_syntax, cli_inspect_syntax, cli_apply_syntax,
-    cli_bench_syntax, cli_check_syntax, cli_tune_syntax;
+    cli_bench_syntax, cli_check_syntax, cli_tune_syntax, cli_advise_syntax, cli_report_syntax;
 
 /* Lines of help, on stdout. */
 void cli_print_options(unsigned options);

@@ -64,11 +64,21 @@ static cln_device_class class_of(const cln_properties *device)
     }
 }
 
+const char *cln_class_name(cln_device_class class)
+{
+    static const char *const names[] = {
+        "narrow CPU",   "wide CPU", "widest CPU", "r600", "AMD",     "Intel",    "large NVIDIA",
+        "small NVIDIA", "Mali",     "Adreno",     "V3D",  "Midgard", "other GPU"};
+    _Static_assert(1 << (sizeof names / sizeof *names - 1) == CLN_OTHER_GPU, "one for each");
+    return names[__builtin_ctz(class)];
+}
+
 cln_profile cln_profile_of(const cln_properties *device)
 {
     cln_device_class class = class_of(device);
     bool slow = !(class & CLN_ANY_CPU) && !is_large(device);
     return (cln_profile){
+        .name = device->info.name,
         .class = class,
         .compute_units = units_of(device),
         .group_size = cln_min(device->info.max_group_size,

@@ -24,6 +24,7 @@ typedef enum cln_device_class {
 } cln_device_class;
 
 typedef struct cln_profile {
+    const char *name; /* the driver's */
     cln_device_class class;
     uint64_t compute_units;
     uint64_t group_size, local_bytes, private_bytes;
@@ -32,6 +33,8 @@ typedef struct cln_profile {
     uint64_t work;         /* multiply-adds in one launch */
     uint64_t loop_turns;   /* that one work-item may take, nested loops added up */
 } cln_profile;
+
+const char *cln_class_name(cln_device_class class);
 
 cln_profile cln_profile_of(const cln_properties *device);
 

@@ -1,5 +1,6 @@
 #include "device/programs.h"
 
+#include "base/host.h"
 #include "base/sizes.h"
 #include "device/build.h"
 #include "device/driver.h"
@@ -196,13 +197,22 @@ static void *compile_wishes(void *data)
     return NULL;
 }
 
-/* A compiler may take some hundreds of MiB, and more stack than musl or Android give a thread. */
-static void compile_side_by_side(cln_wish *wishes)
+enum { MOST_THREADS = 8 };
+
+/* A compiler may take some hundreds of MiB. */
+size_t cln_programs_at_once(const cln_programs *programs)
 {
-    enum { MOST_THREADS = 8, BYTES_FOR_EACH = 1 << 30, STACK_BYTES = 8 << 20 };
-    uint64_t memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    uint64_t most = cln_min(
-        cln_min((uint64_t)sysconf(_SC_NPROCESSORS_ONLN), memory / BYTES_FOR_EACH), MOST_THREADS);
+    enum { BYTES_FOR_EACH = 1 << 30 };
+    uint64_t most =
+        cln_min(cln_min((uint64_t)sysconf(_SC_NPROCESSORS_ONLN), cln_host_bytes() / BYTES_FOR_EACH),
+                MOST_THREADS);
+    return programs->device->properties.quirks.builds_at_once ? (size_t)cln_max(most, 1) : 1;
+}
+
+/* It also takes more stack than musl or Android give a thread. */
+static void compile_side_by_side(cln_wish *wishes, size_t most)
+{
+    enum { STACK_BYTES = 8 << 20 };
     _Atomic(cln_wish *) next = wishes;
     pthread_t helpers[MOST_THREADS];
     pthread_attr_t roomy;
@@ -229,7 +239,7 @@ void cln_programs_grant(cln_programs *programs, cln_wish *wishes)
             wish->status =
                 cln_build_begin(programs, &wish->source, &wish->building, &wish->failure);
     }
-    compile_side_by_side(wishes);
+    compile_side_by_side(wishes, cln_programs_at_once(programs));
     for (cln_wish *wish; (wish = wishes); free(wish)) {
         wishes = wish->next;
         if (!wish->program)
@@ -258,6 +268,7 @@ static clinear_status prove(cln_programs *programs, const cln_source *source, cl
         return *verdict = CLN_UNPROVABLE, CLINEAR_OK;
     CLN_TRY(status);
     cln_give_verdict(programs, source, is_right);
+    programs->proven += is_right;
     *verdict = is_right ? CLN_RIGHT : CLN_WRONG;
     return CLINEAR_OK;
 }
@@ -277,6 +288,14 @@ clinear_status cln_programs_vet(cln_programs *programs, const cln_source *source
         CLN_TRY(prove(programs, source, proof, data, verdict, error));
     program->verdict = *verdict;
     return CLINEAR_OK;
+}
+
+void cln_programs_forget_verdicts(cln_programs *programs)
+{
+    pthread_mutex_lock(&programs->lock);
+    for (cln_program *program = programs->built; program; program = program->next)
+        program->verdict = CLN_UNTRIED;
+    pthread_mutex_unlock(&programs->lock);
 }
 
 /* ---- Loans ----------------------------------------------------------------------------------- */

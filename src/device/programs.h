@@ -32,6 +32,7 @@ typedef struct cln_programs {
     char *notes_folder;    /* for cln_attempt, likewise */
     char *verdicts_folder; /* likewise */
     bool vets;
+    _Atomic size_t proven;      /* programs that it has found right */
     bool read_only;             /* once saving has failed */
     pthread_mutex_t build_lock; /* held for seconds, so never needed for a program that is ready */
     pthread_mutex_t lock;       /* of the lists */
@@ -61,6 +62,9 @@ typedef struct cln_wish cln_wish;
  * driver must build one at a time. */
 bool cln_programs_put_off(cln_programs *programs, const cln_source *source, cln_wish **wishes);
 
+/* How many it would build at once. */
+size_t cln_programs_at_once(const cln_programs *programs);
+
 /* Frees the list. Whoever then borrows a program learns how its build went. */
 void cln_programs_grant(cln_programs *programs, cln_wish *wishes);
 
@@ -74,5 +78,8 @@ typedef enum cln_verdict { CLN_UNTRIED, CLN_UNPROVABLE, CLN_RIGHT, CLN_WRONG } c
 clinear_status cln_programs_vet(cln_programs *programs, const cln_source *source, cln_wish **wishes,
                                 cln_proof *proof, const void *data, cln_verdict *verdict,
                                 clinear_error *error);
+
+/* So that a new bar counts. */
+void cln_programs_forget_verdicts(cln_programs *programs);
 
 #endif

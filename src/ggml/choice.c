@@ -1,5 +1,11 @@
 #include "ggml/choice.h"
 
+#include "base/error.h"
+#include "base/host.h"
+#include "base/sizes.h"
+#include "base/text.h"
+#include "ggml/settings.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -58,4 +64,38 @@ clinear_status plugin_choose_devices(const char *names, plugin_choice *choice, c
         *choice = (plugin_choice){0};
     }
     return status;
+}
+
+clinear_status plugin_read_memory_cap(uint64_t *bytes, clinear_error *error)
+{
+    const char *text = plugin_setting("CLINEAR_MEMORY_MIB");
+    *bytes = 0;
+    if (!text)
+        return CLINEAR_OK;
+    char *end;
+    long long mib = strtoll(text, &end, 10);
+    if (*end || mib < 1 || mib > INT32_MAX)
+        return CLN_INVALID(error,
+                           "CLINEAR_MEMORY_MIB must be a positive number of MiB, such as 1500");
+    *bytes = (uint64_t)mib << 20;
+    return CLINEAR_OK;
+}
+
+clinear_status plugin_read_numerics(clinear_numerics *numerics, clinear_error *error)
+{
+    const char *text = plugin_setting("CLINEAR_NUMERICS");
+    *numerics = text && cln_same_name(text, "fast") ? CLINEAR_FAST : CLINEAR_ROUNDED;
+    return !text || *numerics == CLINEAR_FAST || cln_same_name(text, "rounded")
+               ? CLINEAR_OK
+               : CLN_INVALID(error, "CLINEAR_NUMERICS must be rounded or fast");
+}
+
+/* llama.cpp fills what it is offered, and memory that is shared is also the system's. */
+uint64_t plugin_budget(const clinear_device_info *info, uint64_t cap)
+{
+    enum { SPARED_SHARE = 8 }; /* OpenCL cannot tell what the driver and the display hold */
+    uint64_t whole = cln_min(info->memory_bytes, SIZE_MAX / 2);
+    return cap ? cln_min(cap, whole)
+               : cln_min(whole - whole / SPARED_SHARE,
+                         info->unified_memory ? cln_host_bytes() / 2 : whole);
 }

@@ -6,10 +6,8 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 enum {
-    SPARED_SHARE = 8, /* OpenCL cannot tell what the driver and the display hold: leave them 1/8 */
     SLACK_SHARE = 32,
     SCRATCH_SHARE = 32,
     MOST_SCRATCH_BYTES = 32 * PLUGIN_MIB,
@@ -55,17 +53,10 @@ static size_t aligned_down(uint64_t bytes)
     return (size_t)(bytes - bytes % PLUGIN_ALIGNMENT);
 }
 
-/* llama.cpp fills what it is offered, and memory that is shared is also the system's. */
-static uint64_t usual_budget(const clinear_device_info *info, uint64_t whole)
-{
-    uint64_t host = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
-    return MIN(whole - whole / SPARED_SHARE, info->unified_memory ? host / 2 : whole);
-}
-
 static void share_memory(plugin_device *device, uint64_t cap)
 {
     uint64_t whole = MIN(device->info->memory_bytes, SIZE_MAX / 2);
-    size_t ours = (size_t)(cap ? MIN(cap, whole) : usual_budget(device->info, whole));
+    size_t ours = (size_t)plugin_budget(device->info, cap);
     size_t largest =
         aligned_down(MIN(MIN(device->info->max_allocation_bytes, whole), MOST_PART_BYTES));
     device->slack_bytes = aligned_down(largest / SLACK_SHARE);

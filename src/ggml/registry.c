@@ -169,8 +169,12 @@ static void start(void)
     clinear_error error;
     const char *names = plugin_setting("CLINEAR_DEVICE");
     plugin_learn_ops();
-    if (!plugin_read_memory_cap(&cap) || !plugin_read_numerics(&numerics) ||
-        !plugin_read_disabled(can_be_disabled))
+    if (plugin_read_memory_cap(&cap, &error) != CLINEAR_OK ||
+        plugin_read_numerics(&numerics, &error) != CLINEAR_OK) {
+        PLUGIN_TELL("%s", error.message);
+        return;
+    }
+    if (!plugin_read_disabled(can_be_disabled))
         return;
     if (plugin_choose_devices(names, &choice, &error) != CLINEAR_OK)
         PLUGIN_TELL("%s %s", names ? "CLINEAR_DEVICE:" : "standing aside, since", error.message);

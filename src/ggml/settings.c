@@ -11,29 +11,6 @@ enum { MOST_DISABLED = 256 };
 static const char *disabled[MOST_DISABLED];
 static size_t disabled_count;
 
-bool plugin_read_memory_cap(uint64_t *bytes)
-{
-    const char *text = plugin_setting("CLINEAR_MEMORY_MIB");
-    *bytes = 0;
-    if (!text)
-        return true;
-    char *end;
-    long long mib = strtoll(text, &end, 10);
-    if (*end || mib < 1 || mib > INT32_MAX)
-        return PLUGIN_TELL("CLINEAR_MEMORY_MIB must be a positive number of MiB, such as 1500"),
-               false;
-    *bytes = (uint64_t)mib * PLUGIN_MIB;
-    return true;
-}
-
-bool plugin_read_numerics(clinear_numerics *numerics)
-{
-    const char *text = plugin_setting("CLINEAR_NUMERICS");
-    *numerics = text && cln_same_name(text, "fast") ? CLINEAR_FAST : CLINEAR_ROUNDED;
-    return !text || *numerics == CLINEAR_FAST || cln_same_name(text, "rounded") ||
-           (PLUGIN_TELL("CLINEAR_NUMERICS must be rounded or fast"), false);
-}
-
 bool plugin_read_disabled(bool (*exists)(const char *name))
 {
     static char *names;

@@ -22,7 +22,8 @@ static bool is_meant_for(const cln_rule *rule, const cln_job *job, const cln_pro
     return rule->does == job->does && rule->devices & profile->class &&
            (!rule->types || rule->types & CLN_TYPE_BIT(job->format->info.type)) &&
            job->m >= rule->least_m && within(job->m, rule->max_m) && within(job->n, rule->max_n) &&
-           job->k >= rule->least_k && within(job->k, rule->max_k) && has_layout(job, rule->layouts);
+           job->k >= rule->least_k && within(job->k, rule->max_k) &&
+           has_layout(job, rule->layouts) && (!rule->name || strstr(profile->name, rule->name));
 }
 
 static uint64_t group_count(const cln_kernel *kernel, const cln_job *job)

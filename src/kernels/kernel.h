@@ -32,6 +32,8 @@ typedef enum cln_operation {
     CLN_RECURRENCE
 } cln_operation;
 
+enum { CLN_OPERATION_COUNT = CLN_RECURRENCE + 1 };
+
 typedef struct cln_formula cln_formula;
 
 /* What is built into the program of a graph's operation. Each reads its own. */

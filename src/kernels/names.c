@@ -130,7 +130,7 @@ cln_title cln_title_of(const cln_kernel *kernel, const cln_job *job)
     char *end = stpcpy(title.text, job->format->info.name);
     if (job->of.second)
         end = stpcpy(stpcpy(end, ","), job->of.second->info.name);
-    cln_kernel_name(kernel, stpcpy(end, " "));
+    cln_kernel_name(kernel, stpcpy(end, job->numerics->in_order ? " exact " : " "));
     return title;
 }
 

@@ -32,6 +32,7 @@
  * and streams to the tiles and panels below them. */
 /* clang-format off */
 static const cln_rule product_rules[] = {
+#include "kernels/reported_products.inc"
     /* Kernels that round, and on NVIDIA's large GPUs all quantized matvec. */
     {"stream:each=1x64,depth=16384,unroll=4,rounds=1",
      WIDE_CPU, TYPE(Q8_0) | TYPE(Q4_K) | TYPE(Q5_K) | TYPE(Q6_K), .max_m = 1},
@@ -206,6 +207,7 @@ static const cln_rule product_rules[] = {
 };
 
 static const cln_rule graph_rules[] = {
+#include "kernels/reported_graph.inc"
 #include "kernels/graph_rules.inc"
 };
 /* clang-format on */

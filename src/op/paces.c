@@ -1,5 +1,6 @@
 #include "op/paces.h"
 
+#include "base/host.h"
 #include "base/sizes.h"
 #include "base/store.h"
 #include "op/source.h"
@@ -9,17 +10,9 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { FEWEST_GROUPS = 16, FEWEST_TURNS = 64, MOST_TURNS = 1 << 14, TRIES = 4, MOST_DIGITS = 24 };
 static const double least_seconds = 1e-6, enough_seconds = 0.008;
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
 
 /* 0 after a failure. */
 static double seconds_for(clinear_context *context, const cln_source *source, size_t groups,
@@ -30,10 +23,10 @@ static double seconds_for(clinear_context *context, const cln_source *source, si
     bool ran = cln_commands_add_launch(&commands, source,
                                        &(cln_arguments){.values = &(cl_uint2){{turns, 0}}},
                                        (size_t[]){groups, 1, 1}, &(clinear_error){0}) == CLINEAR_OK;
-    double start = now();
+    double start = cln_seconds();
     ran = ran && cln_commands_enqueue(&commands, queue, 0, NULL, NULL) == CL_SUCCESS &&
           clFinish(queue) == CL_SUCCESS;
-    double seconds = now() - start;
+    double seconds = cln_seconds() - start;
     cln_commands_clear(&commands);
     return ran ? fmax(seconds, least_seconds) : 0;
 }

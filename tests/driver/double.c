@@ -225,6 +225,22 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *dev
     return fails() ? fault() : REAL(clBuildProgram)(program, count, devices, options, notify, data);
 }
 
+static bool opens_with(const char *const *parts, cl_uint count, const char *text)
+{
+    for (cl_uint i = 0; text && i < count && !strstr(parts[i], "#line 1 \"cl/"); i++)
+        if (strstr(parts[i], text))
+            return true;
+    return false;
+}
+
+static bool replace(char *part, const char *find, const char *replacement)
+{
+    char *found = find ? strstr(part, find) : NULL;
+    for (size_t c = 0; found && find[c]; c++)
+        found[c] = replacement[c];
+    return found;
+}
+
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char **parts,
                                      const size_t *lengths, cl_int *code)
 {
@@ -234,18 +250,16 @@ cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const ch
     if (count > MAX_PARTS)
         abort();
     driver.sources++;
-    bool is_sabotaged = false;
-    for (cl_uint i = 0; driver.sabotaged && i < count && !strstr(parts[i], "#line 1 \"cl/"); i++)
-        is_sabotaged |= strstr(parts[i], driver.sabotaged) != NULL;
+    bool is_sabotaged = opens_with(parts, count, driver.sabotaged);
     char *copies[MAX_PARTS] = {0};
     for (cl_uint i = 0; i < count; i++) {
         copies[i] = strdup(parts[i]);
-        char *found = is_sabotaged && driver.find ? strstr(copies[i], driver.find) : NULL;
-        for (size_t c = 0; found && driver.find[c]; c++)
-            found[c] = driver.replacement[c];
-        if (found && driver.signal_on_sabotage)
+        if (opens_with(parts, count, driver.also.sabotaged))
+            replace(copies[i], driver.also.find, driver.also.replacement);
+        bool is_found = is_sabotaged && replace(copies[i], driver.find, driver.replacement);
+        if (is_found && driver.signal_on_sabotage)
             raise(driver.signal_on_sabotage);
-        if (found && driver.on_sabotage)
+        if (is_found && driver.on_sabotage)
             driver.on_sabotage();
     }
     cl_program program =

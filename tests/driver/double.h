@@ -35,7 +35,10 @@ typedef struct driver_double {
     cl_int sabotage_code;           /* that building such a program then gives */
     int signal_on_binary;           /* raised as one is loaded */
     bool drops_launches; /* they are accepted, and only their events tell that they failed */
-    bool lost;           /* every launch and wait fails */
+    struct {
+        const char *sabotaged, *find, *replacement;
+    } also;    /* a second miscompilation */
+    bool lost; /* every launch and wait fails */
 
     /* Counted. */
     size_t calls, sources, binaries, images, kernels, launches, most_groups, flushes;

@@ -50,7 +50,8 @@ static void open_context(speaker *own)
     const conversation *script = own->script;
     struct llama_context_params params = llama_context_default_params();
     params.n_seq_max = (uint32_t)own->sequences;
-    params.n_ctx = params.n_seq_max * SEQUENCE_CELLS;
+    params.n_ctx =
+        params.n_seq_max * SEQUENCE_CELLS * (script->prompt_tokens < SEQUENCE_CELLS ? 1 : 2);
     params.n_threads = params.n_threads_batch = 1;
     params.flash_attn_type =
         script->no_flash ? LLAMA_FLASH_ATTN_TYPE_DISABLED : LLAMA_FLASH_ATTN_TYPE_AUTO;

@@ -1,9 +1,12 @@
 /* Random models under llama.cpp give the logits that its CPU backend gives. Needs a device. */
+#include "cli/cli.h"
+#include "cli/model/stand.h"
 #include "driver/double.h"
 #include "files/scratch.h"
 #include "ggml/conversation.h"
 #include "ggml/random_model.h"
 #include "ggml/rig.h"
+#include "op/context.h"
 #include "support/device.h"
 
 #include <math.h>
@@ -249,6 +252,26 @@ START_TEST(a_disabled_operation_runs_on_the_cpu)
 }
 END_TEST
 
+/* A prompt's attention has another strategy to fall back on, and a token's only the CPU. */
+START_TEST(a_driver_that_miscompiles_costs_no_result)
+{
+    setenv("CLINEAR_CACHE_DIR", "cache", true);
+    driver = (driver_double){.type = CL_DEVICE_TYPE_CPU,
+                             .sabotaged = "Q4_0 stream",
+                             .find = "QUANT_ZERO 8",
+                             .replacement = "QUANT_ZERO 7",
+                             .also = {"attend_tiled", "result.values[width + 1] = sum",
+                                      "result.values[width + 2] = sum"}};
+    if (_i)
+        driver.also.sabotaged = "attend_split", driver.also.find = "score + slope * masked",
+        driver.also.replacement = "score - slope * masked";
+    ck_assert_ptr_nonnull(freopen("errors", "w", stderr));
+    assert_agrees(&(trial){.recipe = {"llama", "", GGML_TYPE_Q4_0}});
+    ASSERT_LOGGED("passing over Q4_0 stream");
+    ASSERT_LOGGED(_i ? "passing over F16,F16 attend_split" : "passing over F16,F16 attend_tiled");
+}
+END_TEST
+
 /* ---- Costs ----------------------------------------------------------------------------------- */
 
 #define LAYERS 12
@@ -285,6 +308,38 @@ START_TEST(a_growing_context_waits_for_no_program)
     transcript got = assert_agrees(&(trial){LLAMA, .script = {.prompt_tokens = 254}});
     ck_assert_uint_le(driver.sources + driver.binaries, MOST_PROGRAMS);
     ck_assert_uint_eq(got.late_builds, 0);
+}
+END_TEST
+
+static void time_as_the_tuner_does(const model_recipe *recipe)
+{
+    static cli_workload workload;
+    const cli_arguments arguments = {.model = "model.gguf"};
+    cli_model model;
+    cln_job like;
+    write_model(recipe, arguments.model, false);
+    ASSERT_OK(cli_model_open(&arguments, &model, &error));
+    ASSERT_OK(cli_open_context(&arguments, &context, &error));
+    ASSERT_OK(cli_first_job(context, CLINEAR_ROUNDED, &like, &error));
+    cli_add_model(&workload, &like, &context->profile, &model, &arguments);
+    ASSERT_OK(cli_time_workload(context, &workload, NULL, &(cli_costs){0}, &error));
+    close_context();
+    cli_model_close(&model);
+}
+
+/* The plug-in then finds the programs of a prompt and of a token in the cache. */
+START_TEST(the_tuner_times_what_is_launched)
+{
+    setenv("CLINEAR_CACHE_DIR", "cache", true);
+    driver.type = CL_DEVICE_TYPE_CPU;
+    const trial is = {_i ? (model_recipe)MIXTURE : (model_recipe)LLAMA,
+                      .script = {.prompt_tokens = CLI_BATCH_TOKENS, .rounds = true}};
+    time_as_the_tuner_does(&is.recipe);
+    assert_agrees(&is);
+    ASSERT_LOGGED("loaded Q8_0 stream");
+    const char *built = strstr(rig_log, "built Q8_0 stream");
+    built = built ? built : strstr(rig_log, "built F16,F16 attend");
+    ck_assert_msg(!built, "it has %.100s", built);
 }
 END_TEST
 
@@ -354,6 +409,11 @@ Suite *test_suite(void)
     add_shared_loop(tests, tensors_are_split_over_two_devices, 2);
     add_shared_loop(tests, a_disabled_operation_runs_on_the_cpu, 2);
     add_shared_loop(tests, a_growing_context_waits_for_no_program, 1);
+
+    tests = rig_case(suite, "fitting");
+    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    add_shared_loop(tests, a_driver_that_miscompiles_costs_no_result, 2);
+    add_shared_loop(tests, the_tuner_times_what_is_launched, 2);
 
     tests = rig_case(suite, "launches");
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);

@@ -162,7 +162,8 @@ END_TEST
 
 static cln_job graph_job(cln_operation does, uint64_t m, uint64_t width)
 {
-    static const cln_formula norm = {1, 1, 1, {{.does = CLN_TERM_SUM_ROWS}}, .results = {CLN_FIRST_TERM}};
+    static const cln_formula norm = {
+        1, 1, 1, {{.does = CLN_TERM_SUM_ROWS}}, .results = {CLN_FIRST_TERM}};
     cln_job job = known_job(CLINEAR_F16, m, width, width, CLINEAR_ROUNDED);
     job.does = does;
     job.of = (cln_details){.second = job.format, .ratio = 7, .formula = &norm};
@@ -250,6 +251,46 @@ START_TEST(a_line_serves_similar_shapes_that_have_its_default)
 }
 END_TEST
 
+START_TEST(a_file_of_release_1_1_serves_whole)
+{
+    const char written[] =
+        "clinear-tuning 1\n"
+        "# device: pthread-haswell-AMD EPYC\n"
+        "# driver: 3.1+debian\n"
+        "Q8_0 fast 1x512x1024 simple:lanes=1x1x1,slice=8\n"
+        "Q4_K fast 128x1024x1024 team:lanes=1x1x64,each=1x4,slice=16,adjacent=1,unroll=1,fixed=0\n"
+        "Q4_K fast 1x1536x1024 "
+        "tile:lanes=8x8x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=4,buffers=1\n"
+        "Q8_0 fast 128x2048x1024 stream:each=1x16,depth=1024,unroll=1,rounds=0\n"
+        "Q4_K fast 1x2560x1024 panel:each=1x32,depth=256,adjacent=8,unroll=1\n"
+        "Q4_K rounded 128x3072x1024 "
+        "dots:lanes=1x4x16,each=1x2,slice=16,depth=32,unroll=1,buffers=1,bytes=2\n"
+        "Q8_0 rounded 1x3584x1024 crew:lanes=4x8x2,each=2x2,depth=256,adjacent=4,unroll=1\n";
+    char text[sizeof written];
+    const cln_profile profile = known_profile(AVX512_CPU);
+    cln_tuning tuning;
+    ASSERT_OK(cln_tuning_parse(strcpy(text, written), strlen(written), &tuning, &error));
+    ck_assert_uint_eq(tuning.count, 7);
+    for (const cln_tuned *line = tuning.entries; line < tuning.entries + tuning.count; line++) {
+        cln_job job = known_job(clinear_type_find(line->type)->type, line->m, line->n, line->k,
+                                strcmp(line->numerics, "fast") ? CLINEAR_ROUNDED : CLINEAR_FAST);
+        cln_kernel kernel;
+        char name[CLN_KERNEL_NAME_SIZE];
+        ck_assert(cln_choice_next(
+            &(cln_choice){&job, &profile, .tuned = cln_tuning_find(&tuning, &job, &profile)},
+            &kernel));
+        cln_kernel_name(&kernel, name);
+        ck_assert_str_eq(name, line->kernel);
+    }
+    char *again =
+        cln_tuning_print(&tuning, &(clinear_device_info){.name = "pthread-haswell-AMD EPYC",
+                                                         .driver = "3.1+debian"});
+    ck_assert_str_eq(again, written);
+    free(again);
+    cln_tuning_free(&tuning);
+}
+END_TEST
+
 /* ---- Devices --------------------------------------------------------------------------------- */
 
 START_TEST(a_device_is_known_under_each_driver)
@@ -278,6 +319,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_graphs_rules_name_their_kernels_in_full);
     tcase_add_test(tests, a_tuned_kernel_serves_its_own_operation);
     tcase_add_test(tests, a_line_serves_similar_shapes_that_have_its_default);
+    tcase_add_test(tests, a_file_of_release_1_1_serves_whole);
     tcase_add_test(tests, a_device_is_known_under_each_driver);
     return suite;
 }

@@ -71,10 +71,10 @@ static double least_host_us(void (*call)(void))
         cl_event gate = clCreateUserEvent(clinear_context_cl(context), NULL);
         require(!cpu ||
                 !clEnqueueMarkerWithWaitList(clinear_context_queue(context), 1, &gate, NULL));
-        double start = cli_seconds();
+        double start = cln_seconds();
         for (int i = 0; i < CALLS; i++)
             call();
-        least = fmin(least, (cli_seconds() - start) * 1e6 / CALLS);
+        least = fmin(least, (cln_seconds() - start) * 1e6 / CALLS);
         require(!clSetUserEventStatus(gate, CL_COMPLETE) &&
                 !clFinish(clinear_context_queue(context)));
         clReleaseEvent(gate);
@@ -87,16 +87,16 @@ int main(void)
     static uint8_t w[SIDE * SIDE / 32 * 34];
     static float x[SIDE], y[SIDE];
     clinear_weights *weights = NULL;
-    double start = cli_seconds();
+    double start = cln_seconds();
     cl_command_queue queue = start_driver();
-    double started = cli_seconds();
+    double started = cln_seconds();
     require(!clinear_open(&(clinear_options){.size = sizeof(clinear_options), .queue = queue},
                           &context, &error) &&
             !clinear_weights_load(context, CLINEAR_Q8_0, w, SIDE, SIDE, 0, &weights, &error) &&
             !clinear_apply(weights, x, 1, y, NULL, &error));
     printf("%s\ndriver's start-up  %8.1f ms\nthen first result  %8.1f ms\n",
            clinear_context_device(context)->name, (started - start) * 1e3,
-           (cli_seconds() - started) * 1e3);
+           (cln_seconds() - started) * 1e3);
 
     /* The bare kernel takes the same three buffers. */
     const char *text = "kernel void bare(global uint *x, global uint *w, global uint *y) {}";

@@ -12,18 +12,18 @@ static bool is_named(const clinear_tensor *tensor, const char *name)
     return strcmp(tensor->name, name) == 0;
 }
 
-static bool is_output(const cli_layers *layers, const clinear_tensor *tensor)
+bool cli_is_output(const cli_layers *layers, const clinear_tensor *tensor)
 {
     return is_named(tensor, layers->has_output ? "output.weight" : "token_embd.weight");
 }
 
 /* Other matrices are tables to look rows up in, or the parameters of convolutions. */
-static bool is_linear(const cli_layers *layers, const clinear_tensor *tensor)
+bool cli_is_linear(const cli_layers *layers, const clinear_tensor *tensor)
 {
     static const char *const others[] = {"token_embd.", "position_embd.", "token_types.", "conv1d.",
                                          ".bias"};
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
-        if (strstr(tensor->name, others[i]) && !is_output(layers, tensor))
+        if (strstr(tensor->name, others[i]) && !cli_is_output(layers, tensor))
             return false;
     return tensor->dimensions >= 2 && tensor->n > 0 && tensor->k > 0 && tensor->count > 0;
 }
@@ -32,7 +32,7 @@ static cli_group *group_of(const cli_layers *layers, const clinear_tensor *tenso
 {
     for (cli_group *group = layers->groups; group < layers->groups + layers->group_count; group++)
         if (group->matrices.type->type == tensor->type && group->matrices.n == tensor->n &&
-            group->matrices.k == tensor->k && group->is_output == is_output(layers, tensor))
+            group->matrices.k == tensor->k && group->is_output == cli_is_output(layers, tensor))
             return group;
     return NULL;
 }
@@ -58,7 +58,7 @@ clinear_status cli_layers_open(const cli_arguments *arguments, cli_layers *layer
 
     for (size_t i = 0; (tensor = clinear_gguf_at(layers->gguf, i)); i++) {
         const clinear_type_info *type = clinear_type_get(tensor->type);
-        if (!is_linear(layers, tensor))
+        if (!cli_is_linear(layers, tensor))
             continue;
         layers->bytes += tensor->bytes;
         if (tensor->unusable || !cli_wants_type(arguments, type)) {
@@ -73,7 +73,7 @@ clinear_status cli_layers_open(const cli_arguments *arguments, cli_layers *layer
         if (!group) {
             group = &layers->groups[layers->group_count++];
             *group = (cli_group){{.type = type, .n = tensor->n, .k = tensor->k},
-                                 .is_output = is_output(layers, tensor)};
+                                 .is_output = cli_is_output(layers, tensor)};
         }
         group->tensors++;
         layers->has_experts |= tensor->count > 1;
@@ -87,7 +87,7 @@ clinear_status cli_layers_open(const cli_arguments *arguments, cli_layers *layer
 
 static cli_group *group_to_load(const cli_layers *layers, const clinear_tensor *tensor)
 {
-    return is_linear(layers, tensor) && !tensor->unusable ? group_of(layers, tensor) : NULL;
+    return cli_is_linear(layers, tensor) && !tensor->unusable ? group_of(layers, tensor) : NULL;
 }
 
 clinear_status cli_layers_load(cli_layers *layers, clinear_context *context, clinear_error *error)

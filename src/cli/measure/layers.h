@@ -30,6 +30,9 @@ typedef struct cli_layers {
 clinear_status cli_layers_open(const cli_arguments *arguments, cli_layers *layers,
                                clinear_error *error);
 
+bool cli_is_linear(const cli_layers *layers, const clinear_tensor *tensor);
+bool cli_is_output(const cli_layers *layers, const clinear_tensor *tensor);
+
 /* Loads every matrix, in place where the device allows. */
 clinear_status cli_layers_load(cli_layers *layers, clinear_context *context, clinear_error *error);
 void cli_layers_close(cli_layers *layers);

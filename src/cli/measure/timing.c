@@ -1,25 +1,17 @@
 #include "cli/measure/timing.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 enum { ROUNDS = 5 };
-
-double cli_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static clinear_status run_round(const cli_timed *timed, uint64_t calls, uint64_t *turn,
                                 double *seconds, clinear_error *error)
 {
-    double start = cli_seconds();
+    double start = cln_seconds();
     for (uint64_t i = 0; i < calls; i++)
         CLI_TRY(timed->start(timed->data, (*turn)++, error));
     CLI_TRY(timed->wait(timed->data, error));
-    *seconds = cli_seconds() - start;
+    *seconds = cln_seconds() - start;
     return CLINEAR_OK;
 }
 

@@ -2,6 +2,7 @@
 #ifndef CLI_TIMING_H
 #define CLI_TIMING_H
 
+#include "base/host.h"
 #include "cli/failure.h"
 
 typedef struct cli_timed {
@@ -11,8 +12,6 @@ typedef struct cli_timed {
     clinear_status (*wait)(void *data, clinear_error *error);
     void *data;
 } cli_timed;
-
-double cli_seconds(void);
 
 /* The median of five rounds of back-to-back calls, after a warm-up. */
 clinear_status cli_time(const cli_timed *timed, double *microseconds, clinear_error *error);

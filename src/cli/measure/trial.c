@@ -152,19 +152,11 @@ clinear_status cli_trial_start(void *data, uint64_t turn, clinear_error *error)
                                 error);
 }
 
-static void watch(const cli_trial *trial)
-{
-    if (trial->patience)
-        cli_watch_strictly(cli_trial_kernel(trial), trial->patience);
-    else
-        cli_watch("running", cli_trial_kernel(trial));
-}
-
 clinear_status cli_trial_check(cli_trial *trial, size_t matrix, double *wrongness,
                                clinear_error *error)
 {
     CLI_TRY(cli_trial_poison(trial, error));
-    watch(trial);
+    cli_watch("running", cli_trial_kernel(trial));
     clinear_status status = cli_trial_start(trial, matrix, error);
     if (status == CLINEAR_OK)
         status = cli_trial_read(trial, error);
@@ -180,7 +172,7 @@ clinear_status cli_trial_wait(void *trial, clinear_error *error)
 
 clinear_status cli_trial_time(cli_trial *trial, double *microseconds, clinear_error *error)
 {
-    watch(trial);
+    cli_watch("running", cli_trial_kernel(trial));
     clinear_status status =
         cli_time(&(cli_timed){cli_trial_start, cli_trial_wait, trial}, microseconds, error);
     cli_watch_end();

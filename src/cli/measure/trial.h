@@ -9,7 +9,6 @@ typedef struct cli_trial {
     const cli_matrices *matrices;
     uint64_t m;
     clinear_numerics numerics; /* of the plans */
-    unsigned patience;         /* seconds until a check or a timing ends the command; 0 for never */
 
     float *x, *y;
     cl_mem x_buffer, y_buffer;

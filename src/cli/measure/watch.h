@@ -5,9 +5,6 @@
 /* Says on stderr what the command is still waiting for, after a minute. */
 void cli_watch(const char *action, const char *kernel);
 
-/* Ends the command with a failure after so many seconds. */
-void cli_watch_strictly(const char *kernel, unsigned seconds);
-
 void cli_watch_end(void);
 
 #endif

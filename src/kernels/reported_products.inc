@@ -1,0 +1,1 @@
+/* Products on single devices. tests/reports/adopt.py adds these, from their owners' reports. */
