@@ -460,8 +460,8 @@ CLINEAR_API const char *clinear_strategy_at(size_t index);
  * is CLINEAR_UNSUPPORTED if that kernel does not suit its device or its description. */
 CLINEAR_API const char *clinear_kernel_at(size_t index);
 
-/* Writes the plan's kernel into this device's tuning file. Plans of the same type, shape and
- * numerics then use it, in this context and in later ones. */
+/* Writes the plan's kernel into this device's tuning file. Plans of the same type and numerics,
+ * and of that shape or a similar one, then use it, in this context and in later ones. */
 CLINEAR_API clinear_status clinear_plan_prefer(const clinear_plan *plan, clinear_error *error);
 
 #ifdef __cplusplus

@@ -101,7 +101,7 @@ static void print_benchmark(const report *all)
         comma = ",";
     }
     putchar(']');
-    if (all->us.prompt > 0)
+    if (all->us.prompt > 0 && !all->checkup.arguments->type_count)
         printf(",\n\"model\": {\"bytes\": %" PRIu64 ", \"prompt_tokens_per_s\": %.1f, "
                "\"generating_tokens_per_s\": %.1f}",
                all->model.bytes, CLI_BATCH_TOKENS * 1e6 / all->us.prompt, 1e6 / all->us.token);

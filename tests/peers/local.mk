@@ -22,4 +22,5 @@ peers: $(BUILT_SOURCES)
 	$(MAKE) $(AM_MAKEFLAGS) $(peer_programs)
 
 EXTRA_DIST += tests/peers/candidates.py tests/peers/fit.py tests/peers/models.py \
+	tests/peers/advice.sh tests/peers/slowly.c \
 	tests/peers/llama.sh tests/peers/publish.py tests/peers/run.sh
