@@ -87,21 +87,34 @@ INLINE Head read_head(Row row, uint block)
     return head;
 }
 
-/* The scale and the minimum of a group of 32. A head is two f16, four 6-bit scales, four 6-bit
- * minimums, and four more of each, made of nibbles and of the first four's spare bits. */
-INLINE float2 factors_of(Head head, uint group)
+/* A head is two f16, four 6-bit scales, four 6-bit minimums, and four more of each, made of nibbles
+ * and of the first four's spare bits. */
+INLINE uint4 words_of_head(Head head)
 {
     uint4 high = (uint4)(head.low.yzw, head.last);
-    uint4 words = head.shift ? bitselect(head.low >> 16, high << 16, (uint4)0xffff0000u) : head.low;
+    return head.shift ? bitselect(head.low >> 16, high << 16, (uint4)0xffff0000u) : head.low;
+}
+
 #if SIMD
-    /* All eight at once, which the slices of a block then share. */
+/* The scales of all eight groups of 32, and then their minimums. */
+INLINE float16 all_factors_of(Head head)
+{
+    uint4 words = words_of_head(head);
     uint2 early = words.yz & EACH_BYTE(63);
     uint2 late = (uint2)(words.w, words.w >> 4) & EACH_BYTE(15) | words.yz >> 2 & EACH_BYTE(48);
-    float8 scales = widen_half(words.x) * convert_float8(as_uchar8((uint2)(early.x, late.x)));
-    float8 minimums =
-        widen_half(words.x >> 16) * convert_float8(as_uchar8((uint2)(early.y, late.y)));
-    return (float2)(float_at(scales, group), float_at(minimums, group));
+    return (float16)(widen_half(words.x) * convert_float8(as_uchar8((uint2)(early.x, late.x))),
+                     widen_half(words.x >> 16) * convert_float8(as_uchar8((uint2)(early.y, late.y))));
+}
+#endif
+
+/* The scale and the minimum of one group. */
+INLINE float2 factors_of(Head head, uint group)
+{
+#if SIMD
+    float16 all = all_factors_of(head);
+    return (float2)(float_at(all.lo, group), float_at(all.hi, group));
 #else
+    uint4 words = words_of_head(head);
     uint4 bytes = words >> group % 4 * 8;
     uint2 late = (uint2)(bytes.w, bytes.w >> 4) & 15 | bytes.yz >> 2 & 48;
     uint2 factors = group < 4 ? bytes.yz & 63 : late;

@@ -2,6 +2,7 @@
 
 #define QUANT_ZERO 0
 #define HAS_MINIMUM 1
+#define HAS_HEAD 1
 
 typedef struct {
     Head head;

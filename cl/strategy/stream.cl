@@ -5,6 +5,12 @@
 
 typedef uchar Shared;
 
+INLINE float add_up(float8 sums)
+{
+    float4 four = sums.lo + sums.hi;
+    return four.x + four.z + (four.y + four.w);
+}
+
 #if ROUNDS
 
 /* The x that goes with one slice. Each word has a copy of its run's scale. */
@@ -29,11 +35,16 @@ INLINE void arrange_slice(const Product *p, global const uchar *row, uint first,
     x->sums = HAS_MINIMUM ? as_int8(convert_float8(sums) * x->scale) : -DOT_ZERO * sums;
 }
 
-INLINE float8 add_slice(float8 sums, Slice slice, const Arranged *x)
+INLINE float8 scaled_dots(Slice slice, const Arranged *x)
 {
     int8 dots = dot_words(dot_operand(slice), x->bytes, HAS_MINIMUM || !DOT_ZERO ? 0 : x->sums,
                           QUANT_ZERO < 128);
-    float8 scaled = convert_float8(dots) * x->scale;
+    return convert_float8(dots) * x->scale;
+}
+
+INLINE float8 add_slice(float8 sums, Slice slice, const Arranged *x)
+{
+    float8 scaled = scaled_dots(slice, x);
     if (!HAS_MINIMUM)
         return sums + scaled * for_each_word(slice.scale);
     /* The next slice then waits for one addition, not for two. */
@@ -104,16 +115,60 @@ INLINE void add_slices(const Product *p, const Row *rows, uint first, bool whole
     }
 }
 
-INLINE float add_up(float8 sums)
-{
-    float4 four = sums.lo + sums.hi;
-    return four.x + four.z + (four.y + four.w);
-}
-
 /* A step is whole blocks and whole words. Unrolled, its slices share their block's scales, and
  * every shift and offset in it is a constant. */
 #define STEP_DEPTH                                                                                 \
     (QUANTIZED ? BLOCK_VALUES * 4 / LESSER(4, CLN_BLOCK_ALIGNMENT(BLOCK_BYTES)) : 2 * SLICE)
+
+#if ROUNDS && HAS_HEAD
+
+/* A block's minimums are taken off at once, so its first slice gets the sums of all eight. */
+INLINE void arrange_steps(uint depth, Activations *x)
+{
+    for (Activations *block = x; block < x + depth / SLICE; block += 8)
+        for (uint i = 0; i < M_EACH; i++) {
+            float sums[8];
+            for (uint s = 0; s < 8; s++)
+                sums[s] = add_up(as_float8(block[s].rows[i].sums));
+            block->rows[i].sums = as_int8(vload8(0, sums));
+        }
+}
+
+/* The scales go through memory, since a load spreads one over a vector for nothing. */
+INLINE void add_step(const Product *p, const Row *rows, const Activations *x, float8 *sums)
+{
+    volatile union {
+        float8 all;
+        float at[8];
+    } scales[UNROLL];
+    UNROLLED (uint j = 0; j < UNROLL; j++) {
+        float16 factors = all_factors_of(w_slice(p, rows[j], 0, true).packed.head);
+        scales[j].all = factors.lo;
+        UNROLLED (uint i = 0; i < M_EACH; i++)
+            sums[j * M_EACH + i] -= factors.hi * as_float8(x->rows[i].sums);
+    }
+    UNROLLED (uint s = 0; s < 8; s++)
+        UNROLLED (uint j = 0; j < UNROLL; j++) {
+            Slice slice = unpack(w_slice(p, rows[j], s * SLICE, true), p->book);
+            float scale = scales[j].at[s];
+            UNROLLED (uint i = 0; i < M_EACH; i++)
+                sums[j * M_EACH + i] += scaled_dots(slice, &x[s].rows[i]) * scale;
+        }
+}
+
+#else
+
+INLINE void arrange_steps(uint depth, Activations *x)
+{
+}
+
+INLINE void add_step(const Product *p, const Row *rows, const Activations *x, float8 *sums)
+{
+    UNROLLED (uint s = 0; s < STEP_DEPTH / SLICE; s++)
+        add_slices(p, rows, s * SLICE, true, &x[s], sums);
+}
+
+#endif
 
 INLINE void add_rows(const Product *p, uint first_row, uint apart, uint first, uint depth,
                      const Activations *x, float *totals)
@@ -128,8 +183,7 @@ INLINE void add_rows(const Product *p, uint first_row, uint apart, uint first, u
     }
 
     for (size_t step = 0; step < depth / STEP_DEPTH; step++) {
-        UNROLLED (uint s = 0; s < STEP_DEPTH / SLICE; s++)
-            add_slices(p, at, s * SLICE, true, &x[step * (STEP_DEPTH / SLICE) + s], sums);
+        add_step(p, at, &x[step * (STEP_DEPTH / SLICE)], sums);
         UNROLLED (uint j = 0; j < UNROLL; j++)
             at[j] = w_advance(p, at[j], STEP_DEPTH);
     }
@@ -153,6 +207,7 @@ INLINE void compute(const Product *p, local Shared *shared)
     for (uint first = 0; first < p->k; first += DEPTH) {
         uint depth = min((uint)DEPTH, p->k - first);
         arrange(p, first, depth, x);
+        arrange_steps(depth, x);
         for (uint j = 0; j < apart; j++)
             add_rows(p, j, apart, first, depth, x, totals);
     }
