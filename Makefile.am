@@ -10,7 +10,7 @@ pkgconfig_DATA = clinear.pc
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE quickstart
+EXTRA_DIST = LICENSE quickstart src/system.sh
 EXTRA_PROGRAMS =
 TESTS =
 check_LTLIBRARIES =

@@ -19,4 +19,5 @@ CLINEAR_CHECK
 CLINEAR_GGML
 
 AC_CONFIG_FILES([Makefile clinear.pc:src/clinear.pc.in])
+AC_CONFIG_FILES([clinear-setup:src/ggml/host/settings.sh.in:src/ggml/host/library.sh:src/ggml/host/setup.sh])
 AC_OUTPUT

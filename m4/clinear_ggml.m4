@@ -22,10 +22,10 @@ AS_IF([test "${with_ggml_source:=no}" != no], [
   AC_MSG_RESULT([$clinear_ggml_version in $clinear_ggml])
   clinear_range=`$SHELL "$srcdir/src/ggml/host/releases.sh" $clinear_ggml_version 2>&1` ||
     AC_MSG_ERROR([$clinear_range])
-  read clinear_first clinear_last clinear_listed <<END
+  read clinear_first clinear_last clinear_package clinear_other <<END
 $clinear_range
 END
-  AS_IF([test -z "$clinear_listed"],
+  AS_IF([test -n "$clinear_other"],
     [AC_MSG_WARN([clinear was not tested with ggml $clinear_first, so this plug-in serves no other])])
   clinear_numbers=`$GREP -c 'uint64_t uid' "$clinear_ggml/src/ggml-impl.h"`
   AS_IF([test $clinear_first = 0.9.11 && $GREP set_tensor_2d "$clinear_ggml/src/ggml-backend-impl.h" >/dev/null],
@@ -33,7 +33,6 @@ END
   AC_DEFINE_UNQUOTED([PLUGIN_FIRST_GGML], ["$clinear_first"], [The oldest ggml that the plug-in serves.])
   AC_DEFINE_UNQUOTED([PLUGIN_LAST_GGML], ["$clinear_last"], [The newest.])
   AC_DEFINE_UNQUOTED([PLUGIN_GGML_NUMBERS_GRAPHS], [$clinear_numbers], [A graph keeps its number while it is reused.])
-  AC_SEARCH_LIBS([dladdr], [dl])
   GGML_CFLAGS="-isystem $clinear_ggml/include -isystem $clinear_ggml/src"])
 
 AS_IF([test "${with_ggml_lib:=no}" != no], [
@@ -47,8 +46,10 @@ AS_IF([test "${with_ggml_lib:=no}" != no], [
   AS_IF([test -f "$clinear_dir/libllama.so" && test -f "$clinear_ggml/../include/llama.h"],
     [AC_SUBST([LLAMA_CFLAGS], ["-isystem $clinear_ggml/../include"])])])
 
+AC_SEARCH_LIBS([dladdr], [dl])
 AC_SUBST([GGML_CFLAGS])
 AC_SUBST([GGML_LIBS])
+AC_SUBST([has_own_plugin], [`test "$with_ggml_source" = no || echo yes`])
 AM_CONDITIONAL([HAVE_GGML_SOURCE], [test "$with_ggml_source" != no])
 AM_CONDITIONAL([HAVE_GGML_LIBS], [test "$with_ggml_lib" != no])
 AM_CONDITIONAL([HAVE_LLAMA], [test -n "$LLAMA_CFLAGS"])

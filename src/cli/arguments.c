@@ -209,7 +209,7 @@ static clinear_status refuse_option(int code, const char *word, clinear_error *e
 clinear_status cli_parse(int argc, char **argv, cli_arguments *arguments, clinear_error *error)
 {
     const getopt_tables tables = make_tables();
-    *arguments = (cli_arguments){0};
+    *arguments = (cli_arguments){.own_name = *argv};
     for (int code; !arguments->program &&
                    (code = getopt_long(argc, argv, tables.letters, tables.names, NULL)) != -1;) {
         cli_option_id id = option_for(code);

@@ -16,7 +16,7 @@ typedef struct cli_shape {
 } cli_shape;
 
 typedef struct cli_arguments {
-    const char *command;
+    const char *own_name, *command;
     const char *model; /* the first operand: MODEL.gguf or WEIGHTS */
     const char *tensor;
     char *const *program; /* of `run`, with its arguments */

@@ -9,7 +9,7 @@
 /* A command returns its failure, and main.c turns that into one line and exit status 1. */
 typedef clinear_status cli_command(const cli_arguments *arguments, clinear_error *error);
 
-cli_command cli_run, cli_devices, cli_inspect, cli_apply, cli_bench, cli_check, cli_tune,
+cli_command cli_run, cli_setup, cli_devices, cli_inspect, cli_apply, cli_bench, cli_check, cli_tune,
     cli_advise, cli_write_report;
 
 /* Opens the device that --device names, with the library's log on stderr. */

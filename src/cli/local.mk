@@ -25,6 +25,7 @@ src_cli_libcommand_la_SOURCES = \
 	src/cli/devices.c \
 	src/cli/failure.c src/cli/failure.h \
 	src/cli/help.c \
+	src/cli/home.c src/cli/home.h \
 	src/cli/inspect.c \
 	src/cli/layer.c src/cli/layer.h \
 	src/cli/measure/answer.c src/cli/measure/answer.h \
@@ -45,11 +46,13 @@ src_cli_libcommand_la_SOURCES = \
 	src/cli/print.c src/cli/print.h \
 	src/cli/report.c \
 	src/cli/run.c \
+	src/cli/setup.c \
 	src/cli/syntax.c src/cli/syntax.h \
 	src/cli/tune/search.c src/cli/tune/search.h \
 	src/cli/tune/session.h \
 	src/cli/tune/tune.c \
 	src/cli/tune/worker.c \
+	src/ggml/builds.c \
 	src/ggml/choice.c
 $(src_cli_libcommand_la_OBJECTS): Makefile
 

@@ -13,15 +13,11 @@ typedef struct command {
 } command;
 
 static const command commands[] = {
-    {&cli_run_syntax, cli_run},
-    {&cli_devices_syntax, cli_devices},
-    {&cli_inspect_syntax, cli_inspect},
-    {&cli_apply_syntax, cli_apply},
-    {&cli_bench_syntax, cli_bench},
-    {&cli_check_syntax, cli_check},
-    {&cli_tune_syntax, cli_tune},
-    {&cli_advise_syntax, cli_advise},
-    {&cli_report_syntax, cli_write_report},
+    {&cli_run_syntax, cli_run},         {&cli_setup_syntax, cli_setup},
+    {&cli_devices_syntax, cli_devices}, {&cli_inspect_syntax, cli_inspect},
+    {&cli_apply_syntax, cli_apply},     {&cli_bench_syntax, cli_bench},
+    {&cli_check_syntax, cli_check},     {&cli_tune_syntax, cli_tune},
+    {&cli_advise_syntax, cli_advise},   {&cli_report_syntax, cli_write_report},
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 

@@ -1,6 +1,8 @@
 /* clinear run */
 #include "base/sizes.h"
 #include "cli/cli.h"
+#include "cli/home.h"
+#include "ggml/builds.h"
 #include "ggml/choice.h"
 #include "ggml/settings.h"
 
@@ -19,31 +21,20 @@ static clinear_status set(const char *name, const char *value, clinear_error *er
 
 /* ---- The plug-in ----------------------------------------------------------------------------- */
 
-static bool holds_plugin(const char *folder, const char *below, char path[PATH_MAX])
+static bool take_first(const char *build, void *path)
 {
-    char joined[2 * PATH_MAX];
-    snprintf(joined, sizeof joined, "%s%s/" PLUGIN_FILE, folder, below);
-    return realpath(joined, path) != NULL;
+    return realpath(build, path) != NULL;
 }
 
-/* In a build folder, libtool may keep the command in .libs. An installed tree may have moved. */
+/* Any will do, since it hands over to the one that suits. */
 static bool find_plugin(char path[PATH_MAX])
 {
-    char folder[PATH_MAX];
-    if (realpath("/proc/self/exe", folder)) {
-        *strrchr(folder, '/') = '\0';
-        const char *name = strrchr(folder, '/');
-        if (name && strcmp(name, "/.libs") == 0)
-            return holds_plugin(folder, "/..", path);
-        if (holds_plugin(folder, "", path) || holds_plugin(folder, "/../lib/clinear", path))
-            return true;
-    }
-    return holds_plugin(PLUGIN_FOLDER, "", path);
+    return cli_find_at_home(PLUGIN_FILE, path) || plugin_find_build(NULL, take_first, path);
 }
 
 static bool is_other_plugin(const char *path)
 {
-    return path && !strstr(path, PLUGIN_FILE);
+    return path && !strstr(path, PLUGIN_NAME);
 }
 
 static clinear_status set_plugin(clinear_error *error)
@@ -59,9 +50,21 @@ static clinear_status set_plugin(clinear_error *error)
     if (own)
         return CLINEAR_OK;
     if (!find_plugin(path))
-        return CLI_FAIL(error, "this clinear was built without the plug-in: in its source folder, "
-                               "run './quickstart llama'");
+        return CLI_FAIL(error, "no plug-in is built yet: run 'clinear setup'");
     return set("GGML_BACKEND_PATH", path, error);
+}
+
+static clinear_status set_python_path(clinear_error *error)
+{
+    char folder[PATH_MAX], *joined;
+    const char *own = plugin_setting("PYTHONPATH");
+    if (!cli_find_at_home("clinear-python", folder) || (own && strstr(own, folder)))
+        return CLINEAR_OK;
+    if (asprintf(&joined, "%s%s%s", folder, own ? ":" : "", own ? own : "") < 0)
+        return CLI_NO_MEMORY(error);
+    clinear_status status = set("PYTHONPATH", joined, error);
+    free(joined);
+    return status;
 }
 
 /* ---- llama.cpp's settings -------------------------------------------------------------------- */
@@ -120,8 +123,9 @@ static clinear_status set_margin(const plugin_choice *choice, char *const *progr
 
 static void report_settings(void)
 {
-    static const char *const names[] = {"GGML_BACKEND_PATH", PLUGIN_REQUIRED, "CLINEAR_DEVICE",
-                                        "LLAMA_ARG_DEVICE", "LLAMA_ARG_FIT_TARGET"};
+    static const char *const names[] = {"GGML_BACKEND_PATH",    PLUGIN_REQUIRED,
+                                        "CLINEAR_DEVICE",       "LLAMA_ARG_DEVICE",
+                                        "LLAMA_ARG_FIT_TARGET", "PYTHONPATH"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (plugin_setting(names[i]))
             cli_report("%s=%s", names[i], plugin_setting(names[i]));
@@ -147,6 +151,7 @@ clinear_status cli_run(const cli_arguments *arguments, clinear_error *error)
 {
     const char *name = *arguments->program;
     CLI_TRY(cli_set_up_plugin(arguments->device, arguments->program, error));
+    CLI_TRY(set_python_path(error));
     if (arguments->verbose)
         report_settings();
     execvp(name, arguments->program);

@@ -32,6 +32,16 @@ const cli_syntax cli_run_syntax = {
     .most_operands = 1,
 };
 
+const cli_syntax cli_setup_syntax = {
+    .name = "setup",
+    .usage = " [PROGRAM [SOURCE]]",
+    .summary = "build the plug-in for your llama.cpp, and test it",
+    .details = "Builds the plug-in for the ggml of PROGRAM, or of the llama.cpp on the PATH, and\n"
+               "keeps it beside earlier ones if it passes a test against that ggml. SOURCE is a\n"
+               "checkout that has ggml's headers, for when none that suit can be found.\n",
+    .most_operands = 2,
+};
+
 const cli_syntax cli_devices_syntax = {
     .name = "devices",
     .usage = "",

@@ -52,8 +52,9 @@ typedef struct cli_syntax {
     unsigned required;
 } cli_syntax;
 
-extern const cli_syntax cli_run_syntax, cli_devices_syntax, cli_inspect_syntax, cli_apply_syntax,
-    cli_bench_syntax, cli_check_syntax, cli_tune_syntax, cli_advise_syntax, cli_report_syntax;
+extern const cli_syntax cli_run_syntax, cli_setup_syntax, cli_devices_syntax, cli_inspect_syntax,
+    cli_apply_syntax, cli_bench_syntax, cli_check_syntax, cli_tune_syntax, cli_advise_syntax,
+    cli_report_syntax;
 
 /* Lines of help, on stdout. */
 void cli_print_options(unsigned options);

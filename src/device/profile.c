@@ -49,6 +49,8 @@ static cln_device_class class_of(const cln_properties *device)
         return CLN_AMD_GPU;
     case CLN_INTEL:
         return CLN_INTEL_GPU;
+    case CLN_BEIGNET:
+        return CLN_BEIGNET_GPU;
     case CLN_MALI:
         return CLN_MALI_GPU;
     case CLN_MIDGARD:
@@ -67,8 +69,8 @@ static cln_device_class class_of(const cln_properties *device)
 const char *cln_class_name(cln_device_class class)
 {
     static const char *const names[] = {
-        "narrow CPU",   "wide CPU", "widest CPU", "r600", "AMD",     "Intel",    "large NVIDIA",
-        "small NVIDIA", "Mali",     "Adreno",     "V3D",  "Midgard", "other GPU"};
+        "narrow CPU",   "wide CPU", "widest CPU", "r600", "AMD",     "Intel",   "large NVIDIA",
+        "small NVIDIA", "Mali",     "Adreno",     "V3D",  "Midgard", "Beignet", "other GPU"};
     _Static_assert(1 << (sizeof names / sizeof *names - 1) == CLN_OTHER_GPU, "one for each");
     return names[__builtin_ctz(class)];
 }

@@ -18,7 +18,8 @@ typedef enum cln_device_class {
     CLN_ADRENO_GPU = 1 << 9,
     CLN_V3D_GPU = 1 << 10,
     CLN_MIDGARD_GPU = 1 << 11,
-    CLN_OTHER_GPU = 1 << 12,
+    CLN_BEIGNET_GPU = 1 << 12, /* an Intel under that driver */
+    CLN_OTHER_GPU = 1 << 13,
 
     CLN_ANY_CPU = CLN_NARROW_CPU | CLN_WIDE_CPU | CLN_WIDEST_CPU
 } cln_device_class;

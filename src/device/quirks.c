@@ -51,7 +51,7 @@ static const struct {
     {.name = "V3D", .quirks = {.family = CLN_V3D, .group_size = 16}},
 
     /* Beignet spills the tiles of larger groups. */
-    {"Intel Gen OCL", .quirks = {.family = CLN_INTEL, .group_size = 128, .units_in_one = 16}},
+    {"Intel Gen OCL", .quirks = {.family = CLN_BEIGNET, .group_size = 128, .units_in_one = 16}},
     /* Intel's own drivers count execution units, and Mesa the subslices of up to 16 of them. */
     {"Intel", "Intel", .quirks = {.family = CLN_INTEL, .units_in_one = 16}},
     {.name = "Intel", .quirks.family = CLN_INTEL},

@@ -12,6 +12,7 @@ typedef enum cln_family {
     CLN_ADRENO,
     CLN_AMD,
     CLN_INTEL,
+    CLN_BEIGNET,
     CLN_MALI,
     CLN_MIDGARD,
     CLN_NVIDIA,

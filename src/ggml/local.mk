@@ -1,4 +1,11 @@
-EXTRA_DIST += src/ggml/host/plugin.map src/ggml/host/find.sh src/ggml/host/releases.sh
+EXTRA_DIST += $(host_files) src/ggml/host/sitecustomize.py
+
+host_sources = \
+	src/ggml/builds.c src/ggml/builds.h \
+	src/ggml/host/entry.c \
+	src/ggml/host/imports.c src/ggml/host/imports.h \
+	src/ggml/host/layout.c src/ggml/host/layout.h
+host_files = src/ggml/host/plugin.map src/ggml/host/release.c src/ggml/host/releases.sh src/ggml/host/self_test.c
 
 plugin_sources = \
 	src/ggml/backend.c src/ggml/backend.h \
@@ -43,6 +50,8 @@ plugin_sources = \
 	src/ggml/ops/step.h \
 	src/ggml/ops/table.c src/ggml/ops/table.h
 
+plugindir = $(libdir)/clinear
+
 if HAVE_GGML_SOURCE
 noinst_LTLIBRARIES += src/ggml/libplugin.la
 src_ggml_libplugin_la_CPPFLAGS = $(AM_CPPFLAGS) $(GGML_CFLAGS)
@@ -51,9 +60,8 @@ src_ggml_libplugin_la_SOURCES = $(plugin_sources)
 # One file that holds the library too, and so loads from anywhere. Libtool links it as a program,
 # since it makes no module under --disable-shared. It is never unloaded, because a driver's threads
 # may outlive it.
-plugindir = $(libdir)/clinear
 plugin_PROGRAMS = libggml-clinear.so
-libggml_clinear_so_SOURCES = src/ggml/host/entry.c src/ggml/host/imports.c src/ggml/host/imports.h
+libggml_clinear_so_SOURCES = $(host_sources)
 libggml_clinear_so_CPPFLAGS = $(src_ggml_libplugin_la_CPPFLAGS)
 libggml_clinear_so_CFLAGS = $(AM_CFLAGS) -fPIC
 libggml_clinear_so_LDADD = src/ggml/libplugin.la src/libcore.la
@@ -64,3 +72,34 @@ EXTRA_libggml_clinear_so_DEPENDENCIES = src/ggml/host/plugin.map
 # Configuring again may name other headers, which are no newer than the objects.
 $(src_ggml_libplugin_la_OBJECTS) $(libggml_clinear_so_OBJECTS): Makefile
 endif
+
+pythonhookdir = $(plugindir)/clinear-python
+pythonhook_DATA = clinear-python/sitecustomize.py
+CLEANFILES += clinear-python/sitecustomize.py
+clinear-python/sitecustomize.py: src/ggml/host/sitecustomize.py
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $(srcdir)/src/ggml/host/sitecustomize.py >$@
+
+# What `clinear setup` builds a plug-in from, with no checkout.
+plugin_SCRIPTS = clinear-setup
+plugin_DATA = plugin-core.a plugin-source.tar
+CLEANFILES += $(plugin_DATA)
+builds = builds-$(PACKAGE_VERSION)
+
+plugin-core.a: src/libcore.la
+	$(AM_V_GEN)cp src/.libs/libcore.a $@
+
+plugin-source.tar: $(plugin_sources) $(host_sources) $(host_files) src/libcore.la
+	$(AM_V_GEN)(cd $(srcdir) && $(AMTAR) -cf - `find cl include src -name '*.h'` \
+		`find src/ggml -name '*.c'` src/ggml/host/plugin.map src/ggml/host/releases.sh) >$@
+
+# After the kit, since setup takes builds that are older for stale.
+install-data-hook:
+	test ! -d $(builds) || { $(MKDIR_P) '$(DESTDIR)$(plugindir)/$(builds)' && \
+		$(INSTALL) $(builds)/*.so '$(DESTDIR)$(plugindir)/$(builds)' && \
+		$(INSTALL) libggml-clinear.so '$(DESTDIR)$(plugindir)'; }
+
+uninstall-local:
+	rm -rf '$(DESTDIR)$(plugindir)/$(builds)' '$(DESTDIR)$(plugindir)/libggml-clinear.so' '$(DESTDIR)$(pythonhookdir)/__pycache__'
+
+distclean-local:
+	rm -rf $(builds) libggml-clinear.so clinear-python

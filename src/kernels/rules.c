@@ -8,7 +8,8 @@
 #define WIDE_CPU (CLN_WIDEST_CPU | CLN_WIDE_CPU)
 #define R600 CLN_R600_GPU
 #define AMD CLN_AMD_GPU
-#define INTEL CLN_INTEL_GPU
+#define BEIGNET CLN_BEIGNET_GPU
+#define INTEL (CLN_INTEL_GPU | BEIGNET)
 #define NVIDIA CLN_LARGE_NVIDIA_GPU
 #define ANY_NVIDIA (NVIDIA | CLN_SMALL_NVIDIA_GPU)
 #define OTHER (CLN_OTHER_GPU | CLN_SMALL_NVIDIA_GPU)
@@ -149,6 +150,8 @@ static const cln_rule product_rules[] = {
     {"team:lanes=1x1x64,each=1x2,slice=8,adjacent=32,unroll=2,fixed=0", INTEL | OTHER, PLAIN, .max_m = 1},
     {"team:lanes=1x1x128,each=1x4,slice=8,adjacent=32,unroll=1,fixed=0", OTHER, TYPE(Q8_0), .max_m = 1, .least_k = 2048},
     {"team:lanes=1x1x128,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", OTHER, .max_m = 1, .least_k = 2048},
+    {"team:lanes=1x2x32,each=1x2,slice=16,adjacent=32,unroll=0,fixed=0", BEIGNET, TWO_PART | BOOKS, .max_m = 1},
+    {"team:lanes=1x2x32,each=1x4,slice=16,adjacent=32,unroll=0,fixed=0", BEIGNET, .max_m = 1},
     {"team:lanes=1x2x32,each=1x2,slice=16,adjacent=32,unroll=1,fixed=0", INTEL, TWO_PART | BOOKS, .max_m = 1},
     {"team:lanes=1x2x32,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", INTEL | OTHER, .max_m = 1},
     {"team:lanes=1x2x32,each=4x2,slice=8,adjacent=32,unroll=0,fixed=0", INTEL, .max_m = 16, .layouts = CLN_UNTRANSPOSED},

@@ -279,8 +279,7 @@ static void answer_all(cln_case *own)
 {
     enum { MULTIPLICATIONS = 1 << 21 };
     cln_array *y = &own->arrays[Y];
-    uint64_t n = y->is.size[0],
-             step = cln_div_up(y->count * own->arrays[NORM].count, MULTIPLICATIONS);
+    uint64_t n = y->is.size[0], step = y->count * own->arrays[NORM].count / MULTIPLICATIONS + 1;
     for (uint64_t i = 0; i < y->count; i++)
         y->values[i] = NAN;
     for (uint64_t row = 0; row < y->is.size[1]; row++)

@@ -269,7 +269,8 @@ START_TEST(a_file_of_release_1_1_serves_whole)
     char text[sizeof written];
     const cln_profile profile = known_profile(AVX512_CPU);
     cln_tuning tuning;
-    ASSERT_OK(cln_tuning_parse(strcpy(text, written), strlen(written), &tuning, &error));
+    ASSERT_OK(
+        cln_tuning_parse(memcpy(text, written, sizeof text), strlen(written), &tuning, &error));
     ck_assert_uint_eq(tuning.count, 7);
     for (const cln_tuned *line = tuning.entries; line < tuning.entries + tuning.count; line++) {
         cln_job job = known_job(clinear_type_find(line->type)->type, line->m, line->n, line->k,

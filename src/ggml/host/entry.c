@@ -1,15 +1,27 @@
-/* The plug-in's two exported functions, and whether the ggml that calls them suits it. */
+/* The plug-in's exported functions, and which build of it suits the ggml that calls them. */
+#include "ggml/builds.h"
 #include "ggml/host/imports.h"
+#include "ggml/host/layout.h"
 #include "ggml/registry.h"
 #include "ggml/settings.h"
 
 #include <clinear.h>
 
 #include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+/* What one build asks of another. */
+typedef struct {
+    void *ggml; /* a handle for dlsym */
+    ggml_backend_reg_t registry;
+    char objection[128];
+} request;
 
 /* "0.12.0-dirty" gives 12000. */
 static unsigned long number_of(const char *release)
@@ -19,44 +31,65 @@ static unsigned long number_of(const char *release)
     return (parts[0] * 1000UL + parts[1]) * 1000 + parts[2];
 }
 
-/* Some commits that call themselves 0.9.11 already have the structs of 0.10.0, and this function.
- */
-static bool is_late(void *ggml, const char *release)
+/* ggml's structs have changed under one API version. */
+CLINEAR_API bool clinear_plugin_serve(request *asked)
 {
-    return number_of(release) == number_of("0.9.11") && dlsym(ggml, "ggml_backend_tensor_set_2d");
+    const char *missing = plugin_import(asked->ggml), *changed;
+    unsigned long release = number_of(ggml_version());
+    if (release < number_of(PLUGIN_FIRST_GGML) || release > number_of(PLUGIN_LAST_GGML))
+        return false;
+    if (missing)
+        snprintf(asked->objection, sizeof asked->objection, ", which lacks %s", missing);
+    else if ((changed = plugin_changed_struct()))
+        snprintf(asked->objection, sizeof asked->objection, ", whose %s is changed", changed);
+    else
+        return asked->registry = plugin_registry(), true;
+    return false;
 }
 
-/* ggml's structs have changed under one API version, so only the release itself can be trusted.
- * These messages go to stderr, since the log of a ggml that does not suit cannot be. */
-static bool suits(void *ggml)
+static bool serves(const char *path, void *asked)
 {
-    const char *missing = plugin_import(ggml);
-    if (!dlsym(ggml, "ggml_version")) {
-        fputs("clinear: this program's ggml is very old, or is linked in statically: build the "
-              "program with -DBUILD_SHARED_LIBS=ON\n",
+    void *build = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    bool (*serve)(request *) = NULL;
+    if (build)
+        *(void **)&serve = dlsym(build, "clinear_plugin_serve");
+    return serve && serve(asked);
+}
+
+static void find_file_of(const void *address, char path[PATH_MAX])
+{
+    Dl_info found;
+    if (!dladdr(address, &found) || !realpath(found.dli_fname, path))
+        snprintf(path, PATH_MAX, "PROGRAM");
+}
+
+/* These messages go to stderr, since the log of a ggml that does not suit cannot be trusted. A
+ * folder in which clinear was built has the command too. */
+static void tell_how_to_mend(const request *asked, const char *home)
+{
+    char library[PATH_MAX], command[PATH_MAX + sizeof "/clinear"];
+    find_file_of(dlsym(asked->ggml, "ggml_version"), library);
+    snprintf(command, sizeof command, "%s/clinear", home);
+    fprintf(stderr,
+            "clinear: no plug-in is built for this program's ggml %s%s. To build one, run:\n"
+            "  '%s' setup '%s'\n",
+            ggml_version(), asked->objection, access(command, X_OK) == 0 ? command : "clinear",
+            library);
+}
+
+static void find_build(request *asked)
+{
+    if (!dlsym(asked->ggml, "ggml_version")) {
+        fputs("clinear: this program's ggml is very old, or is linked in statically: build it with "
+              "-DBUILD_SHARED_LIBS=ON, or update Ollama to 0.30\n",
               stderr);
-        return false;
+        return;
     }
-    const char *release = ggml_version();
-    if (is_late(ggml, release))
-        fputs("clinear: this program's ggml lies between the releases 0.9.11 and 0.10.0: update "
-              "the program\n",
-              stderr);
-    else if (number_of(release) < number_of(PLUGIN_FIRST_GGML) ||
-             number_of(release) > number_of(PLUGIN_LAST_GGML))
-        fprintf(stderr,
-                "clinear: this plug-in is for ggml %s, but the program has %s: build it again, "
-                "with './quickstart llama PROGRAM'\n",
-                strcmp(PLUGIN_FIRST_GGML, PLUGIN_LAST_GGML) != 0 ? PLUGIN_FIRST_GGML
-                    " to " PLUGIN_LAST_GGML
-                                                                 : PLUGIN_LAST_GGML,
-                release);
-    else if (missing)
-        fprintf(stderr, "clinear: this program's ggml %s lacks %s: update clinear\n", release,
-                missing);
-    else
-        return true;
-    return false;
+    char path[PATH_MAX];
+    find_file_of(find_build, path);
+    const char *home = dirname(path);
+    if (!clinear_plugin_serve(asked) && !plugin_find_build(home, serves, asked))
+        tell_how_to_mend(asked, home);
 }
 
 /* A program may have loaded ggml privately, as Python does. The caller's library still finds it. */
@@ -72,25 +105,23 @@ static void *library_of(const void *caller)
 static ggml_backend_reg_t registry_for(const void *caller)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    static void *served; /* its ggml_version */
+    static request first;
     static bool has_asked;
-    void *ggml = library_of(caller), *asking = dlsym(ggml, "ggml_version");
+    void *ggml = library_of(caller);
     pthread_mutex_lock(&lock);
-    if (!has_asked && suits(ggml))
-        served = asking;
+    if (!has_asked)
+        first.ggml = ggml, find_build(&first);
     has_asked = true;
-    bool serves = served && served == asking;
-    if (served && !serves)
-        fputs("clinear: the plug-in already serves another copy of ggml in this process\n", stderr);
     pthread_mutex_unlock(&lock);
-    if (served && !serves)
+    if (first.registry && dlsym(ggml, "ggml_version") != dlsym(first.ggml, "ggml_version")) {
+        fputs("clinear: the plug-in already serves another copy of ggml in this process\n", stderr);
         return NULL;
+    }
 
     /* ggml would carry on with the CPU, and a benchmark would time that in silence. */
-    ggml_backend_reg_t registry = serves ? plugin_registry() : NULL;
-    if (!registry && plugin_is_on(PLUGIN_REQUIRED))
+    if (!first.registry && plugin_is_on(PLUGIN_REQUIRED))
         exit(EXIT_FAILURE);
-    return registry;
+    return first.registry;
 }
 
 CLINEAR_API ggml_backend_reg_t ggml_backend_init(void)
@@ -98,8 +129,11 @@ CLINEAR_API ggml_backend_reg_t ggml_backend_init(void)
     return registry_for(__builtin_return_address(0));
 }
 
-/* ggml asks this first, and on 0 carries on without us. */
+/* ggml asks this first, and on 0 carries on without us. Before 0.10.0, it would list the devices
+ * again each time that it is told to load. */
 CLINEAR_API int ggml_backend_score(void)
 {
-    return registry_for(__builtin_return_address(0)) != NULL;
+    return registry_for(__builtin_return_address(0)) &&
+           (number_of(ggml_version()) >= number_of("0.10.0") ||
+            !ggml_backend_reg_by_name("CLINEAR"));
 }

@@ -52,9 +52,27 @@ typedef const struct ggml_tensor *tensor;
     X(const char *, ggml_type_name, (enum ggml_type a), (a))                                       \
     X(size_t, ggml_type_size, (enum ggml_type a), (a))                                             \
     X(const char *, ggml_unary_op_name, (enum ggml_unary_op a), (a))                               \
+    X(ggml_backend_dev_t, ggml_backend_get_device, (ggml_backend_t a), (a))                        \
+    X(ggml_backend_buffer_type_t, ggml_backend_buffer_get_type, (ggml_backend_buffer_t a), (a))    \
+    X(ggml_backend_dev_t, ggml_backend_buft_get_device, (ggml_backend_buffer_type_t a), (a))       \
+    X(ggml_backend_reg_t, ggml_backend_dev_backend_reg, (ggml_backend_dev_t a), (a))               \
+    X(ggml_backend_reg_t, ggml_backend_reg_by_name, (const char *a), (a))                          \
+    X(struct ggml_cgraph *, ggml_new_graph_custom, (struct ggml_context * a, size_t b, bool c),    \
+      (a, b, c))                                                                                   \
+    X(struct ggml_tensor *, ggml_new_tensor_2d,                                                    \
+      (struct ggml_context * a, enum ggml_type b, int64_t c, int64_t d), (a, b, c, d))             \
+    X(struct ggml_tensor *, ggml_scale,                                                            \
+      (struct ggml_context * a, struct ggml_tensor * b, float c), (a, b, c))                       \
+    X(struct ggml_tensor *, ggml_set_name, (struct ggml_tensor * a, const char *b), (a, b))        \
+    X(struct ggml_tensor *, ggml_view_1d,                                                          \
+      (struct ggml_context * a, struct ggml_tensor * b, int64_t c, size_t d), (a, b, c, d))        \
     X(const char *, ggml_version, (void), ())
 #define WITHOUT_RESULTS(X)                                                                         \
     X(void, ggml_backend_buffer_free, (ggml_backend_buffer_t a), (a))                              \
+    X(void, ggml_backend_dev_get_props, (ggml_backend_dev_t a, struct ggml_backend_dev_props * b), \
+      (a, b))                                                                                      \
+    X(void, ggml_build_forward_expand, (struct ggml_cgraph * a, struct ggml_tensor * b), (a, b))   \
+    X(void, ggml_set_output, (struct ggml_tensor * a), (a))                                        \
     X(void, ggml_free, (struct ggml_context * a), (a))                                             \
     X(void, ggml_backend_free, (ggml_backend_t a), (a))                                            \
     X(void, ggml_backend_tensor_get, (tensor a, void *b, size_t c, size_t d), (a, b, c, d))        \
