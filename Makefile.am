@@ -19,5 +19,6 @@ check_PROGRAMS =
 include src/local.mk
 include src/cli/local.mk
 include src/ggml/local.mk
+include src/windows/local.mk
 include tests/local.mk
 include docs/local.mk

@@ -11,13 +11,19 @@ AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AC_PROG_SED
 AM_PROG_AR
-LT_INIT([pic-only])
+LT_INIT([pic-only win32-dll])
 PKG_PROG_PKG_CONFIG
+
+# What is built for Windows needs no DLL of MinGW's.
+AM_CONDITIONAL([WINDOWS], [test "$host_os" = mingw32])
+AM_COND_IF([WINDOWS],
+  [LDFLAGS="$LDFLAGS -static-libgcc -Wl,--whole-archive,-l:libwinpthread.a,--no-whole-archive"])
 
 CLINEAR_OPENCL
 CLINEAR_CHECK
 CLINEAR_GGML
 
 AC_CONFIG_FILES([Makefile clinear.pc:src/clinear.pc.in])
-AC_CONFIG_FILES([clinear-setup:src/ggml/host/settings.sh.in:src/ggml/host/library.sh:src/ggml/host/setup.sh])
+AM_COND_IF([WINDOWS], [],
+  [AC_CONFIG_FILES([clinear-setup:src/ggml/host/settings.sh.in:src/ggml/host/library.sh:src/ggml/host/setup.sh])])
 AC_OUTPUT

@@ -15,6 +15,7 @@ nobase_dist_doc_DATA = \
 	docs/numerics.md \
 	docs/performance.md \
 	docs/speed.svg \
+	docs/systems.md \
 	docs/tuning.md
 EXTRA_DIST += docs/results
 

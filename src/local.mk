@@ -6,7 +6,7 @@ src_libcore_la_SOURCES = \
 	src/base/error.c src/base/error.h \
 	src/base/host.h \
 	src/base/log.c src/base/log.h \
-	src/base/mapped.c src/base/mapped.h \
+	src/base/mapped.h \
 	src/base/sizes.h \
 	src/base/store.c src/base/store.h \
 	src/base/text.c src/base/text.h \
@@ -79,8 +79,7 @@ src_libcore_la_SOURCES = \
 lib_LTLIBRARIES = libclinear.la
 libclinear_la_SOURCES =
 libclinear_la_LIBADD = src/libcore.la
-# It is never unloaded, since it may have installed a signal's handler.
-libclinear_la_LDFLAGS = -version-info 2:0:1 -no-undefined -Wl,-z,nodelete \
+libclinear_la_LDFLAGS = -version-info 2:0:1 -no-undefined \
 	-Wl,--version-script=$(srcdir)/src/clinear.map
 EXTRA_libclinear_la_DEPENDENCIES = src/clinear.map
 EXTRA_DIST += src/clinear.map src/format/recover_codebooks.py

@@ -86,8 +86,16 @@ check-compilers: all
 ci-whole:
 	WHOLE=1 $(srcdir)/.ci/run
 
-# make check-aarch64: optional, since it needs Debian's apt, gcc-aarch64-linux-gnu and qemu-user.
-EXTRA_DIST += tests/arm/cross.sh
-.PHONY: build-aarch64 check-aarch64
+# Other systems. These are optional, since they need Debian's apt, cross-compilers, and QEMU or Wine.
+EXTRA_DIST += tests/cross/arm.sh tests/cross/musl.sh tests/cross/windows.sh
+cross = $(SHELL) $(srcdir)/tests/cross
+cross_ggml = `test -z '$(GGML_SOURCE_DIR)' || echo --with-ggml-source='$(GGML_SOURCE_DIR)'`
+.PHONY: build-aarch64 check-aarch64 build-armhf check-armhf build-musl build-windows check-windows
 build-aarch64 check-aarch64: distdir
-	$(SHELL) $(srcdir)/tests/arm/cross.sh $(@:-aarch64=) $(distdir) tests/scratch/aarch64
+	$(cross)/arm.sh $(@:-aarch64=) arm64 $(distdir) tests/scratch/aarch64
+build-armhf check-armhf: distdir
+	$(cross)/arm.sh $(@:-armhf=) armhf $(distdir) tests/scratch/armhf
+build-musl: distdir
+	$(cross)/musl.sh $(distdir) tests/scratch/musl $(cross_ggml)
+build-windows check-windows: distdir
+	$(cross)/windows.sh $(@:-windows=) $(distdir) tests/scratch/windows $(cross_ggml)

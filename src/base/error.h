@@ -4,7 +4,7 @@
 
 #include <clinear.h>
 
-#define CLN_PRINTF(format_at) __attribute__((format(printf, (format_at), (format_at) + 1)))
+#define CLN_PRINTF(format_at) __attribute__((format(__printf__, (format_at), (format_at) + 1)))
 #define CLN_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Returns from the caller if `call` fails. */

@@ -1,5 +1,7 @@
 #include "base/store.h"
 
+#include "base/host.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -43,7 +45,7 @@ char *cln_read_file(const char *path, size_t limit, size_t *size)
 /* A failure here shows when the file is created. */
 static void make_parents(char *path)
 {
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+    for (char *slash = path; (slash = strpbrk(slash + 1, CLN_SLASHES));) {
         *slash = '\0';
         mkdir(path, S_IRWXU);
         *slash = '/';

@@ -15,7 +15,7 @@
     } while (0)
 
 void cli_describe(clinear_error *error, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+    __attribute__((format(__printf__, 2, 3)));
 
 /* An expression whose value is a failure; every kind ends in the same exit status. The message is
  * escaped when it is printed, so the arguments may come from a file. */

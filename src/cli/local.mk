@@ -44,6 +44,7 @@ src_cli_libcommand_la_SOURCES = \
 	src/cli/metadata.c src/cli/metadata.h \
 	src/cli/output.c src/cli/output.h \
 	src/cli/print.c src/cli/print.h \
+	src/cli/process.h \
 	src/cli/report.c \
 	src/cli/run.c \
 	src/cli/setup.c \

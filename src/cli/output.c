@@ -1,5 +1,6 @@
 #include "cli/output.h"
 
+#include "base/host.h"
 #include "cli/failure.h"
 
 #include <errno.h>
@@ -49,8 +50,7 @@ static bool is_written_directly(const char *path)
 /* Writes the path of `name` as seen from the folder that holds `file`. */
 static bool path_beside(const char *file, const char *name, char out[PATH_MAX])
 {
-    const char *slash = strrchr(file, '/');
-    size_t folder = slash && name[0] != '/' ? (size_t)(slash + 1 - file) : 0;
+    size_t folder = name[0] != '/' ? (size_t)(cln_file_name(file) - file) : 0;
     if (folder + strlen(name) >= PATH_MAX) {
         errno = ENAMETOOLONG;
         return false;

@@ -1,5 +1,6 @@
 #include "cli/print.h"
 
+#include "base/host.h"
 #include "base/sizes.h"
 #include "base/text.h"
 
@@ -19,7 +20,7 @@ cli_text cli_safe(const char *text)
 
 cli_text cli_without_paths(const char *text)
 {
-    const char *first = strchr(text, '/'), *last = strrchr(text, '/');
+    const char *first = strpbrk(text, CLN_SLASHES), *last = cln_file_name(text);
     while (first && first > text && first[-1] != ' ')
         first--;
     cli_text left;

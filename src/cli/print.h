@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#define CLI_PRINTF(format_at) __attribute__((format(printf, (format_at), (format_at) + 1)))
+#define CLI_PRINTF(format_at) __attribute__((format(__printf__, (format_at), (format_at) + 1)))
 
 /* Holds its text by value, so that cli_safe(name).text can be an argument of printf. */
 typedef struct cli_text {

@@ -1,7 +1,9 @@
 /* clinear run */
+#include "base/host.h"
 #include "base/sizes.h"
 #include "cli/cli.h"
 #include "cli/home.h"
+#include "cli/process.h"
 #include "ggml/builds.h"
 #include "ggml/choice.h"
 #include "ggml/settings.h"
@@ -11,8 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define PLUGIN_FILE "libggml-clinear.so"
 
 static clinear_status set(const char *name, const char *value, clinear_error *error)
 {
@@ -29,7 +29,8 @@ static bool take_first(const char *build, void *path)
 /* Any will do, since it hands over to the one that suits. */
 static bool find_plugin(char path[PATH_MAX])
 {
-    return cli_find_at_home(PLUGIN_FILE, path) || plugin_find_build(NULL, take_first, path);
+    return cli_find_at_home(CLN_LIBRARY(PLUGIN_NAME), path) ||
+           plugin_find_build(NULL, take_first, path);
 }
 
 static bool is_other_plugin(const char *path)
@@ -45,7 +46,7 @@ static clinear_status set_plugin(clinear_error *error)
         cli_report("warning: ggml loads one plug-in, and GGML_BACKEND_PATH names %s: unset it to "
                    "use clinear's",
                    own);
-    else if (own && strchr(own, '/') && access(own, R_OK) != 0)
+    else if (own && strpbrk(own, CLN_SLASHES) && access(own, R_OK) != 0)
         return CLI_FAIL(error, "GGML_BACKEND_PATH names %s: %s; unset it", own, strerror(errno));
     if (own)
         return CLINEAR_OK;
@@ -60,7 +61,7 @@ static clinear_status set_python_path(clinear_error *error)
     const char *own = plugin_setting("PYTHONPATH");
     if (!cli_find_at_home("clinear-python", folder) || (own && strstr(own, folder)))
         return CLINEAR_OK;
-    if (asprintf(&joined, "%s%s%s", folder, own ? ":" : "", own ? own : "") < 0)
+    if (asprintf(&joined, "%s%s%s", folder, own ? CLN_BETWEEN_PATHS : "", own ? own : "") < 0)
         return CLI_NO_MEMORY(error);
     clinear_status status = set("PYTHONPATH", joined, error);
     free(joined);
@@ -149,11 +150,9 @@ clinear_status cli_set_up_plugin(const char *devices, char *const *program, clin
 
 clinear_status cli_run(const cli_arguments *arguments, clinear_error *error)
 {
-    const char *name = *arguments->program;
     CLI_TRY(cli_set_up_plugin(arguments->device, arguments->program, error));
     CLI_TRY(set_python_path(error));
     if (arguments->verbose)
         report_settings();
-    execvp(name, arguments->program);
-    return CLI_FAIL(error, "cannot run %s: %s", name, strerror(errno));
+    return cli_become(arguments->program, error);
 }

@@ -1,11 +1,9 @@
 /* clinear setup: picks the device for the self-test, and becomes src/ggml/host/setup.sh. */
 #include "cli/cli.h"
 #include "cli/home.h"
+#include "cli/process.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 /* Without any device, the script may still build. */
 static clinear_status set_device(const cli_arguments *arguments, clinear_error *error)
@@ -33,7 +31,6 @@ clinear_status cli_setup(const cli_arguments *arguments, clinear_error *error)
                         "./configure --with-ggml-source");
     CLI_TRY(set_device(arguments, error));
     setenv("CLINEAR_COMMAND", arguments->own_name, false);
-    execvp("sh",
-           (char *[]){"sh", script, (char *)arguments->model, (char *)arguments->tensor, NULL});
-    return CLI_FAIL(error, "cannot run sh: %s", strerror(errno));
+    return cli_become(
+        (char *[]){"sh", script, (char *)arguments->model, (char *)arguments->tensor, NULL}, error);
 }

@@ -4,7 +4,6 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -12,6 +11,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <utime.h>
 
 enum { KEY_DIGITS = 16, MAX_CONTEXT_DEVICES = 64 };
 
@@ -54,7 +54,7 @@ cl_program cln_binary_load(const cln_device *device, const char *folder, uint64_
     }
     free(file);
     if (program)
-        utimensat(AT_FDCWD, path, NULL, 0);
+        utime(path, NULL);
     else
         cln_log(&device->logger, CLINEAR_LOG_WARNING, "%s is damaged; building it again", path);
     return program;
@@ -67,33 +67,31 @@ static bool is_ours(const char *name)
            strncmp(name + KEY_DIGITS, ".bin", 4) == 0;
 }
 
-static bool remove_oldest_if_full(DIR *folder)
+static bool remove_oldest_if_full(const char *folder)
 {
-    char oldest[NAME_MAX + 1] = "";
+    char path[PATH_MAX], oldest[PATH_MAX] = "";
     time_t oldest_time = 0;
     off_t total = 0;
-    rewinddir(folder);
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(listing));) {
         struct stat status;
-        if (!is_ours(entry->d_name) || fstatat(dirfd(folder), entry->d_name, &status, 0) != 0)
+        snprintf(path, sizeof path, "%s/%s", folder, entry->d_name);
+        if (!is_ours(entry->d_name) || stat(path, &status) != 0)
             continue;
         total += status.st_size;
-        if (!*oldest || status.st_mtime < oldest_time) {
-            snprintf(oldest, sizeof oldest, "%s", entry->d_name);
-            oldest_time = status.st_mtime;
-        }
+        if (!*oldest || status.st_mtime < oldest_time)
+            memcpy(oldest, path, sizeof oldest), oldest_time = status.st_mtime;
     }
-    return total > CLN_BINARIES_LIMIT && unlinkat(dirfd(folder), oldest, 0) == 0;
+    closedir(listing);
+    return total > CLN_BINARIES_LIMIT && unlink(oldest) == 0;
 }
 
-static void trim(const char *path)
+static void trim(const char *folder)
 {
-    DIR *folder = opendir(path);
-    if (!folder)
-        return;
     while (remove_oldest_if_full(folder))
         continue;
-    closedir(folder);
 }
 
 /* The program's binary for our device, after `room` spare bytes; the caller's context may have

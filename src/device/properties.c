@@ -3,7 +3,6 @@
 #include "base/sizes.h"
 #include "base/text.h"
 
-#include <fnmatch.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -38,7 +37,7 @@ static const char *ask_text(inquiry *device, cl_device_info question, char kept[
 
 static bool is_before_1_2(const char *version)
 {
-    return fnmatch("OpenCL 1.[01]*", version, 0) == 0;
+    return strstr(version, "OpenCL 1.0") == version || strstr(version, "OpenCL 1.1") == version;
 }
 
 static const char *ask_platform(inquiry *device, cl_platform_info question,

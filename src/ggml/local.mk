@@ -57,6 +57,12 @@ noinst_LTLIBRARIES += src/ggml/libplugin.la
 src_ggml_libplugin_la_CPPFLAGS = $(AM_CPPFLAGS) $(GGML_CFLAGS)
 src_ggml_libplugin_la_SOURCES = $(plugin_sources)
 
+# Configuring again may name other headers, which are no newer than the objects.
+$(src_ggml_libplugin_la_OBJECTS): Makefile
+endif
+
+if !WINDOWS
+if HAVE_GGML_SOURCE
 # One file that holds the library too, and so loads from anywhere. Libtool links it as a program,
 # since it makes no module under --disable-shared. It is never unloaded, because a driver's threads
 # may outlive it.
@@ -69,15 +75,8 @@ libggml_clinear_so_LDFLAGS = -Wc,-shared -Wl,-z,nodelete \
 	-Wl,--version-script=$(srcdir)/src/ggml/host/plugin.map
 EXTRA_libggml_clinear_so_DEPENDENCIES = src/ggml/host/plugin.map
 
-# Configuring again may name other headers, which are no newer than the objects.
-$(src_ggml_libplugin_la_OBJECTS) $(libggml_clinear_so_OBJECTS): Makefile
+$(libggml_clinear_so_OBJECTS): Makefile
 endif
-
-pythonhookdir = $(plugindir)/clinear-python
-pythonhook_DATA = clinear-python/sitecustomize.py
-CLEANFILES += clinear-python/sitecustomize.py
-clinear-python/sitecustomize.py: src/ggml/host/sitecustomize.py
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $(srcdir)/src/ggml/host/sitecustomize.py >$@
 
 # What `clinear setup` builds a plug-in from, with no checkout.
 plugin_SCRIPTS = clinear-setup
@@ -103,3 +102,10 @@ uninstall-local:
 
 distclean-local:
 	rm -rf $(builds) libggml-clinear.so clinear-python
+endif
+
+pythonhookdir = $(plugindir)/clinear-python
+pythonhook_DATA = clinear-python/sitecustomize.py
+CLEANFILES += clinear-python/sitecustomize.py
+clinear-python/sitecustomize.py: src/ggml/host/sitecustomize.py
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cat $(srcdir)/src/ggml/host/sitecustomize.py >$@

@@ -96,23 +96,19 @@ clinear_status cln_tuning_parse(char *text, size_t size, cln_tuning *tuning, cli
 
 char *cln_tuning_print(const cln_tuning *tuning, const clinear_device_info *device)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
+    enum { LINE_BYTES = sizeof(cln_tuned) + 64 };
+    char *text =
+        malloc(strlen(device->name) + strlen(device->driver) + (tuning->count + 1) * LINE_BYTES);
+    if (!text)
         return NULL;
-    fprintf(out, MAGIC " " FORMAT_VERSION "\n# device: %s\n# driver: %s\n", device->name,
-            device->driver);
+    char *end = text + sprintf(text, MAGIC " " FORMAT_VERSION "\n# device: %s\n# driver: %s\n",
+                               device->name, device->driver);
     for (size_t i = 0; i < tuning->count; i++) {
         const cln_tuned *entry = &tuning->entries[i];
-        fprintf(out, "%s %s %" PRIu64 "x%" PRIu64 "x%" PRIu64 " %s\n", entry->type, entry->numerics,
-                entry->m, entry->n, entry->k, entry->kernel);
+        end += sprintf(end, "%s %s %" PRIu64 "x%" PRIu64 "x%" PRIu64 " %s\n", entry->type,
+                       entry->numerics, entry->m, entry->n, entry->k, entry->kernel);
     }
-    bool failed = ferror(out);
-    if (fclose(out) == 0 && !failed)
-        return text;
-    free(text);
-    return NULL;
+    return text;
 }
 
 clinear_status cln_tuned_check(const cln_tuned *entry, clinear_error *error)

@@ -23,6 +23,7 @@ static clinear_status cache_path(const clinear_options *options, const char *nam
         {options->cache_dir, ""},
         {getenv("CLINEAR_CACHE_DIR"), ""},
         {getenv("XDG_CACHE_HOME"), "/clinear"},
+        {getenv("LOCALAPPDATA"), "/clinear"},
         {getenv("HOME"), "/.cache/clinear"},
     };
     *path = NULL;

@@ -26,7 +26,7 @@ clinear_status cln_plan_fill(clinear_plan *plan, cln_problem *problem, clinear_e
 /* Tuning measures products of untransposed operands, and speaks for those alone. */
 static inline bool cln_is_tunable(const cln_job *job)
 {
-    return !job->x_transposed && !job->w_transposed;
+    return job->format && !job->x_transposed && !job->w_transposed;
 }
 
 #endif

@@ -408,5 +408,4 @@ cl_int clFinish(cl_command_queue queue)
 ALLOCATES(malloc, (size_t size), (size))
 ALLOCATES(calloc, (size_t count, size_t size), (count, size))
 ALLOCATES(realloc, (void *old, size_t size), (old, size))
-ALLOCATES(open_memstream, (char **text, size_t *size), (text, size))
 /* NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses) */

@@ -3,7 +3,7 @@ tests_driver_libdouble_la_SOURCES = tests/driver/double.c tests/driver/double.h
 tests_driver_libdouble_la_LIBADD = -ldl
 tests_driver_liblayer_la_SOURCES = tests/driver/layer.c tests/driver/layer.h
 doubled_ldadd = tests/driver/libdouble.la tests/driver/liblayer.la $(files_ldadd)
-doubled_ldflags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=open_memstream
+doubled_ldflags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 
 driver_tests = \
 	tests/driver/test_cache \

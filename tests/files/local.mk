@@ -21,8 +21,10 @@ files_scripts = \
 	tests/files/test_devices.sh \
 	tests/files/test_inspect.sh \
 	tests/files/test_manual.sh \
+	tests/files/test_paths.sh \
 	tests/files/test_report.sh \
 	tests/files/test_run.sh \
+	tests/files/test_systems.sh \
 	tests/files/test_usage.sh
 
 TESTS += $(files_tests) $(files_scripts)

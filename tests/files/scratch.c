@@ -3,32 +3,47 @@
 #include <check.h>
 
 #include <dirent.h>
-#include <ftw.h>
+#include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static char folder[sizeof "files-XXXXXX"];
+static char folder[32];
 
 void enter_scratch(void)
 {
     const char *scratch = getenv("SCRATCH");
     ck_assert_msg(scratch && chdir(scratch) == 0, "SCRATCH must name a folder, as in make check");
-    memcpy(folder, "files-XXXXXX", sizeof folder);
-    ck_assert(mkdtemp(folder) && chdir(folder) == 0);
+    int number = getpid();
+    do
+        snprintf(folder, sizeof folder, "files-%d", number++);
+    while (mkdir(folder, S_IRWXU) != 0 && errno == EEXIST);
+    ck_assert(chdir(folder) == 0);
 }
 
-static int remove_entry(const char *path, const struct stat *entry, int kind, struct FTW *walk)
+/* It follows no link. */
+static void remove_all(const char *path)
 {
-    (void)entry, (void)kind, (void)walk;
-    return remove(path);
+    if (unlink(path) == 0)
+        return;
+    DIR *listing = opendir(path);
+    ck_assert_msg(listing, "cannot remove %s", path);
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        char inner[PATH_MAX];
+        snprintf(inner, sizeof inner, "%s/%s", path, entry->d_name);
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            remove_all(inner);
+    }
+    closedir(listing);
+    ck_assert(rmdir(path) == 0);
 }
 
 void leave_scratch(void)
 {
-    enum { OPEN_FOLDERS = 4 };
     ck_assert(chdir("..") == 0);
-    ck_assert(nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0);
+    remove_all(folder);
 }
 
 FILE *create_file(const char *path)

@@ -129,7 +129,7 @@ START_TEST(inspect_shows_values_safely)
         "\nte\\x0axt ",
     };
     clinear_gguf *gguf = open_example();
-    ck_assert_ptr_nonnull(freopen("out", "w", stdout));
+    ck_assert_ptr_nonnull(freopen("out", "wb", stdout));
     cli_print_metadata_json(gguf);
     cli_print_metadata(gguf);
     fflush(stdout);

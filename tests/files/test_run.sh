@@ -3,13 +3,14 @@
 # shellcheck source=tests/files/commands.sh
 . "${srcdir:?}/tests/files/commands.sh"
 unset GGML_BACKEND_PATH LLAMA_ARG_DEVICE LLAMA_ARG_FIT_TARGET LLAMA_ARG_RPC CLINEAR_DEVICE CLINEAR_MEMORY_MIB CLINEAR_REQUIRED
+export XDG_DATA_HOME="$PWD/data"
 
 # An installed tree that has moved. The shared library stays where it was built.
 built=$(dirname "$CLINEAR")
 mkdir -p bin lib/clinear
 cp "$built/.libs/clinear" bin 2>/dev/null || cp "$CLINEAR" bin
 export CLINEAR="$PWD/bin/clinear" LD_LIBRARY_PATH="$built/.libs${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
-[ -e "${plugindir:?}/libggml-clinear.so" ] || refuses 1 "run './quickstart llama'" run -d 0 true
+[ -e "${plugindir:?}/libggml-clinear.so" ] || refuses 1 "run 'clinear setup'" run -d 0 true
 : >lib/clinear/libggml-clinear.so
 
 # All that follows the program is its own, and it takes clinear's place.
@@ -49,3 +50,19 @@ fi
 refuses 1 'no such device' run -d 'no such device' echo ran
 refuses 1 'cannot run no-such-program: No such file' run -d 0 no-such-program
 refuses 2 'too few arguments' run
+
+command -v python3 >/dev/null || { echo "The test of Python's hook needs Python."; exit 77; }
+cp -R "$built/clinear-python" lib/clinear
+mkdir -p site/llama_cpp
+echo 'print("the earlier sitecustomize")' >site/sitecustomize.py
+cat >site/llama_cpp/__init__.py <<'END'
+class llama_cpp:
+    class _lib:
+        def ggml_backend_load_all():
+            print("loads")
+class Llama:
+    def __init__(self, *, n_gpu_layers=0):
+        print("layers", n_gpu_layers)
+END
+PYTHONPATH=site succeeds run -d 0 python3 -c 'from llama_cpp import Llama; Llama(); Llama(n_gpu_layers=3)'
+[ "$(paste -s -d , out)" = 'the earlier sitecustomize,loads,layers -1,layers 3' ] || fail 'the hook has not run'

@@ -23,12 +23,6 @@ void ggml_backend_load_all(void)
     exit(EXIT_SUCCESS);
 }
 
-#ifdef LATE
-void ggml_backend_tensor_set_2d(void)
-{
-}
-#endif
-
 #else
 
 int main(int argc, char **argv)

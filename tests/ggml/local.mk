@@ -1,5 +1,5 @@
 EXTRA_DIST += tests/ggml/host.c tests/ggml/make_random_model.py tests/ggml/test_architectures.sh \
-	tests/ggml/test_hosts.sh tests/ggml/test_operations.sh tests/ggml/test_plugin.sh
+	tests/ggml/test_hosts.sh tests/ggml/test_operations.sh tests/ggml/test_plugin.sh tests/ggml/test_setup.sh
 
 plugin_tests =
 TESTS += $(plugin_tests)
@@ -28,7 +28,7 @@ ggml_tests = \
 	tests/ggml/test_graphs \
 	tests/ggml/test_hazards \
 	tests/ggml/test_loading
-plugin_tests += tests/ggml/test_operations.sh $(ggml_tests) tests/ggml/test_hosts.sh
+plugin_tests += tests/ggml/test_operations.sh $(ggml_tests) tests/ggml/test_hosts.sh tests/ggml/test_setup.sh
 check_PROGRAMS += $(ggml_tests)
 ggml_environment = export GGML_LIB_DIR='$(GGML_LIB_DIR)' PLUGIN='$(abs_builddir)/libggml-clinear.so' \
 	GGML_SOURCE_DIR='$(GGML_SOURCE_DIR)' COMPILE='$(CC) $(CFLAGS)';

@@ -19,31 +19,35 @@ for setting in CLINEAR_MEMORY_MIB=2G CLINEAR_NUMERICS=best CLINEAR_DISABLE=ROEP;
     holds err "${setting%=*}"
 done
 
-# declines RELEASE WORDS [FLAG]
+# declines RELEASE WORDS
 declines() {
-    compile -shared -fPIC -DRELEASE="\"$1\"" ${3:+"$3"} -o other.so
+    compile -shared -fPIC -DRELEASE="\"$1\"" -o other.so
     run 0 run -d 0 env CLINEAR_REQUIRED=0 ./host ./other.so
     holds out 'score 0'
     run 1 run -d 0 ./host ./other.so
     holds err "$2"
 }
 
-declines 0.9.10 'but the program has 0.9.10: build it again'
-declines 0.21.1-dirty 'but the program has 0.21.1-dirty'
-declines 99.0.0 'but the program has 99.0.0'
-declines 0.9.11 'between the releases 0.9.11 and 0.10.0' -DLATE
-
-# Both ends of its own range pass that test, and fail the next.
-range=$(declines 0.0.1 'is for ggml' && sed -n 's/.*is for ggml \([^,]*\),.*/\1/p' err)
-declines "${range%% *}" 'lacks ggml_'
-declines "${range##* }-dirty" 'lacks ggml_'
+export XDG_DATA_HOME="$PWD/data"
+declines 0.9.10 "no plug-in is built for this program's ggml 0.9.10. To build one"
+holds err "clinear' setup '$(pwd -P)/other.so'"
+declines 0.25.4-dirty 'ggml 0.25.4-dirty. To'
+declines 99.0.0 'ggml 99.0.0. To'
 
 releases() {
-    sh "$srcdir/src/ggml/host/releases.sh" "$1" >out 2>err
+    sh "$srcdir/src/ggml/host/releases.sh" "$@" >out 2>err
 }
-releases 0.12.0
-holds out '0.10.0 0.21.0 0.3.23'
-releases 1.2.3
-grep -qx '1.2.3 1.2.3' out || fail 'an unknown release does not stand alone'
+
+# Both ends of its own range pass that test, and fail the next.
+releases --in "$GGML_SOURCE_DIR"
+releases "$(cat out)"
+read -r first last _ <out
+declines "$first" 'which lacks ggml_'
+declines "$last-dirty" 'which lacks ggml_'
+
+for row in '0.12.0 0.10.0 0.25.3 0.3.23' '0.26.1 0.26.1 0.26.1 0.3.38 0.3.23' '1.2.3-dirty 1.2.3 1.2.3 0.3.38 newest'; do
+    releases "${row%% *}"
+    [ "$(cat out)" = "${row#* }" ] || fail "${row%% *} has another row"
+done
 ! releases 0.9.10 || fail 'an old release was taken'
 holds err 'the oldest that the plug-in takes is 0.9.11'

@@ -18,11 +18,11 @@ enum { DEFAULT_SECONDS = 60, USUAL_CONTEXT = 4096 };
 static void find_llama(cli_advice *advice)
 {
     const char *given = advice->arguments->llama ? advice->arguments->llama : "",
-               *slash = strrchr(given, '/');
+               *name = cln_file_name(given);
     struct stat status;
     bool is_folder = stat(given, &status) == 0 && S_ISDIR(status.st_mode);
-    int length = (int)(is_folder ? strlen(given) : slash ? (size_t)(slash - given + 1) : 0);
-    const char *joint = length && given[length - 1] != '/' ? "/" : "";
+    int length = (int)(is_folder ? strlen(given) : (size_t)(name - given));
+    const char *joint = is_folder && *name ? "/" : "";
     snprintf(advice->bench, sizeof advice->bench, "%.*s%sllama-bench", length, given, joint);
     snprintf(advice->chat, sizeof advice->chat, "%.*s%sllama-cli", length, given, joint);
 }

@@ -1,5 +1,6 @@
 #include "cli/advise/flags.h"
 
+#include "base/host.h"
 #include "base/text.h"
 
 #include <inttypes.h>
@@ -33,39 +34,32 @@ void cli_add_flags(cli_words *words, const cli_fit *fit, bool is_on_device, bool
         CLI_ADD_WORDS(words, "-ctk", "q8_0", "-ctv", "q8_0");
 }
 
+#define BYTE_BY_PRINTF "'\"$(printf '\\%03o')\"'"
+
 /* What a terminal must not get is left to printf to make. */
-static void write_word(FILE *out, const char *word)
+static char *write_word(char *out, const char *word)
 {
     static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:@_";
-    if (*word && !word[strspn(word, plain)]) {
-        fputs(word, out);
-        return;
-    }
-    fputc('\'', out);
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-.:@_" CLN_SLASHES;
+    if (*word && !word[strspn(word, plain)])
+        return stpcpy(out, word);
+    *out++ = CLN_QUOTE;
     for (size_t length; *word; word += length ? length : 1) {
         length = cln_printable_length(word);
-        if (*word == '\'')
-            fputs("'\\''", out);
-        else if (length)
-            fwrite(word, 1, length, out);
-        else
-            fprintf(out, "'\"$(printf '\\%03o')\"'", (unsigned char)*word);
+        out += *word == CLN_QUOTE ? sprintf(out, "'\\''")
+               : length           ? sprintf(out, "%.*s", (int)length, word)
+                                  : sprintf(out, BYTE_BY_PRINTF, (unsigned char)*word);
     }
-    fputc('\'', out);
+    return out + sprintf(out, "%c", CLN_QUOTE);
 }
 
 char *cli_join_words(const cli_words *words)
 {
-    char *line = NULL;
-    size_t size;
-    FILE *out = open_memstream(&line, &size);
-    if (!out)
-        return NULL;
+    size_t size = 1;
     for (size_t i = 0; i < words->count; i++)
-        fputs(i ? " " : "", out), write_word(out, words->list[i]);
-    if (fclose(out) == 0)
-        return line;
-    free(line);
-    return NULL;
+        size += (strlen(words->list[i]) + 1) * sizeof BYTE_BY_PRINTF;
+    char *line = calloc(size, 1), *end = line;
+    for (size_t i = 0; line && i < words->count; i++)
+        end = write_word(stpcpy(end, i ? " " : ""), words->list[i]);
+    return line;
 }

@@ -21,7 +21,7 @@ void cli_add_number(cli_words *words, const char *flag, uint64_t number);
 /* llama-bench spells one flag otherwise. */
 void cli_add_flags(cli_words *words, const cli_fit *fit, bool is_on_device, bool for_bench);
 
-/* For a POSIX shell, on one line that is safe on a terminal. To be freed; NULL without memory. */
+/* For the shell, on one line that is safe on a terminal. To be freed; NULL without memory. */
 char *cli_join_words(const cli_words *words);
 
 #endif

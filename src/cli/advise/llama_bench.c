@@ -1,17 +1,13 @@
 #include "cli/advise/llama_bench.h"
 
-#include "base/error.h"
 #include "cli/advise/flags.h"
 #include "cli/model/workload.h"
+#include "cli/process.h"
 
-#include <errno.h>
-#include <fcntl.h>
+#include <limits.h>
 #include <math.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 /* A shorter prompt would not use the device for weights that stay on the host. */
 enum { SHORTEST_PROMPT = 32, FEWEST_GENERATED = 4, MOST_GENERATED = 64 };
@@ -26,54 +22,31 @@ static double number_after(const char *line, const char *key)
 /* Of what else it says, the plug-in's last word tells most, and otherwise its own. */
 static void read_lines(FILE *from, cli_speeds *speeds, cli_text *said)
 {
-    char *line = NULL;
-    size_t size;
-    while (getline(&line, &size, from) > 0) {
+    for (char line[4 * PATH_MAX]; fgets(line, sizeof line, from);) {
         double speed = number_after(line, "\"avg_ts\":");
         line[strcspn(line, "\r\n")] = '\0';
         if (speed > 0)
             *(number_after(line, "\"n_prompt\":") > 0 ? &speeds->prompt : &speeds->generating) =
                 speed;
         else if (*line && (strstr(line, "clinear: ") || !strstr(said->text, "clinear: ")))
-            snprintf(said->text, sizeof said->text, "%s", line);
+            snprintf(said->text, sizeof said->text, "%.1000s", line);
     }
-    free(line);
-}
-
-static clinear_status start(const cli_words *words, int to, pid_t *child, clinear_error *error)
-{
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, to, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, to, STDERR_FILENO);
-    int code = posix_spawnp(child, *words->list, &actions, NULL, words->list, environ);
-    posix_spawn_file_actions_destroy(&actions);
-    if (code)
-        return CLN_FAIL(error, CLINEAR_FILE_ERROR, "cannot run %s: %s", *words->list,
-                        strerror(code));
-    return CLINEAR_OK;
 }
 
 /* It is never cut short: a build that is killed counts against its kernel. */
 static clinear_status run(const cli_words *words, cli_speeds *speeds, clinear_error *error)
 {
-    int ends[2], ending = 0;
-    FILE *from = pipe2(ends, O_CLOEXEC) == 0 ? fdopen(ends[0], "r") : NULL;
-    if (!from)
-        return CLI_FAIL(error, "cannot run %s: %s", *words->list, strerror(errno));
-    pid_t child;
+    intptr_t child;
+    FILE *output;
     cli_text said = {"it says nothing"};
-    clinear_status status = start(words, ends[1], &child, error);
-    close(ends[1]);
+    CLI_TRY(cli_start(words->list, &child, &output, error));
     speeds->prompt = speeds->generating = 0;
-    read_lines(from, speeds, &said);
-    fclose(from);
-    CLI_TRY(status);
-    waitpid(child, &ending, 0);
-    if (ending == 0 && speeds->prompt > 0 && speeds->generating > 0)
+    read_lines(output, speeds, &said);
+    fclose(output);
+    const char *death = cli_wait_for(child);
+    if (!death && speeds->prompt > 0 && speeds->generating > 0)
         return CLINEAR_OK;
-    return CLI_FAIL(error, "llama-bench has failed: %s",
-                    WIFSIGNALED(ending) ? strsignal(WTERMSIG(ending)) : said.text);
+    return CLI_FAIL(error, "llama-bench has failed: %s", death && *death ? death : said.text);
 }
 
 static clinear_status measure(const cli_llama_bench *bench, const char *device, const cli_fit *fit,

@@ -25,7 +25,6 @@ typedef struct cli_session {
     const cli_model *model; /* NULL for single products */
     clinear_numerics numerics;
     double start, end;
-    pid_t parent;
     volatile sig_atomic_t is_interrupted;
 
     /* These are the children's to write. */

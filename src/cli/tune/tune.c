@@ -1,60 +1,34 @@
 /* clinear tune: starts the searches of a session, and tells what they have found. */
 #include "base/host.h"
 #include "cli/cli.h"
+#include "cli/process.h"
 #include "cli/tune/session.h"
 #include "ggml/choice.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 
 enum { DEFAULT_SECONDS = 60, MOST_BLAMELESS_DEATHS = 5 };
 
 static cli_session *session;
-static volatile sig_atomic_t interrupts;
 
 /* ---- The children ---------------------------------------------------------------------------- */
 
-static void note_interrupt(int signal_number)
+static void note_interrupt(void)
 {
-    (void)signal_number;
     session->is_interrupted = 1;
-    interrupts++;
 }
 
-static void handle_interrupts(int flags)
+static void search(void)
 {
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt, .sa_flags = flags}, NULL);
-}
-
-static _Noreturn void be_a_child(void)
-{
-    handle_interrupts(SA_RESTART);
-    signal(SIGALRM, SIG_DFL);
     session->error.status = cli_search_in_session(session, &session->error);
     session->has_ended = !*session->suspect.text;
     cli_progress_clear();
-    fflush(NULL);
-    _exit(EXIT_SUCCESS);
 }
 
-/* A second Ctrl-C ends it at once. */
-static int wait_for(pid_t child)
+static void blame_suspect(cli_ending ending)
 {
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        if (interrupts > 1)
-            kill(child, SIGKILL);
-    return status;
-}
-
-static void blame_suspect(int status)
-{
-    const char *reason = WIFSIGNALED(status) && WTERMSIG(status) == SIGALRM
-                             ? "it has hung"
-                             : "it has taken the driver down";
+    const char *reason = ending == CLI_TIMED_OUT ? "it has hung" : "it has taken the driver down";
     cln_set_bar(&session->bar, session->suspect.text, reason);
     cli_report("warning: passing over %s from now on: %s", session->suspect.text, reason);
 }
@@ -62,17 +36,12 @@ static void blame_suspect(int status)
 /* A child may also die in the compiler, which leaves a note of its own. */
 static clinear_status supervise(clinear_error *error)
 {
-    handle_interrupts(0);
     for (int deaths = 0; !session->has_ended && !session->is_interrupted;) {
-        fflush(NULL);
-        pid_t child = fork();
-        if (child < 0)
+        cli_ending ending = cli_run_apart(search, note_interrupt);
+        if (ending == CLI_UNSTARTED)
             return CLI_FAIL(error, "cannot start a search: %s", strerror(errno));
-        if (child == 0)
-            be_a_child();
-        int status = wait_for(child);
-        if (*session->suspect.text && interrupts < 2)
-            blame_suspect(status);
+        if (*session->suspect.text && ending != CLI_KILLED)
+            blame_suspect(ending);
         if (*session->suspect.text && session->attempt.note >= 0)
             unlink(session->attempt.path);
         deaths = *session->suspect.text ? 0 : deaths + !session->has_ended;
@@ -166,8 +135,7 @@ static void print_outcome(void)
 /* A model is tuned for the plug-in's numerics. */
 static clinear_status tune(const cli_arguments *arguments, cli_model *model, clinear_error *error)
 {
-    session->arguments = arguments, session->numerics = arguments->numerics,
-    session->parent = getpid();
+    session->arguments = arguments, session->numerics = arguments->numerics;
     session->start = cln_seconds();
     session->end = session->start + (arguments->seconds > 0 ? arguments->seconds : DEFAULT_SECONDS);
     if (arguments->model) {
@@ -184,14 +152,11 @@ static clinear_status tune(const cli_arguments *arguments, cli_model *model, cli
 
 clinear_status cli_tune(const cli_arguments *arguments, clinear_error *error)
 {
-    session =
-        mmap(NULL, sizeof *session, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (session == MAP_FAILED)
+    if (!(session = cli_share(sizeof *session)))
         return CLI_NO_MEMORY(error);
     cli_model model = {0};
     clinear_status status = tune(arguments, &model, error);
-    signal(SIGINT, SIG_DFL);
     cli_model_close(&model);
-    munmap(session, sizeof *session);
+    cli_unshare(session, sizeof *session);
     return status;
 }

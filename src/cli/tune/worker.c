@@ -3,6 +3,7 @@
 #include "cli/cli.h"
 #include "cli/measure/cases.h"
 #include "cli/measure/timing.h"
+#include "cli/process.h"
 #include "cli/tune/session.h"
 #include "op/context.h"
 
@@ -32,7 +33,7 @@ static bool has_time(const cli_session *session)
     bool is_owed =
         session->timed == session->workload.count ? !session->has_searched : !session->timed;
     return !session->is_interrupted && (cln_seconds() < session->end || is_owed) &&
-           getppid() == session->parent;
+           !cli_is_orphan();
 }
 
 static void show(const cli_session *session, const cli_task *task, const char *doing)

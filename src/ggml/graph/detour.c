@@ -22,11 +22,12 @@ static bool make_twin(const struct ggml_tensor *tensor, bool is_read, struct ggm
     if (bytes > 0 && is_on_host(tensor))
         return true;
     twin->buffer = NULL, twin->extra = NULL;
-    twin->data = *memory =
-        aligned_alloc(PLUGIN_ALIGNMENT, GGML_PAD(bytes + 1, (size_t)PLUGIN_ALIGNMENT));
-    if (*memory && is_read && bytes > 0)
-        ggml_backend_tensor_get(tensor, *memory, 0, bytes);
-    return plugin_allocated(*memory);
+    if (!plugin_allocated(*memory = malloc(bytes + PLUGIN_ALIGNMENT)))
+        return false;
+    twin->data = (char *)*memory + -(uintptr_t)*memory % PLUGIN_ALIGNMENT;
+    if (is_read && bytes > 0)
+        ggml_backend_tensor_get(tensor, twin->data, 0, bytes);
+    return true;
 }
 
 static bool compute(struct ggml_tensor *node)
@@ -67,7 +68,7 @@ clinear_status plugin_detour(plugin_device *device, const struct ggml_cgraph *gr
 
     bool done = ready && !device->damaged && compute(&twins[RESULT]);
     if (done && memory[RESULT])
-        ggml_backend_tensor_set(node, memory[RESULT], 0, ggml_nbytes(node)), node->extra = NULL;
+        ggml_backend_tensor_set(node, twins[RESULT].data, 0, ggml_nbytes(node)), node->extra = NULL;
     else if (done)
         refresh_copies(device, graph, index);
     for (size_t i = 0; i < TWINS; i++)
