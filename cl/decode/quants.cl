@@ -103,7 +103,8 @@ INLINE float16 all_factors_of(Head head)
     uint2 early = words.yz & EACH_BYTE(63);
     uint2 late = (uint2)(words.w, words.w >> 4) & EACH_BYTE(15) | words.yz >> 2 & EACH_BYTE(48);
     return (float16)(widen_half(words.x) * convert_float8(as_uchar8((uint2)(early.x, late.x))),
-                     widen_half(words.x >> 16) * convert_float8(as_uchar8((uint2)(early.y, late.y))));
+                     widen_half(words.x >> 16) *
+                         convert_float8(as_uchar8((uint2)(early.y, late.y))));
 }
 #endif
 

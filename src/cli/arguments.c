@@ -162,7 +162,7 @@ static void take_operand(cli_arguments *arguments, char *const *words)
 /* ---- getopt_long ----------------------------------------------------------------------------- */
 
 /* Its answers. Long options are numbered past the letters. */
-enum { OPERAND = 1, MISSING_VALUE = ':', FIRST_LONG_OPTION = 256 };
+enum { OPERAND = 1, FIRST_LONG_OPTION = 256 };
 
 typedef struct getopt_tables {
     char letters[sizeof "-:" + sizeof "x:" * CLI_OPTION_COUNT];
@@ -195,12 +195,12 @@ static cli_option_id option_for(int code)
     return (cli_option_id)id;
 }
 
-static clinear_status refuse_option(int code, const char *word, clinear_error *error)
+static clinear_status refuse_option(const char *word, clinear_error *error)
 {
     cli_option_id id = option_for(optopt);
     if (id != CLI_OPTION_COUNT)
         return CLI_FAIL(error, "--%s %s", cli_options[id].name,
-                        code == MISSING_VALUE ? "needs a value" : "takes no value");
+                        cli_options[id].value ? "needs a value" : "takes no value");
     if (optopt)
         return CLI_FAIL(error, "unknown option '-%c'", optopt);
     return CLI_FAIL(error, "unknown option '%s'", word);
@@ -216,7 +216,7 @@ clinear_status cli_parse(int argc, char **argv, cli_arguments *arguments, clinea
         if (code == OPERAND) {
             take_operand(arguments, &argv[optind - 1]);
         } else if (id == CLI_OPTION_COUNT) {
-            return refuse_option(code, argv[optind - 1], error);
+            return refuse_option(argv[optind - 1], error);
         } else {
             arguments->given |= CLI_OPTION(id);
             CLI_TRY(take_value(arguments, id, optarg, error));

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: windows.sh build|check SOURCE_DIR WORK_DIR [CONFIGURE_ARGUMENT]...
 # Builds clinear with MinGW. `check` also runs its tests under Wine, whose OpenCL.dll passes calls on to
-# this machine's drivers: all but those that need fork, a shell, or the test double for a driver.
+# this machine's drivers: those that need no fork, no shell of their own, and no test double for a driver.
 set -eu
 goal=$1 source=$(cd "$2" && pwd) host=x86_64-w64-mingw32
 mkdir -p "$3/opencl" "$3/build"
@@ -42,8 +42,8 @@ make -s V=1 LIBTOOLFLAGS=--silent -j "$(nproc)"
 [ "$goal" = check ] || exit 0
 
 programs=$(cd "$source" && printf '%s\n' tests/kernels/test_*.c tests/interface/test_*.c \
-    tests/files/test_decode.c tests/files/test_fit.c tests/files/test_gguf.c \
-    tests/files/test_metadata.c | sed '/test_table/d; s/\.c$/.exe/' | paste -s -d ' ')
+    tests/files/test_decode.c tests/files/test_fit.c tests/files/test_gguf.c |
+    sed '/test_table/d; s/\.c$/.exe/' | paste -s -d ' ')
 scripts=$(printf 'tests/files/test_%s.sh ' bench devices paths usage)
 for program in clinear tests/files/make_model; do
     printf '#!/bin/sh\nexec wine "%s" "$@"\n' "$PWD/$program.exe" >$program

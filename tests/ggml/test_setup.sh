@@ -10,7 +10,7 @@ built=$(dirname "$CLINEAR")
 mkdir -p bin lib/clinear
 cp "$CLINEAR" bin
 cp -p "$built/plugin-core.a" "$built/plugin-source.tar" "$PLUGIN" lib/clinear
-sed 's/ -w "/ -w -O0 -g0 "/' "$built/clinear-setup" >lib/clinear/clinear-setup
+sed 's/ -w "[$]@/ -O0 -g0&/' "$built/clinear-setup" >lib/clinear/clinear-setup
 export CLINEAR="$PWD/bin/clinear"
 
 # The same ggml under another number, which comes first where it is looked for.

@@ -39,15 +39,18 @@ static void assert_writes(clinear_custom_desc desc, cl_uint first, cl_uint secon
     ASSERT_FAILS(clinear_plan_prefer(plan, &error), CLINEAR_UNSUPPORTED, "tuned");
     clinear_plan_free(plan);
     clReleaseMemObject(buffers[0]);
+    buffers[0] = NULL;
 }
 
 START_TEST(any_change_of_source_or_entry_is_another_kernel)
 {
+    const char *changing[] = {sources[0], sources[1]};
     clinear_custom_desc desc = counting();
+    desc.sources = changing;
     assert_writes(desc, 10, 13);
     desc.entry = "flat";
     assert_writes(desc, 10, 10);
-    sources[1] = KERNEL("flat", "BASE + 1");
+    changing[1] = KERNEL("flat", "BASE + 1");
     assert_writes(desc, 11, 11);
     desc.groups[0] = 0;
     assert_writes(desc, 0, 0);
