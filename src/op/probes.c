@@ -85,7 +85,7 @@ static clinear_status probe(clinear_context *context, const cln_branch *branch,
  * a fraction. The bar lies far from both. */
 static bool is_too_slow(clinear_context *context, const cln_branch *branch)
 {
-    uint64_t own = branch->steps_to_beat ? cln_pace_of(context, branch) : 0;
+    uint64_t own = branch->steps_to_beat > 0 ? cln_pace_of(context, branch) : 0;
     return own && (double)own < branch->steps_to_beat * (double)cln_pace_of(context, NULL);
 }
 

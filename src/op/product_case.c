@@ -43,7 +43,7 @@ static clinear_status lay_out(cln_case *own, const sizes *of, clinear_error *err
                              of->experts ? of->experts : of->batch);
     x.row_alignment = of->x_alignment, w.row_alignment = of->w_alignment, w.copies = of->copies;
     cln_case_add(own, x), cln_case_add(own, w);
-    cln_case_add(own, work->has_gate ? w : (cln_sketch){CLINEAR_F32});
+    cln_case_add(own, work->has_gate ? w : (cln_sketch){.type = CLINEAR_F32});
     CLN_OUTPUT(own, work->y_type, of->n, rows);
     CLN_INPUT(own, CLINEAR_F32, of->k);
     cln_array *ids = CLN_INPUT(own, CLN_INDICES, of->batch),

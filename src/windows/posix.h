@@ -122,7 +122,7 @@ typedef struct {
 } Dl_info;
 
 char *getenv(const char *name);
-int setenv(const char *name, const char *value, int replaces);
+int setenv(const char *name, const char *text, int replaces);
 long sysconf(int name);
 int uname(struct utsname *host);
 void (*signal(int number, void (*handler)(int)))(int);

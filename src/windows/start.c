@@ -10,11 +10,11 @@ int __wrap_main(void)
     int count;
     wchar_t **wide = CommandLineToArgvW(GetCommandLineW(), &count);
     char **words = wide ? calloc((size_t)count + 1, sizeof *words) : NULL;
-    for (int i = 0; words && i < count; i++)
-        if (!(words[i] = cln_narrow(wide[i])))
-            words = NULL;
     if (!words)
         return EXIT_FAILURE;
+    for (int i = 0; i < count; i++)
+        if (!(words[i] = cln_narrow(wide[i])))
+            exit(EXIT_FAILURE);
     SetConsoleOutputCP(CP_UTF8);
     _setmode(STDIN_FILENO, O_BINARY), _setmode(STDOUT_FILENO, O_BINARY),
         _setmode(STDERR_FILENO, O_BINARY);

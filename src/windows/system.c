@@ -86,9 +86,11 @@ int sigaction(int number, const struct sigaction *action, struct sigaction *earl
 static void CALLBACK ring(void *data, BOOLEAN has_fired)
 {
     (void)data, (void)has_fired;
-    if (on_alarm == SIG_DFL)
+    void (*handler)(int) = on_alarm;
+    if (handler == SIG_DFL)
         TerminateProcess(GetCurrentProcess(), EXIT_FAILURE);
-    on_alarm(SIGALRM);
+    else
+        handler(SIGALRM);
 }
 
 unsigned alarm(unsigned seconds)

@@ -89,10 +89,11 @@ static cln_rope describe_rope(const struct ggml_tensor *node)
 void plugin_lower_rope(plugin_program *program, plugin_step step)
 {
     plugin_tensor node = step.node;
-    plugin_append(program,
-                  &(plugin_step){PLUGIN_HEADS, step.origin, node,
-                                 .reads.heads = {node->src[1], node->src[2], {{node->src[0]}}},
-                                 .writes = {node}, .is.heads = {node, {{PLUGIN_ROTATED}}}});
+    plugin_append(
+        program,
+        &(plugin_step){PLUGIN_HEADS, step.origin, node,
+                       .reads.heads = {node->src[1], node->src[2], {{.from = node->src[0]}}},
+                       .writes = {node}, .is.heads = {node, {{.stages = PLUGIN_ROTATED}}}});
 }
 
 /* Rows of tokens, as [width, heads, tokens]. */
@@ -119,7 +120,7 @@ void plugin_lower_set_rows(plugin_program *program, plugin_step step)
             node,
             .reads.heads.chains = {{as_heads(program, rows, width), .cells = node->src[1]}},
             .writes = {as_heads(program, node, width)},
-            .is.heads.chains = {{PLUGIN_STORED}}};
+            .is.heads.chains = {{.stages = PLUGIN_STORED}}};
         if (plugin_heads_fit(program->device, &chain))
             step = chain;
     }

@@ -29,7 +29,7 @@ void plugin_replace(plugin_program *program, plugin_step *step, const plugin_ste
     size_t place = (size_t)(plugin_place_of(step) - program->places);
     for (size_t i = plugin_list_tensors(step, tensors); i-- > 0;)
         plugin_value_of(tensors[i])->accesses--;
-    *step = other ? *other : (plugin_step){PLUGIN_GONE};
+    *step = other ? *other : (plugin_step){.kind = PLUGIN_GONE};
     for (size_t i = plugin_list_tensors(step, tensors); i-- > 0;) {
         plugin_value *value = plugin_value_of(tensors[i]);
         value->accesses++;
