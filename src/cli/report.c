@@ -37,8 +37,9 @@ static clinear_status measure_limits(report *all, cli_limits *limits, cli_matric
     cli_progress(0, 1, "measuring the device");
     CLI_TRY(cli_limits_open(limits, all->checkup.context, error));
     all->multiply_adds_per_us = limits->multiply_adds_per_us;
-    uint64_t rows = cln_min(clinear_context_device(limits->context)->max_allocation_bytes,
-                            CLI_ROTATION_BYTES / 4) /
+    const clinear_device_info *device = clinear_context_device(limits->context);
+    uint64_t rows = cln_min(device->max_allocation_bytes,
+                            cln_min(device->memory_bytes, CLI_ROTATION_BYTES) / 4) /
                     (WIDTH * sizeof(float));
     CLI_TRY(cli_matrices_make(limits->context, clinear_type_get(CLINEAR_F32), cln_max(rows, 1),
                               WIDTH, CLI_ROTATION_BYTES, matrices, error));

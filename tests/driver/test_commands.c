@@ -70,7 +70,9 @@ START_TEST(what_check_finds_wrong_is_passed_over_and_reported)
     arguments.json = true;
     ASSERT_OK(cli_write_report(&arguments, &error));
     assert_holds("out", "\"verdict\": \"FAIL\"");
-    assert_holds("out", "unroll=2,rounds=0 is off by");
+    assert_holds("out", "\"wrong\": 1,");
+    assert_holds("out", "\"detail\": \"stream:each=1x64,depth=16384,unroll=2,rounds=0 ");
+    assert_holds("out", "\"failure\": null");
     assert_holds("out",
                  "\"passed_over\": [\n  \"Q4_0 stream:each=1x64,depth=16384,unroll=2,rounds=0: it "
                  "gives wrong results\"]");

@@ -44,10 +44,10 @@ static void note_warning(void *data, clinear_log_level level, const char *line)
     cli_checkup *state = data;
     if (level != CLINEAR_LOG_WARNING || strncmp(line, "passing over", strlen("passing over")) != 0)
         cli_log((void *)state->arguments, level, line);
-    else if (strstr(line, CLN_GIVES_WRONG_RESULTS))
-        cli_count(state, CLI_WRONG, line);
-    else
+    else if (!strstr(line, CLN_GIVES_WRONG_RESULTS))
         state->unbuilt = cli_safe(line);
+    else if (!*state->barred.text || !strstr(line, state->barred.text))
+        cli_count(state, CLI_WRONG, line);
 }
 
 /* It is the driver's compiler that is on trial, not a binary from another day. */

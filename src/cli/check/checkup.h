@@ -30,6 +30,7 @@ typedef struct cli_checkup {
     size_t done, steps; /* formats, and operations of a graph */
     cli_text work;      /* that is being checked */
     cli_text unbuilt;   /* the library's warning about a kernel for it */
+    cln_title barred;   /* the last kernel that was wrong on a large case */
 
     size_t counts[CLI_OUTCOMES], formats;
     size_t unserved; /* products for which no kernel builds */

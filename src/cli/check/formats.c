@@ -19,9 +19,9 @@ static void bar_kernel(cli_checkup *state, const cli_trial *trial)
     cln_kernel kernel;
     if (cln_kernel_parse(cli_trial_kernel(trial), &kernel, NULL) != CLINEAR_OK)
         return;
-    const cln_title title = cln_title_of(&kernel, &job);
-    const cln_bar bar = cln_bar_for(programs, title.text);
-    cln_set_bar(&bar, title.text, CLN_GIVES_WRONG_RESULTS);
+    state->barred = cln_title_of(&kernel, &job);
+    const cln_bar bar = cln_bar_for(programs, state->barred.text);
+    cln_set_bar(&bar, state->barred.text, CLN_GIVES_WRONG_RESULTS);
     cln_programs_forget_verdicts(programs);
 }
 
