@@ -14,10 +14,7 @@ AM_PROG_AR
 LT_INIT([pic-only win32-dll])
 PKG_PROG_PKG_CONFIG
 
-# What is built for Windows needs no DLL of MinGW's.
 AM_CONDITIONAL([WINDOWS], [test "$host_os" = mingw32])
-AM_COND_IF([WINDOWS],
-  [LDFLAGS="$LDFLAGS -static-libgcc -Wl,--whole-archive,-l:libwinpthread.a,--no-whole-archive"])
 
 CLINEAR_OPENCL
 CLINEAR_CHECK

@@ -230,7 +230,7 @@ cln_splitting cln_split_cells(const cln_kernel *kernel, const cln_job *job,
              wanted = cells > CLN_MOST_UNSPLIT_CELLS
                           ? kernel->is.fill * profile->compute_units / bands
                           : 1;
-    wanted = cln_min(wanted, cells * QUERIES_FOR_A_CELL / queries);
+    wanted = cln_max(cln_min(wanted, cells * QUERIES_FOR_A_CELL / queries), 1);
     is->split_cells = (unsigned)cln_round_up(
         cln_div_up(cells, cln_min(cln_max(wanted, least), most)), needs.step);
     is->splits = (unsigned)cln_div_up(cells, is->split_cells);

@@ -5,7 +5,10 @@ AM_CFLAGS += -Wno-float-conversion
 src_libcore_la_SOURCES += src/windows/files.c src/windows/posix.h src/windows/system.c src/windows/wide.h
 src_cli_libcommand_la_SOURCES += src/windows/process.c
 clinear_SOURCES += src/windows/start.c
-clinear_LDFLAGS = -Wl,--wrap=main
+# Nothing needs a DLL of MinGW's.
+standalone = -Wl,--whole-archive,-l:libwinpthread.a,--no-whole-archive
+clinear_LDFLAGS = -Wl,--wrap=main $(standalone)
+libclinear_la_LDFLAGS += -Wc,-static-libgcc $(standalone)
 
 # posix.h has all that clinear takes from these.
 absent_headers = windows-headers/dlfcn.h windows-headers/sys/mman.h windows-headers/sys/utsname.h
@@ -23,7 +26,7 @@ src_windows_libhost_la_CPPFLAGS = $(src_ggml_libplugin_la_CPPFLAGS)
 bin_SCRIPTS = ggml-clinear.dll
 CLEANFILES += ggml-clinear.dll
 ggml-clinear.dll: src/windows/libhost.la src/ggml/libplugin.la src/libcore.la src/ggml/host/plugin.map
-	$(AM_V_CCLD)$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ -Wl,--version-script=$(srcdir)/src/ggml/host/plugin.map \
+	$(AM_V_CCLD)$(CC) $(CFLAGS) $(LDFLAGS) $(standalone) -static-libgcc -shared -o $@ -Wl,--version-script=$(srcdir)/src/ggml/host/plugin.map \
 		-Wl,--whole-archive src/windows/.libs/libhost.a -Wl,--no-whole-archive \
 		src/ggml/.libs/libplugin.a src/.libs/libcore.a $(OPENCL_LIBS) $(LIBS)
 endif

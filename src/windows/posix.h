@@ -4,7 +4,8 @@
 #ifndef CLN_WINDOWS_POSIX_H
 #define CLN_WINDOWS_POSIX_H
 
-#define WINPTHREAD_STATIC
+/* Libtool sets it, and pthread.h would then ask for a DLL. */
+#undef DLL_EXPORT
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -33,7 +33,7 @@ if [ "$goal" = check ]; then
     [ -d check ] || build_check
     set -- --disable-shared CFLAGS=-O1 CHECK_CFLAGS="-I$work/check/include -Wno-format" CHECK_LIBS="$work/check/lib/libcheck.a" "$@"
 else
-    set -- --disable-tests CFLAGS='-O0 -Werror' "$@"
+    set -- --disable-tests --disable-static CFLAGS='-O0 -Werror' "$@"
 fi
 cd build
 "$source/configure" --quiet --host=$host PKG_CONFIG="$(command -v pkg-config)" \
@@ -49,7 +49,7 @@ for program in clinear tests/files/make_model; do
     printf '#!/bin/sh\nexec wine "%s" "$@"\n' "$PWD/$program.exe" >$program
     chmod +x $program
 done
-export WINEPREFIX="$work/wine" WINEDEBUG=-all LC_ALL=C.UTF-8
+export WINEPREFIX="$work/wine" WINEPATH=/usr/$host/lib WINEDEBUG=-all LC_ALL=C.UTF-8
 wineboot --init 2>/dev/null
 make -s V=1 LIBTOOLFLAGS=--silent -j "$(nproc)" check LOG_COMPILER=wine TESTS="$programs $scripts" \
     check_PROGRAMS="$programs tests/files/make_model.exe" check_LTLIBRARIES='tests/libsupport.la tests/files/libfiles.la'

@@ -4,6 +4,7 @@
 #include "op/context.h"
 #include "op/plan.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 void plugin_plans_cut(plugin_plans *plans, size_t count)
@@ -77,6 +78,7 @@ plugin_kernel plugin_choose(plugin_builder *builder, cln_job job)
             CLINEAR_OK &&
         builder->error.status == CLINEAR_OK)
         builder->error = error;
+    assert(kernel.chosen.strategy);
     kernel.needs = kernel.chosen.strategy->needs(&kernel.chosen, &kernel.job);
     return kernel;
 }

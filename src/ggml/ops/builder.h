@@ -62,7 +62,7 @@ typedef struct {
 #define PLUGIN_TENSORS(...)                                                                        \
     .tensors = (const struct ggml_tensor *[]){__VA_ARGS__},                                        \
     .tensor_count = sizeof((const struct ggml_tensor *[]){__VA_ARGS__}) / sizeof(void *)
-#define PLUGIN_ARGUMENTS(is) .first_group = &(is).first_group
+#define PLUGIN_ARGUMENTS(is) .first_group = (&(is).first_group)
 
 void plugin_add_launch(plugin_builder *builder, const plugin_launch *launch);
 
