@@ -19,7 +19,7 @@ sources_of() {
     case $1 in
     gguf) echo src/gguf/*.c "$writers" ;;
     npy) echo src/cli/npy*.c src/cli/arguments.c src/cli/failure.c src/cli/print.c src/cli/syntax.c "$writers" ;;
-    tuning) echo src/kernels/*.c src/base/store.c src/base/log.c ;;
+    tuning) echo "$(printf '%s\n' src/kernels/*.c | grep -v dispatch)" src/base/store.c src/base/log.c ;;
     *) echo "run.sh: there is no target '$1'" >&2 && exit 2 ;;
     esac
 }
