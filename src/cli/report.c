@@ -2,7 +2,6 @@
 #include "base/sizes.h"
 #include "base/store.h"
 #include "cli/check/checkup.h"
-#include "cli/measure/cases.h"
 #include "cli/measure/limits.h"
 #include "cli/model/stand.h"
 #include "cli/output.h"
@@ -52,13 +51,8 @@ static clinear_status run_benchmark(report *all, clinear_error *error)
 {
     const cli_arguments *arguments = all->checkup.arguments;
     clinear_context *context = all->checkup.context;
-    cln_job like;
-    CLI_TRY(cli_first_job(context, CLINEAR_ROUNDED, &like, error));
-    if (arguments->model)
-        cli_add_model(&all->workload, &like, &context->profile, &all->model, arguments);
-    cli_case next;
-    for (size_t i = 0; !arguments->model && cli_case_at(arguments, i, &next); i++)
-        cli_add_product(&all->workload, &like, next.type, next.shape);
+    CLI_TRY(cli_list_work(&all->workload, context, CLINEAR_ROUNDED,
+                          arguments->model ? &all->model : NULL, arguments, error));
     return cli_time_workload(context, &all->workload, all->timings, &all->us, error);
 }
 

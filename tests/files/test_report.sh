@@ -27,6 +27,9 @@ for field in '"profile": {"class": "' '"verdict": "PASS"' '"limits": {"gflops": 
 done
 ! grep -wF -e "$PWD" -e "$(uname -n)" -e "$(id -un)" clinear-report.json || fail 'the report is not anonymous'
 
+run 0 report --type q4_k --shape 1x8x100 --json
+holds out 'no whole number of Q4_K blocks of 256'
+
 make_model model.gguf
 refuses 1 'is the model' report model.gguf -o ./model.gguf
 refuses 1 'absent/report.json' report -o absent/report.json

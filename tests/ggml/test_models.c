@@ -6,7 +6,6 @@
 #include "ggml/conversation.h"
 #include "ggml/random_model.h"
 #include "ggml/rig.h"
-#include "op/context.h"
 #include "support/device.h"
 
 #include <math.h>
@@ -316,12 +315,10 @@ static void time_as_the_tuner_does(const model_recipe *recipe)
     static cli_workload workload;
     const cli_arguments arguments = {.model = "model.gguf"};
     cli_model model;
-    cln_job like;
     write_model(recipe, arguments.model, false);
     ASSERT_OK(cli_model_open(&arguments, &model, &error));
     ASSERT_OK(cli_open_context(&arguments, &context, &error));
-    ASSERT_OK(cli_first_job(context, CLINEAR_ROUNDED, &like, &error));
-    cli_add_model(&workload, &like, &context->profile, &model, &arguments);
+    ASSERT_OK(cli_list_work(&workload, context, CLINEAR_ROUNDED, &model, &arguments, &error));
     ASSERT_OK(cli_time_workload(context, &workload, NULL, &(cli_costs){0}, &error));
     close_context();
     cli_model_close(&model);

@@ -5,7 +5,6 @@
 #include "cli/cli.h"
 #include "cli/model/stand.h"
 #include "ggml/choice.h"
-#include "op/context.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -79,11 +78,9 @@ static clinear_status time_kernels(cli_advice *advice, clinear_context *context,
 {
     cli_workload *workload = &advice->workload;
     clinear_numerics numerics;
-    cln_job like;
     cli_costs us;
     CLI_TRY(plugin_read_numerics(&numerics, error));
-    CLI_TRY(cli_first_job(context, numerics, &like, error));
-    cli_add_model(workload, &like, &context->profile, &advice->model, advice->arguments);
+    CLI_TRY(cli_list_work(workload, context, numerics, &advice->model, advice->arguments, error));
     CLI_TRY(cli_time_workload(context, workload, NULL, &us, error));
     cli_way *way = &advice->ways[CLI_ON_DEVICE];
     if ((way->is_estimate = us.prompt > 0 && us.token > 0))

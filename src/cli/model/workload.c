@@ -4,8 +4,10 @@
 
 #include "base/sizes.h"
 #include "cases/usual.h"
+#include "cli/measure/cases.h"
 #include "kernels/attention.h"
 #include "kernels/choice.h"
+#include "op/context.h"
 #include "op/probes.h"
 
 #include <inttypes.h>
@@ -84,15 +86,6 @@ static void add_work(cli_workload *workload, const cln_job *like, cln_work work,
     if (at == task->count)
         task->parts[task->count++].work = work;
     task->parts[at].runs.token += runs.token, task->parts[at].runs.prompt += runs.prompt;
-}
-
-void cli_add_product(cli_workload *workload, const cln_job *like, clinear_type type,
-                     cli_shape shape)
-{
-    add_work(workload, like,
-             (cln_work){{CLN_PRODUCT, cln_format_of(type), shape.m, shape.n, .k = shape.k},
-                        .tokens = shape.m},
-             (cli_costs){.token = 1});
 }
 
 /* ---- A model --------------------------------------------------------------------------------- */
@@ -256,8 +249,8 @@ static void add_the_rest(const pass *at)
             (double)model->recurrent_layers);
 }
 
-void cli_add_model(cli_workload *workload, const cln_job *like, const cln_profile *profile,
-                   const cli_model *model, const cli_arguments *arguments)
+static void add_model(cli_workload *workload, const cln_job *like, const cln_profile *profile,
+                      const cli_model *model, const cli_arguments *arguments)
 {
     for (uint64_t tokens = 1; tokens <= CLI_BATCH_TOKENS; tokens *= CLI_BATCH_TOKENS) {
         const pass at = {workload, like, profile, model, tokens};
@@ -269,6 +262,24 @@ void cli_add_model(cli_workload *workload, const cln_job *like, const cln_profil
         if (arguments->type_count == 0)
             add_attention(&at), add_the_rest(&at);
     }
+}
+
+clinear_status cli_list_work(cli_workload *workload, clinear_context *context,
+                             clinear_numerics numerics, const cli_model *model,
+                             const cli_arguments *arguments, clinear_error *error)
+{
+    cln_job like;
+    CLI_TRY(cli_first_job(context, numerics, &like, error));
+    if (model)
+        add_model(workload, &like, &context->profile, model, arguments);
+    cli_case next;
+    for (size_t i = 0; !model && cli_case_at(arguments, i, &next); i++) {
+        const cln_job job = {CLN_PRODUCT, cln_format_of(next.type), next.shape.m, next.shape.n,
+                             .k = next.shape.k};
+        CLI_TRY(cln_row_bytes(job.format, job.k, &(uint64_t){0}, error));
+        add_work(workload, &like, (cln_work){job, .tokens = job.m}, (cli_costs){.token = 1});
+    }
+    return CLINEAR_OK;
 }
 
 /* ---- Without a model ------------------------------------------------------------------------- */

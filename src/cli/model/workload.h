@@ -59,12 +59,12 @@ clinear_status cli_first_job(clinear_context *context, clinear_numerics numerics
 /* Gives a job what cli_first_job gave to `like`. */
 cln_job cli_job_like(cln_job job, const cln_job *like);
 
-/* These add to a workload that begins as zeros. The first adds a small product in each of the usual
- * fusions. */
+/* These fill a workload that begins as zeros. The first has a small product in each of the usual
+ * fusions. The second has the model's work or, if that is NULL, the products that the arguments
+ * name. */
 void cli_add_fusions(cli_workload *workload, const cln_job *like, const cln_profile *profile);
-void cli_add_product(cli_workload *workload, const cln_job *like, clinear_type type,
-                     cli_shape shape);
-void cli_add_model(cli_workload *workload, const cln_job *like, const cln_profile *profile,
-                   const cli_model *model, const cli_arguments *arguments);
+clinear_status cli_list_work(cli_workload *workload, clinear_context *context,
+                             clinear_numerics numerics, const cli_model *model,
+                             const cli_arguments *arguments, clinear_error *error);
 
 #endif

@@ -1,7 +1,6 @@
 /* Challengers against each task's best kernel, for as long as there is time. */
 #include "base/store.h"
 #include "cli/cli.h"
-#include "cli/measure/cases.h"
 #include "cli/measure/timing.h"
 #include "cli/process.h"
 #include "cli/tune/session.h"
@@ -259,18 +258,10 @@ static size_t neediest(const cli_session *session)
 static clinear_status list_tasks(cli_session *session, clinear_context *context,
                                  clinear_error *error)
 {
-    cln_job like;
     if (session->model)
         CLI_TRY(cli_model_check_size(session->model, clinear_context_device(context), error));
-    CLI_TRY(cli_first_job(context, session->numerics, &like, error));
-    if (session->model)
-        cli_add_model(&session->workload, &like, &context->profile, session->model,
-                      session->arguments);
-    cli_case next;
-    for (size_t i = 0; !session->model && cli_case_at(session->arguments, i, &next); i++) {
-        CLI_TRY(cln_row_bytes(cln_format_of(next.type), next.shape.k, &(uint64_t){0}, error));
-        cli_add_product(&session->workload, &like, next.type, next.shape);
-    }
+    CLI_TRY(cli_list_work(&session->workload, context, session->numerics, session->model,
+                          session->arguments, error));
     snprintf(session->device, sizeof session->device, "%s", clinear_context_device(context)->name);
     if (!session->arguments->json)
         printf("Tuning %s for %.0f s.\n", session->device, session->end - session->start);

@@ -3,6 +3,7 @@
 #include "cases/vetting.h"
 #include "op/context.h"
 #include "op/plan.h"
+#include "op/product_case.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -71,8 +72,8 @@ plugin_kernel plugin_choose(plugin_builder *builder, cln_job job)
     job.numerics = cln_numerics_get(builder->device->numerics);
     job.branches = builder->device->branches;
     plugin_kernel kernel = {.job = cln_filled_in(job)};
-    const cln_venue venue = {&context->programs, &builder->profile, &context->preferences,
-                             &context->submission};
+    cln_venue venue = cln_venue_of(context);
+    venue.profile = &builder->profile;
     clinear_error error;
     if (cln_choose_sound(&venue, &kernel.job, context->wishes, &kernel.chosen, &error) !=
             CLINEAR_OK &&
