@@ -1,7 +1,5 @@
 /* Finding a work-item's share of a tensor. */
 
-#define KERNEL kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void
-
 /* The sizes of a launch without work are 0. */
 INLINE uint take_digit(uint *index, uint base)
 {

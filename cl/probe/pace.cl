@@ -12,8 +12,7 @@ typedef float Link;
 #define NEXT(link, other) ((other)*as_float(seed) + (link))
 #endif
 
-kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void pace(global uint *sink,
-                                                                    const uint2 turns_and_seed)
+KERNEL pace(global uint *sink, const uint2 turns_and_seed)
 {
     const uint seed = turns_and_seed.y;
     Link links[CHAINS];

@@ -9,12 +9,11 @@ INLINE Words scrambled(uint turn, uint seed)
 }
 
 /* Every lane counts the turns that agreed. The scratch holds the same as `cells`. */
-kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void probe(global uint *counts,
+KERNEL probe(global uint *counts,
 #if probes_images
-                                                                     SCRATCH_PARAMETER,
-                                                                     global const uint4 *cells,
+             SCRATCH_PARAMETER, global const uint4 *cells,
 #endif
-                                                                     const uint turns)
+             const uint turns)
 {
     local Exchange exchange;
     uint count = 0;

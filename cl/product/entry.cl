@@ -27,18 +27,18 @@ INLINE void find_weights(Product *p, global const uint *w, global const uint *ga
 #endif
 }
 
-kernel __attribute__((reqd_work_group_size(LANES, 1, 1))) void
-product(global const uchar *restrict x, global const uint *restrict w, global uchar *restrict y,
-        global const uchar *restrict bias, global const uchar *restrict residual,
-        global const uint *restrict gate, global const uchar *restrict norm,
+KERNEL product(global const uchar *restrict x, global const uint *restrict w,
+               global uchar *restrict y, global const uchar *restrict bias,
+               global const uchar *restrict residual, global const uint *restrict gate,
+               global const uchar *restrict norm,
 #if CONTROLLED || RARE_BUFFERS
-        global const uint *restrict condition, global const uint *restrict experts,
+               global const uint *restrict condition, global const uint *restrict experts,
 #endif
 #if RARE_BUFFERS
-        global const uint *restrict rows, SCRATCH_PARAMETER,
-        global const uint *restrict ragged_copy, global const uint *restrict codebook,
+               global const uint *restrict rows, SCRATCH_PARAMETER,
+               global const uint *restrict ragged_copy, global const uint *restrict codebook,
 #endif
-        const cln_launch launch)
+               const cln_launch launch)
 {
     local Shared shared;
 #if !CONTROLLED && !RARE_BUFFERS

@@ -65,7 +65,9 @@ static bool matches(const char *text, const char *part)
 }
 
 /* PoCL before 6.0 loads a kernel anew for each launch that is wider than all before it. It then
- * counts the running launches against the wrong copy, and aborts. So our first is the widest. */
+ * counts the running launches against the wrong copy, and aborts. So our first is the widest. It
+ * loads yet another copy to give out a binary, which it confuses with ours only if the source
+ * states the work-group's size. */
 static bool miscounts_launches(const clinear_device_info *device)
 {
     return cln_name_holds(device->platform, pocl) && strtol(device->driver, NULL, 10) < 6;
@@ -88,7 +90,7 @@ cln_quirks cln_quirks_of(const clinear_device_info *device)
         i++;
     cln_quirks quirks = i < CLN_COUNT(rows) ? rows[i].quirks : (cln_quirks){0};
     if (miscounts_launches(device))
-        quirks.first_groups = FEW_ENOUGH_TO_BE_QUICK;
+        quirks.first_groups = FEW_ENOUGH_TO_BE_QUICK, quirks.sized_at_launch = true;
     quirks.builds_at_once = builds_at_once(device);
     return quirks;
 }

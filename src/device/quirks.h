@@ -28,6 +28,7 @@ typedef struct cln_quirks {
     bool excess_precision; /* it does not round to f32 after each operation */
     bool builds_at_once;   /* several programs, in threads */
     bool is_simulated;     /* so slowly that even a small case is a long wait */
+    bool sized_at_launch;  /* a kernel must not state the size of its work-group */
     uint32_t units_in_one; /* of those it reports, in what others call a compute unit */
     uint32_t group_size;   /* that it allows every kernel, if less than it reports */
     uint32_t loop_turns;   /* that one work-item may take */

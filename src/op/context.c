@@ -43,6 +43,8 @@ static clinear_status set_up(clinear_context *context, const clinear_options *op
 {
     cln_device *device = &context->device;
     CLN_TRY(cln_device_open(device, options, error));
+    if (device->properties.quirks.sized_at_launch)
+        context->programs.options = "-w -D SIZED_AT_LAUNCH";
     uint64_t fingerprint = cln_device_fingerprint(device);
     char name[32];
     snprintf(name, sizeof name, "paces-%016" PRIx64, fingerprint);

@@ -3,6 +3,7 @@
 #include "files/scratch.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 enum { THREADS = 8, CALLS = 20 };
@@ -123,6 +124,59 @@ START_TEST(threads_launch_a_kernel_ever_wider)
 }
 END_TEST
 
+typedef struct {
+    clinear_plan *plan;
+    cl_command_queue queue;
+    atomic_bool stops;
+} busy_loop;
+
+static void *keep_running(void *data)
+{
+    busy_loop *loop = data;
+    bool ran = true;
+    while (ran && !loop->stops)
+        ran = clinear_plan_enqueue(loop->plan, loop->queue, 0, NULL, NULL, NULL) == CLINEAR_OK &&
+              clFinish(loop->queue) == CL_SUCCESS;
+    return ran ? NULL : data;
+}
+
+static clinear_plan *plan_long_sum(clinear_context *on)
+{
+    enum { K = 1 << 17 };
+    cl_mem in = clCreateBuffer(clinear_context_cl(on), 0, sizeof(float) * K, NULL, NULL),
+           out = clCreateBuffer(clinear_context_cl(on), 0, sizeof(float), NULL, NULL);
+    const clinear_plan_desc desc = {
+        sizeof desc,    .m = 1,         .n = 1,          .k = K,
+        .x.buffer = in, .w.buffer = in, .y.buffer = out, .kernel = "simple:lanes=1x1x1"};
+    clinear_plan *plan;
+    ASSERT_OK(clinear_plan_create(on, &desc, &plan, &error));
+    clReleaseMemObject(in);
+    clReleaseMemObject(out);
+    return plan;
+}
+
+/* PoCL before 6.0 loads a kernel once more when it is asked for a binary. */
+START_TEST(a_context_saves_a_program_that_another_is_running)
+{
+    const clinear_options uncached = {sizeof uncached, .cache_dir = ".",
+                                      .flags = CLINEAR_NO_PROGRAM_CACHE};
+    ASSERT_OK(clinear_open(&uncached, &context, &error));
+    busy_loop loop = {plan_long_sum(context), clinear_context_queue(context), false};
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, keep_running, &loop), 0);
+    clinear_context *other;
+    ASSERT_OK(clinear_open(&cached, &other, &error));
+    clinear_plan_free(plan_long_sum(other));
+    clinear_close(other);
+    void *failed;
+    loop.stops = true;
+    pthread_join(thread, &failed);
+    ck_assert_ptr_null(failed);
+    clinear_plan_free(loop.plan);
+    close_context();
+}
+END_TEST
+
 START_TEST(fifty_contexts_in_turn)
 {
     for (int i = 0; i < 50; i++)
@@ -162,6 +216,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, threads_share_a_context_with_a_cold_cache);
     tcase_add_test(tests, threads_with_a_context_each_share_a_cold_cache);
     tcase_add_test(tests, threads_launch_a_kernel_ever_wider);
+    tcase_add_test(tests, a_context_saves_a_program_that_another_is_running);
     tcase_add_test(tests, fifty_contexts_in_turn);
     tcase_add_test(tests, two_devices_at_once);
     return suite;
