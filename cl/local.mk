@@ -4,6 +4,7 @@ kernel_sources = \
 	cl/base/facts.h \
 	cl/base/prelude.cl \
 	cl/base/vectors.cl \
+	cl/base/window.cl \
 	cl/decode/codebooks.cl \
 	cl/decode/quants.cl \
 	cl/decode/slices.cl \
@@ -37,6 +38,7 @@ kernel_sources = \
 	cl/format/q8_0.cl \
 	cl/format/tq1_0.cl \
 	cl/format/tq2_0.cl \
+	cl/graph/accumulate.cl \
 	cl/graph/argsort.cl \
 	cl/graph/arguments.h \
 	cl/graph/attend_crews.cl \
@@ -56,11 +58,19 @@ kernel_sources = \
 	cl/graph/heads.cl \
 	cl/graph/join.cl \
 	cl/graph/order.cl \
+	cl/graph/quotient.cl \
+	cl/graph/ramp.cl \
 	cl/graph/reader.cl \
 	cl/graph/recur.cl \
+	cl/graph/resample.cl \
 	cl/graph/slide.cl \
 	cl/graph/softmax.cl \
+	cl/graph/splat.cl \
+	cl/graph/state.cl \
+	cl/graph/sweep.cl \
 	cl/graph/tensors.cl \
+	cl/graph/time_mix.cl \
+	cl/graph/unfold.cl \
 	cl/primitive/dot.cl \
 	cl/primitive/fma16.cl \
 	cl/primitive/halves.cl \
@@ -68,12 +78,14 @@ kernel_sources = \
 	cl/primitive/lookup.cl \
 	cl/primitive/sums.cl \
 	cl/primitive/tiles.cl \
+	cl/probe/limits.cl \
 	cl/probe/pace.cl \
 	cl/probe/primitive.cl \
 	cl/product/entry.cl \
 	cl/product/feed.cl \
 	cl/product/launch.h \
 	cl/product/levels.cl \
+	cl/product/matrix.cl \
 	cl/product/operands.cl \
 	cl/product/output.cl \
 	cl/product/pairs.cl \
@@ -82,6 +94,7 @@ kernel_sources = \
 	cl/product/rounding.cl \
 	cl/product/rows.cl \
 	cl/product/stage.cl \
+	cl/product/unfolded.cl \
 	cl/strategy/crew.cl \
 	cl/strategy/dots.cl \
 	cl/strategy/level.cl \

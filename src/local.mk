@@ -16,6 +16,7 @@ src_libcore_la_SOURCES = \
 	src/cases/formulas.c \
 	src/cases/graph_cases.c src/cases/graph_cases.h \
 	src/cases/hybrids.c \
+	src/cases/images.c src/cases/images.h \
 	src/cases/rows.c \
 	src/cases/terms.c src/cases/terms.h \
 	src/cases/usual.c src/cases/usual.h \
@@ -57,6 +58,7 @@ src_libcore_la_SOURCES = \
 	src/kernels/strategies.c \
 	src/kernels/text.c src/kernels/text.h \
 	src/kernels/tuning.c src/kernels/tuning.h \
+	src/kernels/window.h \
 	src/op/apply.c \
 	src/op/blas.c \
 	src/op/books.c src/op/books.h \

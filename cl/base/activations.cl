@@ -1,4 +1,4 @@
-/* Activation functions. */
+/* Activations, and other functions of one value. */
 
 INLINE float activate(float value, uint activation)
 {
@@ -29,4 +29,22 @@ INLINE float softplus(float value)
     UNROLLED (uint i = 0; i < 7; i++)
         series = series * (s * s) + 2.0f / (13 - 2 * i);
     return fmax(value, 0.0f) + s * series;
+}
+
+/* An angle in half turns, for which no device needs a table. Whole turns go first, in three parts
+ * so that little is lost. */
+INLINE float half_turns(float angle)
+{
+    float turns = rint(angle * (0.5f * M_1_PI_F));
+    return (angle - turns * 0x1.92p2f - turns * 0x1.fb4p-10f - turns * 0x1.4442d2p-22f) * M_1_PI_F;
+}
+
+INLINE float sine(float angle)
+{
+    return sinpi(half_turns(angle));
+}
+
+INLINE float cosine(float angle)
+{
+    return cospi(half_turns(angle));
 }

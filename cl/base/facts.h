@@ -18,9 +18,28 @@ enum { CLN_WORD_BYTES = 4, CLN_WIDEST_LOAD = 16 };
 /* A formula's values are its inputs, and then its terms. */
 enum { CLN_MOST_INPUTS = 12, CLN_FIRST_TERM = CLN_MOST_INPUTS, CLN_MOST_TERMS = 14 };
 
+/* A divisor, and (2^32 - 1) / that. */
+typedef struct {
+    unsigned int count, inverse;
+} cln_base;
+
+/* A window of `taps` values, `spread` apart, takes so many `places` along one side of an image.
+ * Those are a `step` apart, and begin in the padding. The stride is the image's, in bytes. */
+typedef struct {
+    cln_base taps, places;
+    unsigned int size, stride, step, spread, padding;
+} cln_window_side;
+
+/* Unfolded, an image has a row for each place, with all taps of one channel after the other. */
+typedef struct {
+    cln_window_side x, y, z;
+    unsigned int channel_stride;
+} cln_window;
+
 /* The values of clinear.h, which a kernel cannot include. */
 enum { CLN_F32 = 0, CLN_F16 = 1, CLN_BF16 = 30 };
 enum { CLN_Q4_0 = 2, CLN_Q4_1 = 3, CLN_Q5_0 = 6, CLN_Q5_1 = 7, CLN_Q8_0 = 8, CLN_IQ4_NL = 20 };
+enum { CLN_INDICES = 26 }; /* of 32 bits */
 enum { CLN_IDENTITY, CLN_RELU, CLN_GELU, CLN_GELU_TANH, CLN_SILU };
 
 #if !defined __OPENCL_VERSION__ && !defined __OPENCL_C_VERSION__
@@ -34,6 +53,11 @@ _Static_assert(CLN_AS_PUBLIC(Q4_0) && CLN_AS_PUBLIC(Q4_1) && CLN_AS_PUBLIC(Q5_0)
 _Static_assert(CLN_AS_PUBLIC(IDENTITY) && CLN_AS_PUBLIC(RELU) && CLN_AS_PUBLIC(GELU) &&
                    CLN_AS_PUBLIC(GELU_TANH) && CLN_AS_PUBLIC(SILU),
                "activations");
+
+static inline cln_base cln_base_of(uint64_t count)
+{
+    return (cln_base){(uint32_t)count, count ? UINT32_MAX / (uint32_t)count : 0};
+}
 
 static inline cln_wide cln_halves(uint64_t count)
 {

@@ -36,10 +36,16 @@ typedef struct {
     unsigned int scatters; /* the rows are those of `to`, not of `from` */
 } cln_copy;
 
+/* What lies past the edges of `a`; and which values of each matrix become zeros. */
+enum { CLN_ZEROS, CLN_WRAPS, CLN_MIRRORS };
+enum { CLN_BELOW = 1 << 0, CLN_DIAGONAL = 1 << 1, CLN_ABOVE = 1 << 2 };
+
+/* The tensors have one type, of any kind, and their sizes count its blocks. */
 typedef struct {
     unsigned int first_group, count;
     cln_tensor a, b, out;
     unsigned int a_corner[4], b_corner[4]; /* rusticl gets the size of a nested array wrong */
+    unsigned int block_bytes, edge, drops;
 } cln_join;
 
 /* ALiBi: how much of the mask each head takes. */
@@ -55,11 +61,32 @@ typedef struct {
     float scale;
 } cln_softmax;
 
+/* A row in sorted runs. Each stands for `span` of its values, and keeps only its first entries. */
+typedef struct {
+    cln_wide offset;
+    unsigned int count, span, kept;
+} cln_runs;
+
+/* One pass. The first has a span of 1, and reads x. The last makes one run, and writes `out`. */
+typedef struct {
+    unsigned int first_group, count, first_row;
+    cln_tensor x, out;
+    cln_runs from, to;
+    unsigned int descending, last_wins; /* a tie */
+} cln_argsort;
+
+typedef struct {
+    unsigned int first_group;
+    cln_tensor x, out;
+} cln_accumulation;
+
+/* With times, each row has the cosines and then the sines of one, at frequencies 2^(step * i). */
 typedef struct {
     unsigned int first_group, count;
-    cln_tensor x, out;
-    unsigned int descending;
-} cln_argsort;
+    cln_tensor times, out;
+    unsigned int frequencies;
+    float start, step;
+} cln_ramp;
 
 enum {
     CLN_ADDS_BIAS = 1 << 0,
@@ -79,7 +106,8 @@ typedef struct {
     float epsilon, scale;
 } cln_chain;
 
-enum { CLN_NEIGHBOURS, CLN_HALVES, CLN_SECTIONS, CLN_INTERLEAVED_SECTIONS };
+/* In the last, frequencies begin anew with each section. */
+enum { CLN_NEIGHBOURS, CLN_HALVES, CLN_SECTIONS, CLN_INTERLEAVED_SECTIONS, CLN_SEPARATE_SECTIONS };
 
 typedef struct {
     unsigned int pairing, has_factors;
@@ -164,5 +192,51 @@ typedef struct {
     cln_picks cells;                  /* of `state`, for each sequence */
     float added_square, least_length; /* in the norms of raw queries and keys */
 } cln_recurrence;
+
+/* States are [width, rows, heads, sequences], a bonus is [width, heads], and all else [values,
+ * heads, tokens, sequences]. `states` is in the buffer of `out`. */
+typedef struct {
+    unsigned int first_group, rows;
+    cln_tensor query, key, value, decay, bonus, probe, refill, state, out, states;
+    float scale;
+} cln_time_mix;
+
+/* ---- Images, which are [x, y, channels, batch] ----------------------------------------------- */
+
+/* `out` is packed, and has the unfolded rows from `first_row` on. */
+typedef struct {
+    unsigned int first_group, count, first_row, places, length;
+    cln_tensor image, out; /* of the first, only the outermost stride counts */
+    cln_window window;
+} cln_unfolding;
+
+enum { CLN_BY_TAPS, CLN_BY_MAXIMUM, CLN_BY_MEAN, CLN_BY_MEAN_INSIDE };
+
+/* Taps are [x, y, channels]. */
+typedef struct {
+    unsigned int first_group, count;
+    cln_tensor image, taps, out;
+    cln_window window;
+    unsigned int pooling;
+} cln_sweep;
+
+enum { CLN_SPLAT_EACH = 4 };
+
+/* Taps are [x, y, channels of out, channels of the image]. Without an image, there are `places`
+ * pixels of 1, and each has taps of its own. */
+typedef struct {
+    unsigned int first_group, count;
+    cln_tensor image, taps, out;
+    unsigned int step, padding, places, place_stride;
+} cln_splat;
+
+enum { CLN_NEAREST, CLN_LINEAR, CLN_CUBIC, CLN_SMOOTH };
+
+typedef struct {
+    unsigned int first_group, count;
+    cln_tensor image, out;
+    unsigned int filter;
+    float scales[4], centre; /* of a pixel: 0.5, or 0 where the corners are to meet */
+} cln_resampling;
 
 #endif

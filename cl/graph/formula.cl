@@ -21,6 +21,19 @@ typedef struct {
     float addends[SUMS + 1]; /* the last is for terms that have no sum */
 } Results;
 
+INLINE float load_port(global const uchar *at, uint type)
+{
+    return type == CLN_INDICES ? (float)*(global const int *)at : load_value(at, type);
+}
+
+INLINE void store_port(global uchar *at, uint type, float value)
+{
+    if (type == CLN_INDICES)
+        *(global int *)at = convert_int_sat(value);
+    else
+        store_value(at, type, value);
+}
+
 /* A picker lies before the inputs that it picks for. */
 INLINE void find_row(Rows *rows, uint i, global uchar *buffer, cln_tensor port, uint4 at,
                      bool repeats, uint picker)
@@ -40,9 +53,9 @@ INLINE void load_batch(const Rows *rows, const cln_formula_arguments *is, uint f
 #define LOAD(i, type, repeats)                                                                     \
     batch->inputs[e][i] =                                                                          \
         at < rows->length && !((rows->lacking >> i) & 1)                                           \
-            ? load_value(rows->at[i] + (repeats ? wrap(at, is->ports[i].size[0]) : at) *           \
-                                           is->ports[i].stride[0],                                 \
-                         type)                                                                     \
+            ? load_port(rows->at[i] + (repeats ? wrap(at, is->ports[i].size[0]) : at) *            \
+                                          is->ports[i].stride[0],                                  \
+                        type)                                                                      \
             : 0.0f;
         INPUTS(LOAD)
     }
@@ -86,7 +99,7 @@ INLINE void store_batch(const Rows *rows, const cln_formula_arguments *is, uint 
         evaluate(is, batch->inputs[e], sums, &results);
 #define STORE(i, type, is_narrow, result)                                                          \
     if (at < rows->length && (!is_narrow || at == 0))                                              \
-        store_value(rows->at[i] + at * is->ports[i].stride[0], type, results.values[result]);
+        store_port(rows->at[i] + at * is->ports[i].stride[0], type, results.values[result]);
         OUTPUTS(STORE)
     }
 }

@@ -24,6 +24,19 @@ INLINE uint section_of(const cln_rope *rope, uint pair)
     return (at >= sizes.x) + (at >= sizes.x + sizes.y) + (at >= sizes.x + sizes.y + sizes.z);
 }
 
+/* Which of the frequencies the pair has. */
+INLINE uint frequency_of(const cln_rope *rope, uint pair)
+{
+    if (rope->pairing != CLN_SEPARATE_SECTIONS)
+        return pair;
+    uint at =
+        pair % (rope->sections[0] + rope->sections[1] + rope->sections[2] + rope->sections[3]);
+    uint section = section_of(rope, pair);
+    UNROLLED (uint i = 0; i < 3; i++)
+        at -= i < section ? rope->sections[i] : 0;
+    return at;
+}
+
 INLINE float float_in(global const uchar *buffer, cln_wide offset, uint index)
 {
     return ((global const float *)(buffer + widen(offset)))[index];
@@ -42,7 +55,8 @@ INLINE float2 turn_of(global const uchar *positions, global const uchar *factors
     float ramp = 1.0f - clamp((pair - rope->ramp_start) * rope->ramp_slope, 0.0f, 1.0f);
     float stretch =
         rope->frequency_scale + (1.0f - rope->frequency_scale) * ramp * rope->extrapolation;
-    float angle = position * (exp2(pair * rope->log2_ratio) / factor * stretch * M_1_PI_F);
+    float angle = position *
+                  (exp2(frequency_of(rope, pair) * rope->log2_ratio) / factor * stretch * M_1_PI_F);
     return (float2)(cospi(angle), sinpi(angle)) * rope->magnitude;
 }
 

@@ -7,14 +7,9 @@
  * registers from the first token to the last. They meet once for each token, since all the dot
  * products can be taken before the row changes. Meanwhile the next token is on its way. */
 
-#define EACH (4 * DIV_UP(WIDTH / 4, PARTS))
-#define PARTS_TOGETHER LESSER(PARTS, DEPTH)
-#define ROWS (LANES / PARTS)
-
 /* If it has RAW operands, it also norms keys and queries, and takes its gates' bias and
  * activations. */
 enum { ROW_QUERY, ROW_KEY, KEY_QUERY, KEY_KEY, QUERY_QUERY };
-#define DOTS (RAW ? 5 : CORRECTS ? 3 : 1)
 
 typedef struct {
     global const uchar *query, *key, *value, *gate, *strength; /* of the first token */
@@ -24,23 +19,6 @@ typedef struct {
     float query[EACH], key[EACH], gates[WIDE_DECAY && CORRECTS ? EACH : 1];
     float value, strength;
 } Token;
-
-/* Rows are whole quads, and aligned to them. */
-INLINE uint quad_of(uint i)
-{
-    return i / 4 * PARTS + get_local_id(0) % PARTS;
-}
-
-INLINE bool is_within(uint i)
-{
-    return i / 4 < WIDTH / 4 / PARTS || quad_of(i) < WIDTH / 4;
-}
-
-INLINE float part_of(global const uchar *row, uint i)
-{
-    float4 quad = is_within(i) ? ((global const float4 *)row)[quad_of(i)] : 0.0f;
-    return PICK_4(quad, i);
-}
 
 INLINE void fetch_token(const Operands *from, const cln_recurrence *is, uint t, Token *token)
 {
@@ -56,22 +34,6 @@ INLINE void fetch_token(const Operands *from, const cln_recurrence *is, uint t, 
     token->value = *(global const float *)(from->value + t * is->value.stride[2]);
     if (CORRECTS)
         token->strength = *(global const float *)(from->strength + t * is->strength.stride[2]);
-}
-
-INLINE void add_up(float *dots, local float parts[DOTS][LANES])
-{
-    UNROLLED (uint d = 0; d < DOTS; d++)
-        parts[d][get_local_id(0)] = dots[d];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLLED (uint d = 0; d < DOTS; d++)
-        dots[d] = 0.0f;
-    UNROLL_BY(1)
-    for (uint first = 0; first < PARTS; first += PARTS_TOGETHER) {
-        uint at = get_local_id(0) / PARTS * PARTS + first;
-        UNROLLED (uint d = 0; d < DOTS; d++)
-            UNROLLED (uint part = 0; part < PARTS_TOGETHER; part++)
-                dots[d] += (parts[d] + at)[part];
-    }
 }
 
 INLINE float norm_factor(const cln_recurrence *is, float squares)

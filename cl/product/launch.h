@@ -42,6 +42,9 @@ typedef struct {
     cln_wide norm_offset, condition_offset, experts_offset;
     cln_wide ragged_offset; /* of the word in which w's buffer ends */
     cln_wide scratch_offset;
+#if !defined WINDOW_SIDES || WINDOW_SIDES /* each byte of arguments costs the host time */
+    cln_window window;
+#endif
 } cln_launch;
 
 /* x in the scratch: see pairs.cl. */

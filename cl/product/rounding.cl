@@ -5,7 +5,7 @@
 /* Adding this to a small number leaves it, rounded, in the low bits of the sum. */
 #define ROUNDER 0x1.8p23f
 
-INLINE float16 x_run(const Product *p, global const uchar *row, uint first, bool whole)
+INLINE float16 x_run(const Product *p, XRow row, uint first, bool whole)
 {
     return (float16)(x_quad(p, row, first, whole), x_quad(p, row, first + 4, whole),
                      x_quad(p, row, first + 8, whole), x_quad(p, row, first + 12, whole));
@@ -28,7 +28,7 @@ INLINE float16 weigh_run(float16 x, float16 weights, float *squares)
 }
 
 /* Quad by quad, which takes fewer registers than two whole runs. */
-INLINE float16 weighed_run(const Product *p, global const uchar *row, uint first, float *squares)
+INLINE float16 weighed_run(const Product *p, XRow row, uint first, float *squares)
 {
     if (!NORMED)
         return x_run(p, row, first, true);

@@ -40,7 +40,7 @@ INLINE float round_sixteen(float16 x, Scaling scaling, uint4 *cells)
 
 INLINE void compute(const Product *p, local Shared *shared)
 {
-    global const uchar *row = x_row(p, p->tile_row);
+    XRow row = x_row(p, p->tile_row);
     float squares = 0.0f, factor = 1.0f;
 #if NORMED
     UNROLL_BY(2)

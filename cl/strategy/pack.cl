@@ -12,12 +12,12 @@ typedef struct {
 #endif
 } Shared;
 
-INLINE float16 padded_run(const Product *p, global const uchar *row, uint first, float *squares)
+INLINE float16 padded_run(const Product *p, XRow row, uint first, float *squares)
 {
     return first + RUN <= p->k ? weighed_run(p, row, first, squares) : x_run(p, row, first, false);
 }
 
-INLINE Scaling survey(const Product *p, global const uchar *row, local Shared *shared)
+INLINE Scaling survey(const Product *p, XRow row, local Shared *shared)
 {
     uint largest = 0, least = UINT_MAX;
     float unused = 0.0f;
@@ -46,7 +46,7 @@ INLINE Scaling survey(const Product *p, global const uchar *row, local Shared *s
 
 INLINE void compute(const Product *p, local Shared *shared)
 {
-    global const uchar *row = x_row(p, p->tile_row);
+    XRow row = x_row(p, p->tile_row);
     Scaling scaling = {1.0f, 1.0f};
     float squares = 0.0f;
     if (!BFLOAT_PAIRS)

@@ -126,7 +126,7 @@ INLINE float activation_at(const Activations *x, uint i, size_t l)
 INLINE void copy_rows(const Product *p, uint first_row, uint first, uint depth, Activations *x)
 {
     for (uint i = 0; i < UNROLL; i++) {
-        global const uchar *row = x_row(p, first_row + i);
+        XRow row = x_row(p, first_row + i);
         for (size_t quad = 0; quad < depth / 4; quad++)
             x->quads[i][quad] = x_quad(p, row, first + 4 * quad, true);
         if (depth % 4)

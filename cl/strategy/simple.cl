@@ -9,7 +9,7 @@ INLINE void compute(const Product *p, local Shared *shared)
     if (p->tile_column + j >= p->n)
         return;
     Row w = w_row(p, p->tile_column + j);
-    global const uchar *x = x_row(p, p->tile_row);
+    XRow x = x_row(p, p->tile_row);
     uint begin = p->launch->skipped, end = p->k ? begin + p->k : 0;
 
     Sum sum = 0;
@@ -17,8 +17,7 @@ INLINE void compute(const Product *p, local Shared *shared)
         Slice slice = unpack(w_slice(p, w, first, QUANTIZED), p->book);
         UNROLLED (uint i = 0; i < SLICE; i++)
             if (first + i >= begin && first + i < end)
-                sum +=
-                    (Sum)weight(slice, i) * load_value(x_advance(p, x, first + i - begin), X_TYPE);
+                sum += (Sum)weight(slice, i) * x_value(p, x, first + i - begin);
     }
     store_output(p, 0, j, sum);
 }

@@ -22,8 +22,7 @@ typedef struct {
 
 #define SUMS_UNIT 1.0f
 
-INLINE void arrange_slice(const Product *p, global const uchar *row, uint first, bool whole,
-                          Arranged *x)
+INLINE void arrange_slice(const Product *p, XRow row, uint first, bool whole, Arranged *x)
 {
     float16 low = x_run(p, row, first, true), high = x_run(p, row, first + RUN, true);
     Scaling lower = byte_scaling_for(largest_bits(low)),
@@ -60,8 +59,7 @@ typedef struct {
 
 #define SUMS_UNIT (1 / RAISED)
 
-INLINE void arrange_slice(const Product *p, global const uchar *row, uint first, bool whole,
-                          Arranged *arranged)
+INLINE void arrange_slice(const Product *p, XRow row, uint first, bool whole, Arranged *arranged)
 {
     float8 *planes = arranged->planes;
     float8 x[PER_WORD];
@@ -96,7 +94,7 @@ typedef struct {
 INLINE void arrange(const Product *p, uint first, uint depth, Activations *x)
 {
     for (uint i = 0; i < M_EACH; i++) {
-        global const uchar *row = x_row(p, p->tile_row + i);
+        XRow row = x_row(p, p->tile_row + i);
         uint s = 0;
         for (; s < depth / SLICE; s++)
             arrange_slice(p, row, first + s * SLICE, true, &x[s].rows[i]);

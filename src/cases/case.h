@@ -31,7 +31,7 @@ typedef struct cln_work {
     bool has_gate, picks_rows;
 } cln_work;
 
-enum { CLN_INDICES = 26 /* the type of 32-bit integers */, CLN_MOST_ARRAYS = 24 };
+enum { CLN_MOST_ARRAYS = 24 };
 
 /* An array that is to be. A size that is left at 0 is 1. */
 typedef struct cln_sketch {
@@ -74,6 +74,13 @@ typedef struct cln_case {
         cln_convolution convolution;
         cln_slide slide;
         cln_recurrence recurrence;
+        cln_time_mix time_mix;
+        cln_accumulation accumulation;
+        cln_ramp ramp;
+        cln_unfolding unfolding;
+        cln_sweep sweep;
+        cln_splat splat;
+        cln_resampling resampling;
     } is;
     cln_commands commands;
     double share; /* of the work, that the commands do: above 1 if they repeat it */

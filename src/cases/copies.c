@@ -1,6 +1,7 @@
 /* Operations that move values. */
 #include "cases/graph_cases.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { ROWS = 5 };
@@ -30,21 +31,35 @@ clinear_status cln_make_copy(cln_case *own, clinear_error *error)
     return CLINEAR_OK;
 }
 
-/* Side by side, with a column of zeros between them. */
+/* Side by side, with a column of zeros between them; then wrapped around, without the diagonal; and
+ * then mirrored. */
 clinear_status cln_make_join(cln_case *own, clinear_error *error)
 {
-    enum { LEFT = 37, RIGHT = 30 };
-    cln_array *a = CLN_INPUT(own, CLINEAR_F32, LEFT, ROWS),
-              *b = CLN_INPUT(own, CLINEAR_F16, RIGHT, ROWS),
-              *out = CLN_OUTPUT(own, CLINEAR_F32, LEFT + 1 + RIGHT, ROWS);
+    enum { LEFT = 37, RIGHT = 30, BEFORE = 4 };
+    unsigned edge = own->work.turn;
+    clinear_type type = edge == CLN_WRAPS ? CLINEAR_F16 : CLINEAR_F32;
+    cln_array *a = CLN_INPUT(own, type, LEFT, ROWS), *b = CLN_INPUT(own, type, RIGHT, ROWS),
+              *out = CLN_OUTPUT(own, type, BEFORE + LEFT + 1 + RIGHT, ROWS);
     CLN_TRY(cln_case_fill(own, error));
     own->work.job.m = out->count;
-    own->is.join =
-        (cln_join){.count = (unsigned)out->count, a->is, b->is, out->is, .b_corner = {LEFT + 1}};
-    for (uint64_t row = 0; row < ROWS; row++) {
-        memcpy(cln_row(out, row, 0), cln_row(a, row, 0), LEFT * sizeof(float));
-        memcpy(cln_row(out, row, 0) + LEFT + 1, cln_row(b, row, 0), RIGHT * sizeof(float));
+    own->is.join = (cln_join){.count = (unsigned)out->count,
+                              a->is,
+                              b->is,
+                              out->is,
+                              {edge == CLN_WRAPS ? (unsigned)(BEFORE - LEFT) : BEFORE},
+                              {BEFORE + LEFT + 1},
+                              a->is.stride[0],
+                              edge,
+                              .drops = edge == CLN_WRAPS ? CLN_DIAGONAL : 0};
+    for (int row = 0; row < ROWS; row++) {
+        const float *of_a = cln_row(a, (uint64_t)row, 0), *of_b = cln_row(b, (uint64_t)row, 0);
+        float *to = cln_row(out, (uint64_t)row, 0) + BEFORE;
+        for (int at = -BEFORE; at <= LEFT + RIGHT; at++)
+            to[at] = edge == CLN_WRAPS      ? (at + BEFORE == row ? 0 : of_a[(at + LEFT) % LEFT])
+                     : edge == CLN_MIRRORS  ? of_a[at < LEFT ? abs(at) : 2 * (LEFT - 1) - at]
+                     : at < 0 || at == LEFT ? 0
+                     : at < LEFT            ? of_a[at]
+                                            : of_b[at - LEFT - 1];
     }
-    cln_allow(out, CLN_F32_ERROR);
     return CLINEAR_OK;
 }

@@ -59,6 +59,8 @@ static void answer_row(cln_case *own, uint64_t row, cln_values *values, size_t l
             bool is_sure = fabs(value) < largest && doubt < largest;
             for (size_t t = 0; t < formula->term_count; t++)
                 is_sure &= fabs(values[at].of[CLN_FIRST_TERM + t]) < largest;
+            if (output->sketch.type == CLN_INDICES)
+                is_sure &= fabs(value - round(value)) > doubt + CLN_F32_ERROR, value = trunc(value);
             output->values[row * width + at] = is_sure ? (float)value : NAN;
             output->allowed[row * width + at] =
                 (float)(doubt +
@@ -84,8 +86,9 @@ clinear_status cln_make_formula(cln_case *own, clinear_error *error)
     }
     CLN_TRY(cln_case_fill(own, error));
     for (size_t i = 0; i < formula->input_count; i++)
-        if (is_picker(formula, i))
-            cln_shuffle(own, &own->arrays[i], 0, rows, 1);
+        if (own->arrays[i].sketch.type == CLN_INDICES)
+            cln_shuffle(own, &own->arrays[i], 0, own->arrays[i].count,
+                        is_picker(formula, i) ? 1 : -1);
     if (!small)
         return CLINEAR_OK;
 

@@ -13,14 +13,21 @@ static const struct {
     [CLN_HEADS] = {cln_make_heads, 2},
     [CLN_FORMULA] = {cln_make_formula, 2},
     [CLN_SOFTMAX] = {cln_make_softmax, 2},
-    [CLN_SORTING] = {cln_make_sorting, 2},
+    [CLN_SORTING] = {cln_make_sorting, 4},
     [CLN_CHOOSING] = {cln_make_choosing, 3},
     [CLN_GROUPING] = {cln_make_grouping, 1},
     [CLN_COPY] = {cln_make_copy, 2},
-    [CLN_JOIN] = {cln_make_join, 1},
+    [CLN_JOIN] = {cln_make_join, 3},
     [CLN_CONVOLUTION] = {cln_make_convolution, 1},
     [CLN_SLIDE] = {cln_make_slide, 1},
     [CLN_RECURRENCE] = {cln_make_recurrence, 1},
+    [CLN_TIME_MIX] = {cln_make_time_mix, 1},
+    [CLN_ACCUMULATION] = {cln_make_accumulation, 1},
+    [CLN_RAMP] = {cln_make_ramp, 2},
+    [CLN_UNFOLDING] = {cln_make_unfolding, 1},
+    [CLN_SWEEP] = {cln_make_sweep, 4},
+    [CLN_SPLAT] = {cln_make_splat, 2},
+    [CLN_RESAMPLING] = {cln_make_resampling, 4},
 };
 
 unsigned cln_turns_of(cln_operation does)

@@ -163,3 +163,61 @@ clinear_status cln_make_recurrence(cln_case *own, clinear_error *error)
         cln_allow(of.kept, CLN_F32_ERROR);
     return CLINEAR_OK;
 }
+
+/* ---- RWKV's time mix ------------------------------------------------------------------------- */
+
+typedef struct {
+    cln_array *query, *key, *value, *decay, *bonus, *probe, *refill, *state, *out, *states;
+} time_mix;
+
+/* One row of a head's state, by the formula of cl/graph/time_mix.cl. */
+static void mix(const cln_details *is, const time_mix *of, uint64_t at, uint64_t head,
+                uint64_t token)
+{
+    size_t width = of->key->is.size[0];
+    float *row = cln_row(of->states, at, head);
+    double probed = is->corrects ? dot(row, cln_row(of->probe, head, token), width) : 0, out = 0;
+    for (size_t i = 0; i < width; i++) {
+        double before = row[i], added = (double)cln_row(of->key, head, token)[i] *
+                                        cln_row(of->value, head, token)[at];
+        row[i] = (float)(before * cln_row(of->decay, head, token)[i] + added +
+                         probed * cln_row(of->refill, head, token)[i]);
+        out += (is->has_bonus ? before + added * cln_row(of->bonus, head, 0)[i] : row[i]) *
+               cln_row(of->query, head, token)[i];
+    }
+    cln_row(of->out, head, token)[at] = (float)(out / 2);
+}
+
+clinear_status cln_make_time_mix(cln_case *own, clinear_error *error)
+{
+    enum { ROWS = 21, HEADS = 2, TOKENS = 3 };
+    uint64_t width = own->work.job.k;
+    time_mix of;
+    cln_array **of_tokens[] = {&of.query, &of.key, &of.decay, &of.probe, &of.refill};
+    for (size_t i = 0; i < CLN_COUNT(of_tokens); i++)
+        *of_tokens[i] = CLN_INPUT(own, CLINEAR_F32, width, HEADS, TOKENS);
+    of.value = CLN_INPUT(own, CLINEAR_F32, ROWS, HEADS, TOKENS);
+    of.bonus = CLN_INPUT(own, CLINEAR_F32, width, HEADS);
+    of.state = CLN_INPUT(own, CLINEAR_F32, width, ROWS, HEADS);
+    of.out = CLN_OUTPUT(own, CLINEAR_F32, ROWS, HEADS, TOKENS);
+    of.states = CLN_OUTPUT(own, CLINEAR_F32, width, ROWS, HEADS);
+    CLN_TRY(cln_case_fill(own, error));
+    own->work.job.m = (uint64_t)ROWS * HEADS;
+    own->is.time_mix = (cln_time_mix){.rows = ROWS * HEADS,
+                                      of.query->is,
+                                      of.key->is,
+                                      of.value->is,
+                                      of.decay->is,
+                                      of.bonus->is,
+                                      of.probe->is,
+                                      of.refill->is,
+                                      of.state->is,
+                                      of.out->is,
+                                      of.states->is,
+                                      .scale = 0.5F};
+    memcpy(of.states->values, of.state->values, (size_t)of.state->count * sizeof(float));
+    for (uint64_t i = 0; i < of.out->count; i++)
+        mix(&own->work.job.of, &of, i % ROWS, i / ROWS % HEADS, i / ROWS / HEADS);
+    cln_allow(of.out, CLN_F32_ERROR), cln_allow(of.states, CLN_F32_ERROR);
+    return CLINEAR_OK;
+}

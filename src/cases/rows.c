@@ -1,9 +1,10 @@
-/* Work on whole rows: softmax and sorting, and the routing of tokens to experts. */
+/* Work on whole rows: softmax, running sums and sorting, and the routing of tokens to experts. */
 #include "base/sizes.h"
 #include "cases/graph_cases.h"
 #include "cases/terms.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { ROWS = 3 };
 
@@ -48,18 +49,104 @@ static void sort(const float *keys, uint64_t count, bool descending, float *orde
     }
 }
 
+enum { SORTED = 70, SPAN = 16, RUNS = 5, KEPT = 9 };
+
+static cln_runs runs_in(const cln_array *array, unsigned span, unsigned kept)
+{
+    return (cln_runs){array->is.offset, (unsigned)cln_div_up(SORTED, span), span, kept};
+}
+
+/* The values are whole numbers from 0 on, whose bits serve as their keys. The last run is short. */
+static void put_runs(const cln_array *x, cln_array *runs)
+{
+    for (uint64_t i = 0; i < (uint64_t)ROWS * RUNS; i++) {
+        uint64_t first = i % RUNS * SPAN, count = cln_min(SPAN, SORTED - first);
+        const float *values = cln_row(x, i / RUNS, 0) + first;
+        float order[SPAN];
+        sort(values, count, false, order);
+        for (uint64_t place = 0; place < KEPT; place++) {
+            int32_t key = 0;
+            if (place < count)
+                memcpy(&key, &values[(size_t)order[place]], sizeof key);
+            const float entry[] = {(float)key, place < count ? (float)first + order[place] : 0};
+            for (uint64_t part = 0, at = 2 * (i * KEPT + place); part < 2; part++)
+                if (runs->sketch.is_output)
+                    runs->values[at + part] = place < count ? entry[part] : NAN;
+                else
+                    cln_put(runs, at + part, entry[part]);
+        }
+    }
+}
+
+/* In one pass, up and down; and then the first and the last pass of two, which keep only a few. */
 clinear_status cln_make_sorting(cln_case *own, clinear_error *error)
 {
-    enum { LENGTH = 70 };
-    cln_array *x = CLN_INPUT(own, CLINEAR_F32, LENGTH, ROWS),
-              *out = CLN_OUTPUT(own, CLN_INDICES, LENGTH, ROWS);
+    enum { UP, DOWN, FIRST_PASS, LAST_PASS };
+    unsigned turn = own->work.turn, kept = turn < FIRST_PASS ? SORTED : KEPT;
+    cln_array *x = CLN_INPUT(own, CLINEAR_F32, SORTED, ROWS),
+              *runs = cln_case_add(own, (cln_sketch){CLN_INDICES,
+                                                     {2, KEPT, RUNS, ROWS},
+                                                     .is_output = turn == FIRST_PASS}),
+              *out = cln_case_add(
+                  own, (cln_sketch){CLN_INDICES, {kept, ROWS}, .is_output = turn != FIRST_PASS});
     CLN_TRY(cln_case_fill(own, error));
-    cln_shuffle(own, x, 0, x->count, own->work.turn ? -1 : 1);
-    own->work.job.m = x->count;
-    own->is.argsort =
-        (cln_argsort){.count = (unsigned)x->count, x->is, out->is, .descending = own->work.turn};
-    for (uint64_t row = 0; row < ROWS; row++)
-        sort(cln_row(x, row, 0), LENGTH, own->work.turn, cln_row(out, row, 0));
+    cln_shuffle(own, x, 0, x->count, turn == DOWN ? -1 : 1);
+    cln_argsort *is = &own->is.argsort;
+    *is = (cln_argsort){.x = x->is,
+                        out->is,
+                        turn == LAST_PASS ? runs_in(runs, SPAN, KEPT) : runs_in(runs, 1, 1),
+                        turn == FIRST_PASS ? runs_in(runs, SPAN, KEPT)
+                                           : runs_in(runs, RUNS * SPAN, kept),
+                        .descending = turn == DOWN};
+    own->work.job.m = is->count = ROWS * is->from.count * is->from.kept;
+    if (turn >= FIRST_PASS)
+        put_runs(x, runs);
+    for (uint64_t row = 0; row < ROWS; row++) {
+        float order[SORTED];
+        sort(cln_row(x, row, 0), SORTED, turn == DOWN, order);
+        memcpy(cln_row(out, row, 0), order, kept * sizeof *order);
+    }
+    return CLINEAR_OK;
+}
+
+clinear_status cln_make_accumulation(cln_case *own, clinear_error *error)
+{
+    enum { LENGTH = 700 };
+    cln_array *x = CLN_INPUT(own, CLINEAR_F32, LENGTH, ROWS),
+              *out = CLN_OUTPUT(own, CLINEAR_F32, LENGTH, ROWS);
+    CLN_TRY(cln_case_fill(own, error));
+    own->work.job.m = ROWS;
+    own->is.accumulation = (cln_accumulation){.x = x->is, out->is};
+    for (uint64_t i = 0; i < out->count; i++)
+        out->values[i] = x->values[i] + (i % LENGTH ? out->values[i - 1] : 0);
+    cln_allow(out, CLN_F32_ERROR);
+    return CLINEAR_OK;
+}
+
+/* A range, and then waves. */
+clinear_status cln_make_ramp(cln_case *own, clinear_error *error)
+{
+    enum { FREQUENCIES = 40, LENGTH = 2 * FREQUENCIES + 1 };
+    cln_array *times = CLN_INPUT(own, CLINEAR_F32, ROWS),
+              *out = CLN_OUTPUT(own, CLINEAR_F32, LENGTH, ROWS);
+    CLN_TRY(cln_case_fill(own, error));
+    cln_shuffle(own, times, 0, ROWS, 50);
+    own->work.job.m = out->count;
+    own->is.ramp = (cln_ramp){.count = (unsigned)out->count,
+                              own->work.turn ? times->is : (cln_tensor){.size = {0}},
+                              out->is,
+                              FREQUENCIES,
+                              .start = 3,
+                              .step = -0.25F};
+    for (uint64_t i = 0; i < out->count; i++) {
+        uint64_t at = i % LENGTH;
+        double angle = times->values[i / LENGTH] * exp2((double)(at % FREQUENCIES) / -4);
+        out->values[i] = (float)(!own->work.turn    ? 3 - (double)at / 4
+                                 : at < FREQUENCIES ? cos(angle)
+                                 : at < LENGTH - 1  ? sin(angle)
+                                                    : 0);
+    }
+    cln_allow(out, CLN_F32_ERROR);
     return CLINEAR_OK;
 }
 

@@ -28,12 +28,13 @@ double cln_activate(double value, unsigned activation)
     }
 }
 
-/* What expressions call. Of a float's bits, they ask only for the sign. */
+/* What expressions call. */
 #define activate cln_activate
 #define logistic cln_logistic
 #define softplus cln_softplus
 #define rsqrt(value) (1 / sqrt(value))
-#define as_int(value) (signbit(value) ? -1 : 0)
+#define sine sin
+#define cosine cos
 
 #define VALUE(name, ...)                                                                           \
     case CLN_TERM_##name:                                                                          \

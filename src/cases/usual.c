@@ -34,6 +34,8 @@ static const cln_formula norms = {
 static const cln_formula ports = {
     3, 1, 1, {TERM(GEGLU_ERF, 1, 2)}, {T},
     {IN(0), {CLINEAR_F16, 1, .repeats = true}, {.buffer = 2, .picker = 1}, {CLINEAR_BF16, .buffer = 3}}};
+static const cln_formula integers = {
+    2, 1, 1, {TERM(MUL, 0, 1)}, {T}, {{CLN_INDICES, .buffer = 0}, IN(1), {CLN_INDICES, .buffer = 2}}};
 /* clang-format on */
 
 static const cln_job jobs[] = {
@@ -45,7 +47,17 @@ static const cln_job jobs[] = {
     {.does = CLN_SLIDE},
     {.does = CLN_SOFTMAX},
     {.does = CLN_MERGING},
+    {.does = CLN_ACCUMULATION},
+    {.does = CLN_RAMP},
+    {CLN_UNFOLDING, .window_sides = 2},
+    {CLN_UNFOLDING, .window_sides = 3},
+    {.does = CLN_SWEEP},
+    {.does = CLN_SPLAT},
+    {.does = CLN_RESAMPLING},
+    {CLN_TIME_MIX, .k = 64, .of.corrects = true},
+    {CLN_TIME_MIX, .k = 64, .of.has_bonus = true},
     {CLN_FORMULA, .of.formula = &ports},
+    {CLN_FORMULA, .of.formula = &integers},
     {CLN_FORMULA, .of.formula = &sum_of_experts},
     {CLN_FORMULA, .k = 2048, .of.formula = &sum_of_experts_and_norm},
     {CLN_FORMULA, .k = 128, .of.formula = &norms},
@@ -56,7 +68,7 @@ static const cln_job jobs[] = {
 };
 
 enum {
-    OPERATORS_AT_ONCE = 4,
+    OPERATORS_AT_ONCE = 6,
     OPERATOR_JOBS = (CLN_OPERATOR_COUNT + OPERATORS_AT_ONCE - 1) / OPERATORS_AT_ONCE
 };
 

@@ -113,7 +113,7 @@ static void print_tuning(const cln_tuning *tuning)
             continue;
         printf("%s\n  {\"operation\": \"%s\", \"type\": \"%s\", \"numerics\": \"%s\", "
                "\"m\": %" PRIu64 ", \"n\": %" PRIu64 ", \"k\": %" PRIu64,
-               comma, cli_operation_name(cln_strategy_named(entry->kernel)->does),
+               comma, cln_operation_name(cln_strategy_named(entry->kernel)->does),
                clinear_type_find(entry->type)->name, cln_numerics_find(entry->numerics)->name,
                entry->m, entry->n, entry->k);
         cli_print_json_field("kernel", entry->kernel);

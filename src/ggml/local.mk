@@ -27,6 +27,7 @@ plugin_sources = \
 	src/ggml/fuse/hybrids.c \
 	src/ggml/fuse/products.c \
 	src/ggml/fuse/rules.h \
+	src/ggml/fuse/windows.c \
 	src/ggml/graph/compile.c src/ggml/graph/compile.h \
 	src/ggml/graph/detour.c src/ggml/graph/detour.h \
 	src/ggml/graph/lower.c src/ggml/graph/lower.h \
@@ -40,6 +41,8 @@ plugin_sources = \
 	src/ggml/ops/experts.c \
 	src/ggml/ops/formulas.c \
 	src/ggml/ops/heads.c \
+	src/ggml/ops/images.c \
+	src/ggml/ops/join.c \
 	src/ggml/ops/names.c src/ggml/ops/names.h \
 	src/ggml/ops/operand.c src/ggml/ops/operand.h \
 	src/ggml/ops/ops.h \
@@ -47,8 +50,10 @@ plugin_sources = \
 	src/ggml/ops/program.c src/ggml/ops/program.h \
 	src/ggml/ops/recurrences.c \
 	src/ggml/ops/rows.c \
+	src/ggml/ops/sorting.c \
 	src/ggml/ops/step.h \
-	src/ggml/ops/table.c src/ggml/ops/table.h
+	src/ggml/ops/table.c src/ggml/ops/table.h \
+	src/ggml/ops/windows.c
 
 plugindir = $(libdir)/clinear
 

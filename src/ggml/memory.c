@@ -81,7 +81,10 @@ static bool fits_a_part(const plugin_device *device, const struct ggml_tensor *t
 
 static bool has_whole_rows(const plugin_device *device, const struct ggml_tensor *tensor)
 {
-    return !tensor->view_src && ggml_is_contiguous(tensor) && tensor->nb[1] <= device->slack_bytes;
+    const struct ggml_tensor *owner = plugin_owner_of(tensor);
+    return ggml_is_contiguous(owner) && owner->nb[1] <= device->slack_bytes &&
+           ggml_is_contiguous(tensor) && tensor->ne[0] == owner->ne[0] &&
+           tensor->view_offs % MAX(owner->nb[1], 1) == 0;
 }
 
 /* NULL if the tensor needs none. */

@@ -14,23 +14,37 @@ cln_job cln_filled_in(cln_job job)
 
 /* What the kernels of each operation take. A formula has buffers of its own. */
 static const struct {
+    const char *name;
     cl_uint buffer_count;
     size_t values_size;
-} signatures[] = {
-    [CLN_ATTENTION] = {6, sizeof(cln_attention)},
-    [CLN_MERGING] = {3, sizeof(cln_attention)},
-    [CLN_HEADS] = {4 + 4 * CLN_CHAINS, sizeof(cln_heads)},
-    [CLN_FORMULA] = {0, sizeof(cln_formula_arguments)},
-    [CLN_SOFTMAX] = {4, sizeof(cln_softmax)},
-    [CLN_SORTING] = {2, sizeof(cln_argsort)},
-    [CLN_CHOOSING] = {4, sizeof(cln_choice_of_experts)},
-    [CLN_GROUPING] = {2, sizeof(cln_grouping)},
-    [CLN_COPY] = {3, sizeof(cln_copy)},
-    [CLN_JOIN] = {3, sizeof(cln_join)},
-    [CLN_CONVOLUTION] = {4, sizeof(cln_convolution)},
-    [CLN_SLIDE] = {6, sizeof(cln_slide)},
-    [CLN_RECURRENCE] = {11, sizeof(cln_recurrence)},
+} signatures[CLN_OPERATION_COUNT] = {
+    [CLN_PRODUCT] = {.name = "product"},
+    [CLN_ATTENTION] = {"attention", 6, sizeof(cln_attention)},
+    [CLN_MERGING] = {"merging", 3, sizeof(cln_attention)},
+    [CLN_HEADS] = {"heads", 4 + 4 * CLN_CHAINS, sizeof(cln_heads)},
+    [CLN_FORMULA] = {"formula", 0, sizeof(cln_formula_arguments)},
+    [CLN_SOFTMAX] = {"softmax", 4, sizeof(cln_softmax)},
+    [CLN_SORTING] = {"sorting", 3, sizeof(cln_argsort)},
+    [CLN_CHOOSING] = {"choosing", 4, sizeof(cln_choice_of_experts)},
+    [CLN_GROUPING] = {"grouping", 2, sizeof(cln_grouping)},
+    [CLN_COPY] = {"copy", 3, sizeof(cln_copy)},
+    [CLN_JOIN] = {"join", 3, sizeof(cln_join)},
+    [CLN_CONVOLUTION] = {"convolution", 4, sizeof(cln_convolution)},
+    [CLN_SLIDE] = {"slide", 6, sizeof(cln_slide)},
+    [CLN_RECURRENCE] = {"recurrence", 11, sizeof(cln_recurrence)},
+    [CLN_TIME_MIX] = {"time mix", 9, sizeof(cln_time_mix)},
+    [CLN_ACCUMULATION] = {"accumulation", 2, sizeof(cln_accumulation)},
+    [CLN_RAMP] = {"ramp", 2, sizeof(cln_ramp)},
+    [CLN_UNFOLDING] = {"unfolding", 2, sizeof(cln_unfolding)},
+    [CLN_SWEEP] = {"sweep", 3, sizeof(cln_sweep)},
+    [CLN_SPLAT] = {"splat", 3, sizeof(cln_splat)},
+    [CLN_RESAMPLING] = {"resampling", 2, sizeof(cln_resampling)},
 };
+
+const char *cln_operation_name(cln_operation does)
+{
+    return signatures[does].name;
+}
 
 void cln_write_graph_program(const cln_kernel *kernel, const cln_job *job, cln_text *text)
 {
@@ -80,6 +94,12 @@ static void include_decoding(cln_text *text, size_t count, const cln_format *con
     cln_text_include(text, "decode", "words");
     cln_text_include(text, "decode", "quants");
     cln_text_include(text, "decode", "codebooks");
+}
+
+static void include_encoding(cln_text *text)
+{
+    cln_include_for_graph(text, "quotient");
+    cln_include_for_graph(text, "encode");
 }
 
 void cln_include_readers(cln_text *text, size_t count, const char *const *names,
@@ -180,7 +200,7 @@ void cln_write_copy(const cln_kernel *kernel, const cln_job *job, cln_text *text
     if (cln_copied_together(from, to) > 1)
         cln_include_readers(text, cln_is_quantized(from), (const char *[]){"source"}, &from);
     if (cln_is_quantized(to))
-        cln_include_for_graph(text, "encode");
+        include_encoding(text);
 }
 
 /* A head is staged twice, beside a sum for each of at least a few lanes. */
@@ -215,7 +235,7 @@ void cln_write_heads(const cln_kernel *kernel, const cln_job *job, cln_text *tex
         cln_text_print(text, "#define ENCODED_%zu %u\n", i, job->of.encoded[i]);
     if (job->of.staged) {
         cln_include_readers(text, 0, NULL, NULL);
-        cln_include_for_graph(text, "encode");
+        include_encoding(text);
     }
 }
 
@@ -236,11 +256,38 @@ cln_needs cln_recur_needs(const cln_kernel *kernel, const cln_job *job)
                        .rows = cln_lanes(kernel) / parts_of(kernel, job)};
 }
 
-void cln_write_recur(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+static void write_state(const cln_kernel *kernel, const cln_job *job, uint64_t dots, cln_text *text)
 {
     cln_text_define(text, "WIDTH", job->k);
     cln_text_define(text, "PARTS", parts_of(kernel, job));
     cln_text_define(text, "CORRECTS", job->of.corrects);
+    cln_text_define(text, "DOTS", dots);
+    cln_include_for_graph(text, "state");
+}
+
+void cln_write_recur(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
     cln_text_define(text, "RAW", job->of.raw);
     cln_text_define(text, "WIDE_DECAY", job->of.wide_decay);
+    write_state(kernel, job, job->of.raw ? MOST_RECURRENT_DOTS : job->of.corrects ? 3 : 1, text);
+}
+
+void cln_write_time_mix(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    cln_text_define(text, "BONUS", job->of.has_bonus);
+    write_state(kernel, job, job->of.corrects ? 3 : 1, text);
+}
+
+void cln_write_unfold(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    (void)kernel;
+    cln_text_define(text, "WINDOW_SIDES", job->window_sides);
+    cln_include_shared(text);
+    cln_text_include(text, "base", "window");
+}
+
+void cln_write_resample(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    (void)kernel, (void)job;
+    cln_include_for_graph(text, "quotient");
 }

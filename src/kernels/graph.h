@@ -7,6 +7,8 @@
 /* What the job leaves at zero becomes F32, or one. */
 cln_job cln_filled_in(cln_job job);
 
+const char *cln_operation_name(cln_operation does);
+
 void cln_write_graph_program(const cln_kernel *kernel, const cln_job *job, cln_text *text);
 
 /* A multiplication takes these kernels longer than a product's, and up to two turns of a loop. */
@@ -45,7 +47,8 @@ typedef void cln_write_fn(const cln_kernel *kernel, const cln_job *job, cln_text
 cln_objection_fn cln_line_objection, cln_recur_objection;
 cln_needs_fn cln_lane_for_each, cln_group_for_each, cln_heads_needs, cln_choose_needs,
     cln_recur_needs;
-cln_write_fn cln_write_heads, cln_write_sorting, cln_write_copy, cln_write_recur;
+cln_write_fn cln_write_heads, cln_write_sorting, cln_write_copy, cln_write_recur,
+    cln_write_time_mix, cln_write_unfold, cln_write_resample;
 
 /* The files that all of cl/graph need, if the text has none yet; and one of cl/graph after them. */
 void cln_include_shared(cln_text *text);

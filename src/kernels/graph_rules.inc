@@ -30,6 +30,7 @@
 {"softmax:lanes=1x1x64,unroll=4", ANY_DEVICE, .does = CLN_SOFTMAX},
 {"recur:lanes=1x1x256,depth=16", ANY_NVIDIA, .does = CLN_RECURRENCE},
 {"recur:lanes=1x1x64,depth=4", ANY_DEVICE, .does = CLN_RECURRENCE},
+{"time_mix:lanes=1x1x64,depth=4", ANY_DEVICE, .does = CLN_TIME_MIX},
 
 #define SMALL_KERNELS(lanes, devices) \
     {"copy:lanes=1x1x" #lanes, devices, .does = CLN_COPY}, \
@@ -37,6 +38,12 @@
     {"argsort:lanes=1x1x" #lanes, devices, .does = CLN_SORTING}, \
     {"group:lanes=1x1x" #lanes, devices, .does = CLN_GROUPING}, \
     {"convolve:lanes=1x1x" #lanes, devices, .does = CLN_CONVOLUTION}, \
+    {"accumulate:lanes=1x1x" #lanes, devices, .does = CLN_ACCUMULATION}, \
+    {"ramp:lanes=1x1x" #lanes, devices, .does = CLN_RAMP}, \
+    {"unfold:lanes=1x1x" #lanes, devices, .does = CLN_UNFOLDING}, \
+    {"sweep:lanes=1x1x" #lanes, devices, .does = CLN_SWEEP}, \
+    {"splat:lanes=1x1x" #lanes, devices, .does = CLN_SPLAT}, \
+    {"resample:lanes=1x1x" #lanes, devices, .does = CLN_RESAMPLING}, \
     {"slide:lanes=1x1x" #lanes, devices, .does = CLN_SLIDE}
 SMALL_KERNELS(256, ANY_NVIDIA),
 SMALL_KERNELS(64, ANY_DEVICE),

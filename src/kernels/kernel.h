@@ -29,10 +29,17 @@ typedef enum cln_operation {
     CLN_JOIN,
     CLN_CONVOLUTION,
     CLN_SLIDE,
-    CLN_RECURRENCE
+    CLN_RECURRENCE,
+    CLN_TIME_MIX,
+    CLN_ACCUMULATION,
+    CLN_RAMP,
+    CLN_UNFOLDING,
+    CLN_SWEEP,
+    CLN_SPLAT,
+    CLN_RESAMPLING
 } cln_operation;
 
-enum { CLN_OPERATION_COUNT = CLN_RECURRENCE + 1 };
+enum { CLN_OPERATION_COUNT = CLN_RESAMPLING + 1 };
 
 typedef struct cln_formula cln_formula;
 
@@ -45,6 +52,7 @@ typedef struct cln_details {
     bool norms, staged;               /* heads */
     clinear_type encoded[CLN_CHAINS]; /* F32 for a chain whose values are stored one by one */
     bool corrects, raw, wide_decay;   /* a recurrence */
+    bool has_bonus;                   /* a time mix, which may also correct */
 } cln_details;
 
 /* A product, or the part of one that lies within one chunk of each operand. Or an operation of a
@@ -56,7 +64,8 @@ typedef struct cln_job {
     uint64_t m, n, k, batch;
     const cln_numerics *numerics;
     bool x_transposed, w_transposed;
-    bool normed; /* x, on its way in */
+    bool normed;           /* x, on its way in */
+    uint32_t window_sides; /* if x is an image that is unfolded: 2 or 3 */
     cln_details of;
     /* Under numerics that may round. */
     cln_branches branches;

@@ -19,7 +19,11 @@
     PLAIN(DIV, a / b) \
     PLAIN(SQR, a * a) \
     PLAIN(SQRT, sqrt(a)) \
+    PLAIN(LOG, log(a)) \
+    PLAIN(SIN, sine(a)) \
+    PLAIN(COS, cosine(a)) \
     SUMMING(SUM_ROWS, s, a) \
+    SUMMING(MEAN, s / n, a) \
     SUMMING(L2_NORM, a * (1.0f / fmax(sqrt(s), p)), a * a) \
     PLAIN(SCALE, a * p + q) \
     PLAIN(CLAMP, fmax(fmin(a, q), p)) \
@@ -29,6 +33,20 @@
     SUMMING(RMS_NORM, a * rsqrt(s / n + p), a * a) \
     SUMMING(NORM, a - s / n, a) /* and then as RMS_NORM */ \
     PLAIN(EXP, exp(a)) \
+    PLAIN(EXPM1, exp(a) - 1.0f) \
+    PLAIN(ABS, fabs(a)) \
+    PLAIN(SGN, a > 0.0f ? 1.0f : a < 0.0f ? -1.0f : 0.0f) \
+    PLAIN(STEP, a > 0.0f ? 1.0f : 0.0f) \
+    PLAIN(FLOOR, floor(a)) \
+    PLAIN(CEIL, ceil(a)) \
+    PLAIN(ROUND, round(a)) \
+    PLAIN(TRUNC, trunc(a)) \
+    PLAIN(ELU, a > 0.0f ? a : exp(a) - 1.0f) \
+    PLAIN(LEAKY_RELU, a > 0.0f ? a : a * p) \
+    PLAIN(HARDSIGMOID, fmin(fmax((a + 3.0f) / 6.0f, 0.0f), 1.0f)) \
+    PLAIN(HARDSWISH, a * fmin(fmax((a + 3.0f) / 6.0f, 0.0f), 1.0f)) \
+    PLAIN(XIELU, (a > 0.0f ? a * a * p : b) + a * q) /* where b is the next */ \
+    PLAIN(XIELU_BELOW, (exp(fmin(a, q)) - 1.0f - a) * p) \
     PLAIN(TANH, tanh(a)) \
     PLAIN(SIGMOID, logistic(a)) \
     PLAIN(SOFTPLUS, softplus(a)) \
@@ -43,7 +61,8 @@
     PLAIN(GEGLU_ERF, activate(a, CLN_GELU) * b) \
     PLAIN(GEGLU_QUICK, a * logistic(1.702f * a) * b) \
     PLAIN(SWIGLU_OAI, fmin(a, q) * logistic(p * fmin(a, q)) * (fmax(fmin(b, q), -q) + 1.0f)) \
-    PLAIN(BLANKING, as_int(b) < 0 ? 0.0f : a) /* ours: zeros, where b has the bits of a negative id */
+    PLAIN(SWIGLU_CLAMP, activate(fmin(a, q), CLN_SILU) * fmax(fmin(b, q), -q)) \
+    PLAIN(BLANKING, b < 0.0f ? 0.0f : a) /* ours: zeros, where b is a negative id */
 /* clang-format on */
 
 #define CLN_ENUMERATOR(name, ...) CLN_TERM_##name,

@@ -223,6 +223,16 @@ static const cln_strategy strategies[] = {
     {"slide", "lanes=1x1x64", CLN_SLIDE, IN_LINE(cln_lane_for_each)},
     {"recur", "lanes=1x1x64,depth=4", CLN_RECURRENCE, .objection = cln_recur_objection,
      .needs = cln_recur_needs, .write = cln_write_recur},
+    {"time_mix", "lanes=1x1x64,depth=4", CLN_TIME_MIX, .objection = cln_recur_objection,
+     .needs = cln_recur_needs, .write = cln_write_time_mix},
+    {"accumulate", "lanes=1x1x64", CLN_ACCUMULATION, IN_LINE(cln_group_for_each)},
+    {"ramp", "lanes=1x1x64", CLN_RAMP, IN_LINE(cln_lane_for_each)},
+    {"unfold", "lanes=1x1x64", CLN_UNFOLDING, IN_LINE(cln_lane_for_each),
+     .write = cln_write_unfold},
+    {"sweep", "lanes=1x1x64", CLN_SWEEP, IN_LINE(cln_lane_for_each)},
+    {"splat", "lanes=1x1x64", CLN_SPLAT, IN_LINE(cln_lane_for_each)},
+    {"resample", "lanes=1x1x64", CLN_RESAMPLING, IN_LINE(cln_lane_for_each),
+     .write = cln_write_resample},
 };
 
 const cln_strategy *cln_strategy_at(size_t index)

@@ -3,6 +3,7 @@
 #include "../cl/base/facts.h"
 #include "../cl/product/launch.h"
 #include "base/sizes.h"
+#include "kernels/window.h"
 #include "op/books.h"
 #include "op/operand.h"
 #include "op/product_case.h"
@@ -73,6 +74,7 @@ cln_job cln_job_of(const cln_problem *problem, const cln_box *box)
         .x_transposed = problem->operands[CLN_X].value_axis != CLN_K,
         .w_transposed = problem->operands[CLN_W].value_axis != CLN_K,
         .normed = cln_has(problem, CLN_NORM),
+        .window_sides = cln_window_sides(&problem->fused.window),
         .branches = problem->branches,
         .scratch_bytes = problem->scratch_bytes,
     };
@@ -132,7 +134,8 @@ static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
         .controlled = desc->batch > 1 || desc->condition || desc->experts || cln_tile_m(kernel) > 1,
         .has_gate = problem->gated,
         .picks_rows = desc->rows != NULL,
-        .x_aligned = kernel->strategy->wide_loads && traits.x_alignment == CLN_WIDEST_LOAD,
+        .x_aligned = kernel->strategy->wide_loads && traits.x_alignment == CLN_WIDEST_LOAD &&
+                     !problem->fused.window.x.taps.count,
         .w_align = useful_alignment(w->format, kernel, traits.w_alignment),
         .w_stride = fixed ? (uint32_t)w->stride[CLN_N] : 0,
     };
@@ -202,6 +205,7 @@ static cln_launch launch_of(const cln_problem *problem, const cln_box *box, cons
         .condition_offset = cln_halves(sites[CLN_CONDITION].begin),
         .experts_offset = cln_halves(sites[CLN_EXPERTS].begin),
         .scratch_offset = cln_halves(sites[CLN_SCRATCH].begin),
+        .window = problem->fused.window,
     };
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/descriptor.h"
 #include "base/sizes.h"
-#include "kernels/kernel.h"
+#include "kernels/window.h"
 #include "op/operand.h"
 #include "op/overlap.h"
 
@@ -97,12 +97,15 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
                    w_stack = desc->experts ? CLN_EXPERT : CLN_BATCH;
     const cln_axis x_row = desc->rows ? CLN_X_ROW : CLN_M, y_row = desc->rows ? CLN_Y_ROW : CLN_M;
     const cln_outline y = {names.y, stack, y_row, CLN_N};
+    const cln_outline x = problem->fused.window.x.taps.count
+                              ? (cln_outline){names.x, CLN_BATCH, CLN_ONE, CLN_PIXELS}
+                              : (cln_outline){names.x, stack, x_row, CLN_K};
     const struct {
         cln_outline outline;
         const clinear_operand *given;
         bool used;
     } roles[CLN_ROLES] = {
-        [CLN_X] = {{names.x, stack, x_row, CLN_K}, &desc->x, sums},
+        [CLN_X] = {x, &desc->x, sums},
         [CLN_W] = {{names.w, w_stack, CLN_N, CLN_K}, &desc->w, sums},
         [CLN_Y] = {y, &desc->y, writes},
         [CLN_BIAS] = {outline_of_side(problem, 0, &y), &desc->bias,
@@ -156,6 +159,16 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
     return writes ? cln_check_overlaps(problem, error) : CLINEAR_OK;
 }
 
+static uint64_t pixels_of(const cln_problem *problem)
+{
+    const cln_window *window = &problem->fused.window;
+    if (!window->x.taps.count)
+        return 1;
+    return cln_window_reach(window, problem->desc.k) /
+               cln_format_of(problem->desc.x.type)->info.block_bytes +
+           1;
+}
+
 clinear_status cln_problem_read(const cln_device *device, const clinear_plan_desc *desc,
                                 const cln_fused *fused, cln_names names, cln_problem *problem,
                                 clinear_error *error)
@@ -185,6 +198,7 @@ clinear_status cln_problem_read(const cln_device *device, const clinear_plan_des
                                    [CLN_N] = own->n,
                                    [CLN_K] = own->k,
                                    [CLN_SPARE] = cln_max(problem->scratch_bytes / sizeof(float), 1),
+                                   [CLN_PIXELS] = pixels_of(problem),
                                    [CLN_ONE] = 1,
                                    [CLN_TWO] = 2,
                                }};

@@ -17,7 +17,8 @@ typedef enum cln_axis {
     CLN_Y_ROW,
     CLN_N,
     CLN_K,
-    CLN_SPARE, /* the words of the scratch */
+    CLN_SPARE,  /* the words of the scratch */
+    CLN_PIXELS, /* all that an x spans which is an image */
     CLN_ONE,
     CLN_TWO,
     CLN_AXES
@@ -75,6 +76,8 @@ typedef struct cln_fused {
     /* With these weights, x goes through an RMS norm. They are aligned to 16 bytes, and k to 32. */
     clinear_operand norm;
     float epsilon;
+    /* Unless this has no taps, x is an image in one chunk, which it unfolds. */
+    cln_window window;
 } cln_fused;
 
 typedef struct cln_problem {

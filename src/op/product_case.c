@@ -1,6 +1,7 @@
 #include "op/product_case.h"
 
 #include "base/sizes.h"
+#include "cases/images.h"
 #include "cases/terms.h"
 #include "kernels/rounding.h"
 #include "op/launch.h"
@@ -33,6 +34,11 @@ static void add_side(cln_case *own, const sizes *of, cln_spread spread)
                                                             : of->m * of->batch);
 }
 
+static cln_window window_of(const cln_work *work)
+{
+    return cln_small_window(work->job.window_sides, work->job.m, work->x_type);
+}
+
 /* Rows are picked so that each is read and written once. */
 static clinear_status lay_out(cln_case *own, const sizes *of, clinear_error *error)
 {
@@ -41,7 +47,12 @@ static clinear_status lay_out(cln_case *own, const sizes *of, clinear_error *err
     cln_sketch x = sketch_of(work->x_type, work->job.x_transposed, of->m, of, of->batch),
                w = sketch_of(work->job.format->info.type, work->job.w_transposed, of->n, of,
                              of->experts ? of->experts : of->batch);
-    x.row_alignment = of->x_alignment, w.row_alignment = of->w_alignment, w.copies = of->copies;
+    x.row_alignment = of->x_alignment;
+    if (work->job.window_sides) {
+        const cln_window window = window_of(work);
+        x = cln_images_for(&window, work->x_type, of->k, of->batch);
+    }
+    w.row_alignment = of->w_alignment, w.copies = of->copies;
     cln_case_add(own, x), cln_case_add(own, w);
     cln_case_add(own, work->has_gate ? w : (cln_sketch){.type = CLINEAR_F32});
     CLN_OUTPUT(own, work->y_type, of->n, rows);
@@ -103,6 +114,9 @@ static clinear_status pose(const cln_case *own, const char *kernel, uint64_t cop
         .residual = side_of(own, 1),
         .scratch = {own->scratch, 0, work->job.scratch_bytes}};
     cln_fused fused = {work->ending, {work->sides[0], work->sides[1]}, .epsilon = epsilon};
+    if (work->job.window_sides)
+        fused.window = window_of(work), desc.x.flags = 0,
+        desc.x.batch_stride = arrays[X].is.stride[3];
     if (work->has_gate)
         desc.gate = operand_of(own, GATE, copy, 0);
     if (work->job.normed)
@@ -205,6 +219,15 @@ static float value_in(const cln_array *array, bool transposed, uint64_t item, ui
     return transposed ? cln_row(array, at, item)[row] : cln_row(array, row, item)[at];
 }
 
+static float x_at(const cln_case *own, uint64_t item, uint64_t row, uint64_t at)
+{
+    if (!own->work.job.window_sides)
+        return value_in(&own->arrays[X], own->work.job.x_transposed, item, row, at);
+    const cln_window window = window_of(&own->work);
+    float value = cln_unfolded_value(&window, &own->arrays[X], item, row, at);
+    return isnan(value) ? 0 : value;
+}
+
 /* The bound on rounded numerics would pass a sum that lacks terms. This is about twenty standard
  * deviations of what 8-bit activations cost. */
 static sum add_up(const cln_case *own, size_t matrix, uint64_t item, uint64_t row, uint64_t column)
@@ -214,7 +237,7 @@ static sum add_up(const cln_case *own, size_t matrix, uint64_t item, uint64_t ro
     uint64_t k = arrays[NORM].count, m = arrays[Y].is.size[1] / arrays[IDS].count;
     double value = 0, size = 0, squares = 0;
     for (uint64_t at = 0; at < k; at++) {
-        double x = value_in(&arrays[X], job->x_transposed, row / m, row % m, at),
+        double x = x_at(own, row / m, row % m, at),
                term = x * value_in(&arrays[matrix], job->w_transposed, item, column, at) *
                       (job->normed ? arrays[NORM].values[at] : 1);
         value += term, size += fabs(term), squares += x * x;
@@ -277,9 +300,9 @@ static void answer(cln_case *own, uint64_t row, uint64_t column)
 /* A large tile has only a sample of its outputs worked out. */
 static void answer_all(cln_case *own)
 {
-    enum { MULTIPLICATIONS = 1 << 21 };
+    const uint64_t multiplications = own->work.job.window_sides ? 1 << 18 : 1 << 21;
     cln_array *y = &own->arrays[Y];
-    uint64_t n = y->is.size[0], step = y->count * own->arrays[NORM].count / MULTIPLICATIONS + 1;
+    uint64_t n = y->is.size[0], step = y->count * own->arrays[NORM].count / multiplications + 1;
     for (uint64_t i = 0; i < y->count; i++)
         y->values[i] = NAN;
     for (uint64_t row = 0; row < y->is.size[1]; row++)

@@ -59,6 +59,7 @@ static void define_variant(cln_text *text, const cln_variant *variant)
         {"X_TYPE", variant->x_type},
         {"X_ALIGNED", variant->x_aligned},
         {"X_TRANSPOSED", job->x_transposed},
+        {"WINDOW_SIDES", job->window_sides},
         {"Y_TYPE", variant->y_type},
         {"IN_ORDER", job->numerics->in_order},
         {"F64_SUMS", job->numerics->f64_sums},
@@ -91,10 +92,11 @@ void cln_write_product(const cln_variant *variant, cln_text *text)
 {
     const cln_strategy *strategy = variant->kernel.strategy;
     const char *type = variant->job.format->info.name;
+    bool unfolds = variant->job.window_sides;
     cln_text_begin(text, "product", cln_lanes(&variant->kernel), "%s",
                    cln_title_of(&variant->kernel, &variant->job).text);
     text->source.buffer_count = buffer_count(variant);
-    text->source.values_size = sizeof(cln_launch);
+    text->source.values_size = unfolds ? sizeof(cln_launch) : offsetof(cln_launch, window);
     text->source.image_at = reads_an_image(variant) ? CLN_SCRATCH : 0;
 
     /* The caller's expression comes before all our names, so that it can neither see nor meet them.
@@ -123,6 +125,8 @@ void cln_write_product(const cln_variant *variant, cln_text *text)
         {"decode", "slices", true},
         {"product", "launch", true},
         {"product", "operands", true},
+        {"base", "window", unfolds},
+        {"product", unfolds ? "unfolded" : "matrix", true},
         {"product", "output", true},
         {"product", "partials", true},
         {"product", staged ? "stage" : "rows", true},

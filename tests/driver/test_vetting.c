@@ -135,6 +135,13 @@ static const struct {
     {"convolve", CLN_CONVOLUTION, "float sum = added", "float sum = 0.0f "},
     {"slide", CLN_SLIDE, "kept[tap - 1] = values[tap]", "kept[tap - 1] = fresh      "},
     {"recur", CLN_RECURRENCE, "(time * token->value)", "(time + token->value)"},
+    {"time_mix", CLN_TIME_MIX, "row[i] += PART(refill)", "row[i] -= PART(refill)"},
+    {"accumulate", CLN_ACCUMULATION, "other < get_local_id(0)", "other < 1              "},
+    {"ramp", CLN_RAMP, "? sine(angle) :", "?     (angle) :"},
+    {"unfold", CLN_UNFOLDING, "- window->y.padding", "                   "},
+    {"sweep", CLN_SWEEP, "max(inside, 1u)", "max(inside, 6u)"},
+    {"splat", CLN_SPLAT, "(at - taps) / step + 1", "(at - taps) / step + 2"},
+    {"resample", CLN_RESAMPLING, "-0.75f * (d", "-0.50f * (d"},
 };
 
 static cln_verdict verdict_on(const char *name, cln_operation does)

@@ -83,7 +83,8 @@ static void write_default(const char *target, known_device device, cln_variant v
     variant.controlled |= cln_tile_m(&variant.kernel) > 1;
     variant.gated &= variant.kernel.strategy->gates && variant.kernel.is.n_each % 2 == 0;
     write_program(target, &variant);
-    if (variant.kernel.strategy->packer && variant.job.format->info.type == CLINEAR_Q8_0) {
+    if (variant.kernel.strategy->packer &&
+        (variant.job.format->info.type == CLINEAR_Q8_0 || variant.job.window_sides)) {
         cln_variant packing = cln_packing_variant(&variant, profile.group_size);
         write_program(target, &packing);
     }
@@ -145,6 +146,17 @@ static void write_usual(const named_device *target, const clinear_type_info *typ
                                     .w_align = type->block_values > 1
                                                    ? (uint32_t)cln_max(of_blocks, 4)
                                                    : 16});
+    }
+}
+
+/* Of images, with and without rounding. */
+static void write_convolutions(const char *target, known_device device)
+{
+    for (int rounds = 0; rounds < 2; rounds++) {
+        cln_job job =
+            known_job(CLINEAR_F16, 4096, 320, 2880, rounds ? CLINEAR_ROUNDED : CLINEAR_FAST);
+        job.x_transposed = true, job.window_sides = 2;
+        write_default(target, device, (cln_variant){.job = job, .w_align = 16});
     }
 }
 
@@ -225,6 +237,7 @@ static void write_graph_programs(const char *target, known_device device)
     for (size_t i = 0; cln_usual_job_at(i, &job, &formula); i++)
         if (device != H100 || job.does == CLN_ATTENTION)
             write_step(target, device, job);
+    write_convolutions(target, device);
 }
 
 static bool is_wanted(const char *name, char **wanted)

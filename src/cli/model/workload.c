@@ -15,22 +15,9 @@
 
 enum { SCRATCH_BYTES = 32 << 20, LONG_CONTEXT = 4096 };
 
-const char *cli_operation_name(cln_operation does)
-{
-    static const char *const names[CLN_OPERATION_COUNT] = {
-        [CLN_PRODUCT] = "product",   [CLN_ATTENTION] = "attention",
-        [CLN_MERGING] = "merging",   [CLN_HEADS] = "heads",
-        [CLN_FORMULA] = "formula",   [CLN_SOFTMAX] = "softmax",
-        [CLN_SORTING] = "sorting",   [CLN_CHOOSING] = "choosing",
-        [CLN_GROUPING] = "grouping", [CLN_COPY] = "copy",
-        [CLN_JOIN] = "join",         [CLN_CONVOLUTION] = "convolution",
-        [CLN_SLIDE] = "slide",       [CLN_RECURRENCE] = "recurrence"};
-    return names[does];
-}
-
 cli_text cli_job_name(const cln_job *job)
 {
-    const char *kind = job->does != CLN_PRODUCT ? cli_operation_name(job->does)
+    const char *kind = job->does != CLN_PRODUCT ? cln_operation_name(job->does)
                        : job->batch > 1         ? "experts"
                                                 : "";
     cli_text name;
@@ -286,7 +273,7 @@ clinear_status cli_list_work(cli_workload *workload, clinear_context *context,
 
 void cli_add_fusions(cli_workload *workload, const cln_job *like, const cln_profile *profile)
 {
-    enum { WIDTH = 512, EXPERTS = 8, PICKS = 2, PROMPT = 64 };
+    enum { WIDTH = 512, EXPERTS = 8, PICKS = 2, PROMPT = 64, PLACES = 1024 };
     const cli_model model = {.picks = PICKS};
     for (uint64_t tokens = 1; tokens <= PROMPT; tokens *= PROMPT) {
         const pass at = {workload, like, profile, &model, tokens};
@@ -302,4 +289,10 @@ void cli_add_fusions(cli_workload *workload, const cln_job *like, const cln_prof
         route(&at, &gated, EXPERTS), route(&at, &weighed, EXPERTS);
         add(&at, gated, 1), add(&at, weighed, 1);
     }
+    for (uint32_t sides = 2; sides <= 3; sides++)
+        add(&(pass){workload, like, profile, &model, PLACES},
+            (cln_work){.job = {CLN_PRODUCT, cln_format_of(CLINEAR_F16), PLACES, PROMPT,
+                               (uint64_t)sides * PROMPT, .x_transposed = true,
+                               .window_sides = sides}},
+            1);
 }

@@ -42,8 +42,6 @@ static inline double cli_runs_of(const cli_task *task)
     return runs;
 }
 
-const char *cli_operation_name(cln_operation does);
-
 /* "Q4_K 1x4096x4096", after the operation if that is no product. */
 cli_text cli_job_name(const cln_job *job);
 

@@ -132,9 +132,7 @@ static void lower_node(plugin_program *program, plugin_tensor node, int index,
     for (plugin_place *place = &program->places[first]; place < program->places + program->count;
          place++) {
         place->node = index;
-        place->may_fuse = treatment == PLUGIN_MAY_FUSE &&
-                          plugin_all_lie_whole(program->device, node) &&
-                          !plugin_keeps_x_precise(node);
+        place->may_fuse = treatment == PLUGIN_MAY_FUSE && plugin_may_fuse(program->device, node);
     }
 }
 

@@ -25,6 +25,12 @@ bool plugin_take_back(plugin_builder *builder, size_t count)
     return true;
 }
 
+void plugin_refuse(plugin_builder *builder, const char *reason)
+{
+    if (builder->error.status == CLINEAR_OK)
+        cln_describe(&builder->error, CLINEAR_UNSUPPORTED, "%s", reason);
+}
+
 /* Where the next plan goes, or NULL after a failure. */
 static clinear_plan **next_plan(plugin_builder *builder)
 {
@@ -98,7 +104,7 @@ void plugin_add_launch(plugin_builder *builder, const plugin_launch *launch)
                           &builder->error);
 }
 
-/* Integers are only ever moved, which they can be as floats. */
+/* Outside formulas, integers are only ever moved, which they can be as floats. */
 cln_tensor plugin_describe(const struct ggml_tensor *tensor)
 {
     cln_tensor described = {0};
@@ -117,4 +123,15 @@ cln_slopes plugin_slopes_of(float max_bias, int64_t heads)
 {
     uint32_t regular_heads = (uint32_t)cln_power_of_two_from((uint64_t)heads + 1) / 2;
     return (cln_slopes){-MAX(max_bias, 0) / (float)regular_heads, regular_heads};
+}
+
+struct ggml_tensor plugin_packed_in(const struct ggml_tensor *tensor, size_t offset,
+                                    const int64_t sizes[GGML_MAX_DIMS])
+{
+    struct ggml_tensor view = plugin_view_of(tensor, offset);
+    for (size_t side = 0, stride = ggml_type_size(view.type); side < GGML_MAX_DIMS; side++) {
+        view.ne[side] = sizes[side], view.nb[side] = stride;
+        stride = side ? stride * (size_t)sizes[side] : ggml_row_size(view.type, sizes[0]);
+    }
+    return view;
 }

@@ -36,6 +36,9 @@ void plugin_plans_cut(plugin_plans *plans, size_t count);
  * with all plans but the first `count`. */
 bool plugin_take_back(plugin_builder *builder, size_t count);
 
+/* The work is then done in another way. */
+void plugin_refuse(plugin_builder *builder, const char *reason);
+
 void plugin_add_detour(plugin_builder *builder, int node);
 void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc,
                         const cln_fused *fused);
@@ -69,8 +72,17 @@ void plugin_add_launch(plugin_builder *builder, const plugin_launch *launch);
 /* As a kernel sees it. NULL is a tensor that is absent. */
 cln_tensor plugin_describe(const struct ggml_tensor *tensor);
 
+/* A view with these sizes, and its values in the order of their indices, from `offset` bytes on. */
+struct ggml_tensor plugin_packed_in(const struct ggml_tensor *tensor, size_t offset,
+                                    const int64_t sizes[GGML_MAX_DIMS]);
+
 /* What rows of heads take of a mask, under ALiBi. */
 cln_slopes plugin_slopes_of(float max_bias, int64_t heads);
+
+static inline unsigned plugin_parameter(const struct ggml_tensor *node, size_t index)
+{
+    return (unsigned)ggml_get_op_params_i32(node, (uint32_t)index);
+}
 
 static inline bool plugin_is_plain(enum ggml_type type)
 {

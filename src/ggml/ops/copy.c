@@ -38,15 +38,32 @@ static void add_copy(plugin_builder *builder, const struct ggml_tensor *from,
                                        PLUGIN_ARGUMENTS(is)});
 }
 
-bool plugin_supports_copy(const plugin_device *device, const struct ggml_tensor *node)
+bool plugin_converts_integers(const struct ggml_tensor *copy)
+{
+    enum ggml_type from = copy->src[0]->type, to = copy->type;
+    return ggml_are_same_shape(copy->src[0], copy) &&
+           ((from == GGML_TYPE_I32 && plugin_is_plain(to)) ||
+            (to == GGML_TYPE_I32 && plugin_is_plain(from)));
+}
+
+bool plugin_supports_picking(const plugin_device *device, const struct ggml_tensor *node)
 {
     (void)device;
     return can_copy(node->src[0], node);
 }
 
+bool plugin_supports_copy(const plugin_device *device, const struct ggml_tensor *node)
+{
+    return can_copy(node->src[0], node) || plugin_converts_integers(node) ||
+           (ggml_are_same_shape(node->src[0], node) && plugin_supports_join(device, node));
+}
+
 void plugin_emit_copy(plugin_builder *builder, const struct ggml_tensor *node)
 {
-    add_copy(builder, node->src[0], node, NULL, false);
+    if (can_copy(node->src[0], node))
+        add_copy(builder, node->src[0], node, NULL, false);
+    else
+        plugin_emit_join(builder, node);
 }
 
 void plugin_emit_get_rows(plugin_builder *builder, const struct ggml_tensor *node)
@@ -57,46 +74,4 @@ void plugin_emit_get_rows(plugin_builder *builder, const struct ggml_tensor *nod
 void plugin_emit_set_rows(plugin_builder *builder, const struct ggml_tensor *node)
 {
     add_copy(builder, node->src[0], node, node->src[1], true);
-}
-
-bool plugin_supports_concat(const plugin_device *device, const struct ggml_tensor *node)
-{
-    (void)device;
-    return can_copy(node->src[0], node) && can_copy(node->src[1], node) &&
-           !ggml_is_quantized(node->type);
-}
-
-static void add_join(plugin_builder *builder, const struct ggml_tensor *node, cln_join is)
-{
-    is.count = (unsigned)ggml_nelements(node);
-    is.a = plugin_describe(node->src[0]);
-    is.b = plugin_describe(node->src[1]);
-    is.out = plugin_describe(node);
-    plugin_add_launch(builder,
-                      &(plugin_launch){plugin_choose(builder, (cln_job){CLN_JOIN, .m = is.count}),
-                                       PLUGIN_TENSORS(node->src[0], node->src[1], node),
-                                       PLUGIN_ARGUMENTS(is)});
-}
-
-void plugin_emit_concat(plugin_builder *builder, const struct ggml_tensor *node)
-{
-    int side = ggml_get_op_params_i32(node, 0);
-    cln_join is = {0};
-    is.b_corner[side] = (unsigned)node->src[0]->ne[side];
-    add_join(builder, node, is);
-}
-
-/* Its parameters are the padding before and after each side, and whether it wraps around. */
-bool plugin_supports_pad(const plugin_device *device, const struct ggml_tensor *node)
-{
-    (void)device;
-    return plugin_is_plain(node->type) && !ggml_get_op_params_i32(node, 2 * GGML_MAX_DIMS);
-}
-
-void plugin_emit_pad(plugin_builder *builder, const struct ggml_tensor *node)
-{
-    cln_join is = {0};
-    for (uint32_t side = 0; side < GGML_MAX_DIMS; side++)
-        is.a_corner[side] = (unsigned)ggml_get_op_params_i32(node, 2 * side);
-    add_join(builder, node, is);
 }

@@ -12,6 +12,32 @@ bool plugin_supports_formula(const plugin_device *device, const struct ggml_tens
            (!node->src[1] || plugin_is_plain(node->src[1]->type));
 }
 
+/* The sums of its rows wait in the scratch. */
+bool plugin_supports_sum(const plugin_device *device, const struct ggml_tensor *node)
+{
+    return plugin_is_plain(node->type) && !ggml_is_empty(node->src[0]) &&
+           (size_t)ggml_nrows(node->src[0]) * sizeof(float) <= device->scratch_bytes / 2;
+}
+
+bool plugin_supports_group_norm(const plugin_device *device, const struct ggml_tensor *node)
+{
+    (void)device;
+    return plugin_is_plain(node->type) && ggml_is_contiguous(node->src[0]) &&
+           ggml_get_op_params_i32(node, 0) > 0;
+}
+
+bool plugin_supports_patching(const plugin_device *device, const struct ggml_tensor *node)
+{
+    (void)device;
+    return (node->type == GGML_TYPE_F32 || node->type == GGML_TYPE_I32) &&
+           node->src[1]->type == node->type && ggml_is_contiguous(node->src[0]);
+}
+
+bool plugin_supports_repeat(const plugin_device *device, const struct ggml_tensor *node)
+{
+    return plugin_supports_formula(device, node) || plugin_supports_join(device, node);
+}
+
 /* ---- Lowering -------------------------------------------------------------------------------- */
 
 static plugin_tensor half_of(plugin_program *program, plugin_tensor both, bool second)
@@ -44,13 +70,42 @@ static void append_formula(plugin_program *program, plugin_step *step, plugin_te
     plugin_append(program, step);
 }
 
-/* A GLU's first parameters say which it is, and whether it swaps its halves. */
+/* A GLU's first parameters say which it is, and whether it swaps its halves. A group norm's counts
+ * its groups. */
 static void add_term(cln_formula *terms, cln_operator_id does, plugin_tensor node, uint8_t a,
                      uint8_t b)
 {
-    uint32_t first = plugin_op_of(node) == PLUGIN_GLU ? 2 : 0;
+    uint32_t first = plugin_op_of(node) == PLUGIN_GLU ? 2 : plugin_op_of(node) == PLUGIN_GROUP_NORM;
     terms->terms[terms->term_count++] = (cln_term){does, a, b, ggml_get_op_params_f32(node, first),
                                                    ggml_get_op_params_f32(node, first + 1)};
+}
+
+static void add_terms(cln_formula *terms, cln_operator_id does, plugin_tensor node, uint8_t a,
+                      uint8_t b)
+{
+    enum { SLOPE_BELOW = 1, SLOPE_ABOVE, SLOPE, MOST_EXPONENT };
+    if (does == CLN_TERM_XIELU) {
+        terms->terms[0] =
+            (cln_term){CLN_TERM_XIELU_BELOW, a, a, ggml_get_op_params_f32(node, SLOPE_BELOW),
+                       ggml_get_op_params_f32(node, MOST_EXPONENT)};
+        terms->terms[1] =
+            (cln_term){does, a, CLN_FIRST_TERM, ggml_get_op_params_f32(node, SLOPE_ABOVE),
+                       ggml_get_op_params_f32(node, SLOPE)};
+        terms->term_count = 2;
+        return;
+    }
+    add_term(terms, does, node, a, b);
+    if (does == CLN_TERM_NORM)
+        add_term(terms, CLN_TERM_RMS_NORM, node, CLN_FIRST_TERM, CLN_FIRST_TERM);
+}
+
+/* A part of a node's work. `b` may be NULL. */
+static void append_part(plugin_program *program, plugin_step step, cln_operator_id does,
+                        plugin_tensor a, plugin_tensor b, plugin_tensor out)
+{
+    step.reads.all[0] = a, step.reads.all[1] = b, step.writes[0] = out;
+    add_terms(&step.is.formula.terms, does, step.node, 0, b != NULL);
+    append_formula(program, &step, a);
 }
 
 void plugin_lower_formula(plugin_program *program, plugin_step step)
@@ -68,10 +123,96 @@ void plugin_lower_formula(plugin_program *program, plugin_step step)
         inputs[2] = node->src[1];
         terms->ports[2].picker = 1;
     }
-    add_term(terms, cln_operator_named(ggml_op_desc(node)), node, a, inputs[a + 1] ? a + 1 : a);
-    if (op == PLUGIN_NORM)
-        add_term(terms, CLN_TERM_RMS_NORM, node, CLN_FIRST_TERM, CLN_FIRST_TERM);
-    append_formula(program, &step, op == PLUGIN_SUM_ROWS ? node->src[0] : node);
+    add_terms(terms, cln_operator_named(ggml_op_desc(node)), node, a, inputs[a + 1] ? a + 1 : a);
+    append_formula(program, &step, cln_sum_count(terms) ? node->src[0] : node);
+}
+
+void plugin_lower_repeat(plugin_program *program, plugin_step step)
+{
+    if (plugin_is_plain(step.node->type))
+        plugin_lower_formula(program, step);
+    else
+        plugin_append(program, &step);
+}
+
+static plugin_tensor packed_as(plugin_program *program, plugin_tensor tensor, const int64_t *sizes)
+{
+    return plugin_keep(program, plugin_packed_in(tensor, 0, sizes));
+}
+
+void plugin_lower_sum(plugin_program *program, plugin_step step)
+{
+    plugin_tensor x = step.node->src[0];
+    if (ggml_nrows(x) > 1) {
+        plugin_tensor sums = &plugin_new_value(program, GGML_TYPE_F32, ggml_nrows(x), 1)->tensor;
+        append_part(program, step, CLN_TERM_SUM_ROWS, x, NULL,
+                    packed_as(program, sums, (int64_t[]){1, x->ne[1], x->ne[2], x->ne[3]}));
+        x = sums;
+    }
+    append_part(program, step, CLN_TERM_SUM_ROWS, x, NULL, step.node);
+}
+
+/* So many groups of `each` channels, from the channel `first` on, as rows. */
+static plugin_tensor as_groups(plugin_program *program, plugin_tensor image, int64_t first,
+                               int64_t each, int64_t groups)
+{
+    const int64_t pixels = image->ne[0] * image->ne[1];
+    struct ggml_tensor rows = plugin_packed_in(image, ggml_row_size(image->type, first * pixels),
+                                               (int64_t[]){pixels * each, groups, image->ne[3], 1});
+    rows.nb[2] = ggml_row_size(image->type, pixels * image->ne[2]);
+    return plugin_keep(program, rows);
+}
+
+/* The last group may be smaller. */
+void plugin_lower_group_norm(plugin_program *program, plugin_step step)
+{
+    plugin_tensor node = step.node;
+    int64_t channels = node->ne[2], most = (channels - 1) / ggml_get_op_params_i32(node, 0) + 1;
+    for (int64_t first = 0, each, groups; first < channels; first += each * groups) {
+        each = MIN(most, channels - first), groups = (channels - first) / each;
+        append_part(program, step, CLN_TERM_NORM,
+                    as_groups(program, node->src[0], first, each, groups), NULL,
+                    as_groups(program, node, first, each, groups));
+    }
+}
+
+void plugin_lower_move(plugin_program *program, const char *origin, plugin_tensor from,
+                       plugin_tensor to)
+{
+    append_formula(program, &(plugin_step){.origin = origin, .reads.all = {from}, .writes = {to}},
+                   to);
+}
+
+/* Integers are moved as floats, since a formula would convert them. */
+static struct ggml_tensor *as_floats(plugin_program *program, plugin_tensor tensor, size_t offset)
+{
+    struct ggml_tensor *floats = plugin_derive(program, tensor, offset);
+    floats->type = GGML_TYPE_F32;
+    return floats;
+}
+
+/* The parameters of ACC and SET are three strides and an offset. */
+static plugin_tensor patch_of(plugin_program *program, plugin_tensor node)
+{
+    struct ggml_tensor *patch = as_floats(program, node, plugin_parameter(node, GGML_MAX_DIMS - 1));
+    memcpy(patch->ne, node->src[1]->ne, sizeof patch->ne);
+    for (size_t side = 1; side < GGML_MAX_DIMS; side++)
+        patch->nb[side] = plugin_parameter(node, side - 1);
+    return patch;
+}
+
+void plugin_lower_patching(plugin_program *program, plugin_step step)
+{
+    plugin_tensor node = step.node, patch = patch_of(program, node);
+    if (!node->view_src)
+        plugin_lower_move(program, step.origin, as_floats(program, node->src[0], 0),
+                          as_floats(program, node, 0));
+    if (ggml_is_empty(patch))
+        return;
+    if (plugin_op_of(node) == PLUGIN_ACC)
+        append_part(program, step, CLN_TERM_ADD, patch, node->src[1], patch);
+    else
+        plugin_lower_move(program, step.origin, as_floats(program, node->src[1], 0), patch);
 }
 
 /* A copy has no terms. It goes in index order, so one side must be able to take the other's shape.
@@ -79,7 +220,8 @@ void plugin_lower_formula(plugin_program *program, plugin_step step)
 void plugin_lower_copy(plugin_program *program, plugin_step step)
 {
     plugin_tensor from = step.node->src[0], to = step.node;
-    if (plugin_is_plain(from->type) && plugin_is_plain(to->type)) {
+    if ((plugin_is_plain(from->type) && plugin_is_plain(to->type)) ||
+        plugin_converts_integers(step.node)) {
         if ((to = plugin_reshaped(program, to, from->ne)) ||
             (from = plugin_reshaped(program, from, (to = step.node)->ne))) {
             step.reads.all[0] = from, step.writes[0] = to;
@@ -122,7 +264,7 @@ static void describe_ports(const plugin_step *step, cln_formula *terms, cln_form
             port->buffer++;
         buffers[port->buffer] = tensors[i];
         *described = plugin_describe(tensors[i]);
-        port->type = described->type;
+        port->type = tensors[i]->type;
         port->is_narrow = i >= terms->input_count && described->size[0] < is->size[0];
         for (size_t side = 0; side < GGML_MAX_DIMS; side++) {
             if (described->size[side] == 1)

@@ -33,6 +33,12 @@ static int pairing_of(const struct ggml_tensor *rope)
         return CLN_SECTIONS;
     case GGML_ROPE_TYPE_IMROPE:
         return CLN_INTERLEAVED_SECTIONS;
+    case GGML_ROPE_TYPE_VISION: /* ggml begins no frequencies anew after an empty section */
+        return plugin_parameter(rope, SECTIONS) && plugin_parameter(rope, SECTIONS + 1) &&
+                       (plugin_parameter(rope, SECTIONS + 2) ||
+                        !plugin_parameter(rope, SECTIONS + 3))
+                   ? CLN_SEPARATE_SECTIONS
+                   : -1;
     default:
         return -1;
     }
@@ -71,6 +77,8 @@ static cln_rope describe_rope(const struct ggml_tensor *node)
     };
     for (uint32_t i = 0; i < 4; i++)
         rope.sections[i] = (unsigned)ggml_get_op_params_i32(node, SECTIONS + i);
+    if (rope.pairing == CLN_SEPARATE_SECTIONS) /* its parameter counts pairs */
+        rope.width *= 2;
     if (rope.extrapolation == 0)
         return rope;
 

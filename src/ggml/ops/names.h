@@ -23,7 +23,7 @@
     X(CLAMP, 1, 2)                                                                                 \
     X(FILL, 1, 1)                                                                                  \
     X(REPEAT, 1, 0)                                                                                \
-    X(UNARY, 1, 1)                                                                                 \
+    X(UNARY, 1, 5)                                                                                 \
     X(GLU, 2, 4)                                                                                   \
     X(NORM, 1, 1)                                                                                  \
     X(RMS_NORM, 1, 1)                                                                              \
@@ -36,6 +36,38 @@
     X(DUP, 1, 0)                                                                                   \
     X(CONCAT, 2, 1)                                                                                \
     X(PAD, 1, 9)                                                                                   \
+    X(LOG, 1, 0)                                                                                   \
+    X(SIN, 1, 0)                                                                                   \
+    X(COS, 1, 0)                                                                                   \
+    X(LEAKY_RELU, 1, 1)                                                                            \
+    X(SUM, 1, 0)                                                                                   \
+    X(MEAN, 1, 0)                                                                                  \
+    X(GROUP_NORM, 1, 2)                                                                            \
+    X(ACC, 2, 5)                                                                                   \
+    X(SET, 2, 5)                                                                                   \
+    X(CUMSUM, 1, 0)                                                                                \
+    X(ARGMAX, 1, 0)                                                                                \
+    X(TOP_K, 1, 0)                                                                                 \
+    X(ARANGE, 0, 3)                                                                                \
+    X(TIMESTEP_EMBEDDING, 1, 2)                                                                    \
+    X(PAD_REFLECT_1D, 1, 2)                                                                        \
+    X(ROLL, 1, 4)                                                                                  \
+    X(TRI, 1, 1)                                                                                   \
+    X(DIAG, 1, 0)                                                                                  \
+    X(IM2COL, 2, 7)                                                                                \
+    X(IM2COL_3D, 2, 10)                                                                            \
+    X(CONV_2D, 2, 6)                                                                               \
+    X(CONV_3D, 2, 12)                                                                              \
+    X(CONV_2D_DW, 2, 6)                                                                            \
+    X(POOL_1D, 1, 4)                                                                               \
+    X(POOL_2D, 1, 7)                                                                               \
+    X(CONV_TRANSPOSE_1D, 2, 3)                                                                     \
+    X(CONV_TRANSPOSE_2D, 2, 1)                                                                     \
+    X(COL2IM_1D, 1, 3)                                                                             \
+    X(UPSCALE, 1, 1)                                                                               \
+    X(RWKV_WKV6, 6, 0)                                                                             \
+    X(RWKV_WKV7, 7, 0)                                                                             \
+    X(GATED_LINEAR_ATTN, 5, 1)                                                                     \
     X(GET_ROWS, 2, 0)                                                                              \
     X(SET_ROWS, 3, 0)                                                                              \
     X(MUL_MAT, 2, 4)                                                                               \

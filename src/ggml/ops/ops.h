@@ -19,20 +19,33 @@ typedef void plugin_emit_fn(plugin_builder *builder, const plugin_step *step);
  */
 typedef bool plugin_in_place_fn(const plugin_step *step, size_t write, size_t read);
 
-plugin_supports_fn plugin_supports_formula, plugin_supports_copy, plugin_supports_concat,
-    plugin_supports_softmax, plugin_supports_argsort, plugin_supports_rope,
-    plugin_supports_attention, plugin_supports_mul_mat, plugin_supports_experts,
-    plugin_supports_pad, plugin_supports_convolution, plugin_supports_recurrence;
-plugin_lower_fn plugin_lower_formula, plugin_lower_copy, plugin_lower_mul_mat, plugin_lower_experts,
-    plugin_lower_rope, plugin_lower_set_rows, plugin_lower_convolution, plugin_lower_recurrence;
-plugin_emit_node_fn plugin_emit_copy, plugin_emit_get_rows, plugin_emit_set_rows,
-    plugin_emit_concat, plugin_emit_softmax, plugin_emit_argsort, plugin_emit_attention,
-    plugin_emit_pad;
+plugin_supports_fn plugin_supports_formula, plugin_supports_sum, plugin_supports_group_norm,
+    plugin_supports_patching, plugin_supports_copy, plugin_supports_picking, plugin_supports_join,
+    plugin_supports_repeat, plugin_supports_softmax, plugin_supports_accumulation,
+    plugin_supports_ramp, plugin_supports_sorting, plugin_supports_rope, plugin_supports_attention,
+    plugin_supports_mul_mat, plugin_supports_experts, plugin_supports_convolution,
+    plugin_supports_recurrence, plugin_supports_time_mix, plugin_supports_unfolding,
+    plugin_supports_unfolded_product, plugin_supports_image;
+plugin_lower_fn plugin_lower_formula, plugin_lower_sum, plugin_lower_group_norm,
+    plugin_lower_patching, plugin_lower_copy, plugin_lower_repeat, plugin_lower_mul_mat,
+    plugin_lower_experts, plugin_lower_rope, plugin_lower_set_rows, plugin_lower_convolution,
+    plugin_lower_recurrence, plugin_lower_unfolded_product;
+plugin_emit_node_fn plugin_emit_copy, plugin_emit_get_rows, plugin_emit_set_rows, plugin_emit_join,
+    plugin_emit_softmax, plugin_emit_accumulation, plugin_emit_ramp, plugin_emit_sorting,
+    plugin_emit_attention, plugin_emit_time_mix, plugin_emit_unfolding, plugin_emit_sweep,
+    plugin_emit_splat, plugin_emit_resampling;
 plugin_emit_fn plugin_emit_formula, plugin_emit_product, plugin_emit_routed_product,
     plugin_emit_heads, plugin_emit_choice, plugin_emit_grouping, plugin_emit_convolution,
-    plugin_emit_recurrence;
+    plugin_emit_recurrence, plugin_emit_unfolded_product;
 plugin_in_place_fn plugin_formula_in_place, plugin_product_in_place, plugin_heads_in_place,
     plugin_convolution_in_place, plugin_recurrence_in_place;
+
+/* Whether the copy is between floats and integers, in one shape. */
+bool plugin_converts_integers(const struct ggml_tensor *copy);
+
+/* Appends a formula that copies between two tensors of one shape. */
+void plugin_lower_move(plugin_program *program, const char *origin, plugin_tensor from,
+                       plugin_tensor to);
 
 /* ---- What fusions ask of the families -------------------------------------------------------- */
 
@@ -54,6 +67,12 @@ void plugin_lower_blanking(plugin_program *program, const char *origin, plugin_t
 
 /* Whether the chains are within what their kernel can do on this device. */
 bool plugin_heads_fit(const plugin_device *device, const plugin_step *heads);
+
+/* Whether it is an IM2COL, in any number of dimensions. */
+bool plugin_unfolds(const struct ggml_tensor *node);
+
+/* Of such a node, or of a convolution of images. */
+plugin_unfolding plugin_unfolding_of(const struct ggml_tensor *node);
 
 /* Those after the last token. */
 struct ggml_tensor plugin_last_states_of(const plugin_step *recurrence);

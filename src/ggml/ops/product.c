@@ -5,13 +5,14 @@
 #include "kernels/choice.h"
 #include "op/context.h"
 
-/* Tensors may outgrow an allocation for the sake of weights, as logits do. Attention's scores would
- * only fill the device on their way to and from the CPU's softmax. */
+/* Tensors may outgrow an allocation for the sake of weights, as logits do, or of images.
+ * Attention's scores would only fill the device on their way to and from the CPU's softmax. */
 bool plugin_supports_mul_mat(const plugin_device *device, const struct ggml_tensor *node)
 {
     bool has_weights =
         plugin_op_of(node->src[0]) == PLUGIN_NONE && (ggml_is_matrix(node->src[0]) || node->src[2]);
-    return (has_weights || plugin_all_lie_whole(device, node)) &&
+    return (has_weights || plugin_unfolds(plugin_owner_of(node->src[0])) ||
+            plugin_all_lie_whole(device, node)) &&
            plugin_suits_as_operand(device, node->src[0]) &&
            plugin_suits_as_operand(device, node->src[1]) && plugin_is_plain(node->src[1]->type) &&
            plugin_suits_as_operand(device, node);

@@ -1,4 +1,4 @@
-/* What hybrid models have in place of attention: a short convolution, and a scan or a delta net. */
+/* What hybrid models have in place of attention: a short convolution, and a recurrence. */
 #include "ggml/ops/ops.h"
 
 enum { MOST_STATE_WIDTH = 256 };
@@ -9,17 +9,6 @@ static bool has_float_operands(const struct ggml_tensor *node, size_t count)
     for (size_t i = 0; i < count; i++)
         has &= plugin_has_float_rows(node->src[i]);
     return has;
-}
-
-static struct ggml_tensor packed_in(const struct ggml_tensor *tensor, size_t offset,
-                                    const int64_t sizes[GGML_MAX_DIMS])
-{
-    struct ggml_tensor view = plugin_view_of(tensor, offset);
-    for (size_t side = 0, stride = sizeof(float); side < GGML_MAX_DIMS; side++) {
-        view.ne[side] = sizes[side], view.nb[side] = stride;
-        stride *= (size_t)sizes[side];
-    }
-    return view;
 }
 
 /* Cells are as long as `cell`. */
@@ -57,8 +46,8 @@ static void emit_slide(plugin_builder *builder, const plugin_step *step)
                   bias = step->reads.convolution.bias, cache = step->reads.convolution.cache,
                   cells = step->reads.convolution.cells, out = step->writes[0];
     const int64_t sizes[] = {taps->ne[0] - 1, taps->ne[1], 1, 1};
-    struct ggml_tensor past = packed_in(cache, 0, sizes),
-                       kept = packed_in(step->writes[1], 0, sizes);
+    struct ggml_tensor past = plugin_packed_in(cache, 0, sizes),
+                       kept = plugin_packed_in(step->writes[1], 0, sizes);
     cln_slide is = {.x = plugin_describe(x),
                     .taps = plugin_describe(taps),
                     .bias = plugin_describe(bias),
@@ -114,8 +103,9 @@ struct ggml_tensor plugin_last_states_of(const plugin_step *recurrence)
 {
     const plugin_recurrence_reads *of = &recurrence->reads.recurrence;
     const int64_t *sizes = of->value->ne;
-    return packed_in(recurrence->writes[0], (size_t)ggml_nelements(of->value) * sizeof(float),
-                     (int64_t[]){of->key->ne[0], sizes[0], sizes[1], sizes[3]});
+    return plugin_packed_in(recurrence->writes[0],
+                            (size_t)ggml_nelements(of->value) * sizeof(float),
+                            (int64_t[]){of->key->ne[0], sizes[0], sizes[1], sizes[3]});
 }
 
 static int64_t snapshots_of(const plugin_recurrence_reads *of, const struct ggml_tensor *result)
@@ -146,8 +136,9 @@ void plugin_lower_recurrence(plugin_program *program, plugin_step step)
     *reads = reads_of(step.node);
     const int64_t *sizes = reads->value->ne;
     if (!(step.is.recurrence.corrects = is_delta_net(step.node)))
-        reads->gate = plugin_keep(
-            program, packed_in(reads->gate, 0, (int64_t[]){1, sizes[1], sizes[2], sizes[3]}));
+        reads->gate =
+            plugin_keep(program, plugin_packed_in(reads->gate, 0,
+                                                  (int64_t[]){1, sizes[1], sizes[2], sizes[3]}));
     plugin_append(program, &step);
 }
 
@@ -159,13 +150,20 @@ bool plugin_recurrence_in_place(const plugin_step *step, size_t write, size_t re
            is_cell_of(step->writes[1], of->state);
 }
 
+/* Each lane also adds up its row's parts, for a few dot products. */
+static uint64_t token_work(const plugin_kernel *kernel)
+{
+    uint64_t rows = kernel->needs.rows, lanes = cln_lanes(&kernel->chosen);
+    return 8 * rows * kernel->job.k + 2 * lanes * (lanes / rows);
+}
+
 void plugin_emit_recurrence(plugin_builder *builder, const plugin_step *step)
 {
     const plugin_recurrence_reads *of = &step->reads.recurrence;
     plugin_tensor result = step->writes[0], kept = step->writes[1];
     struct ggml_tensor states = plugin_last_states_of(step),
-                       out = packed_in(result, 0, of->value->ne),
-                       state = packed_in(of->state, 0, states.ne);
+                       out = plugin_packed_in(result, 0, of->value->ne),
+                       state = plugin_packed_in(of->state, 0, states.ne);
     cln_recurrence is = {
         .rows = (unsigned)ggml_nrows(&states),
         .snapshots = (unsigned)snapshots_of(of, result),
@@ -184,7 +182,7 @@ void plugin_emit_recurrence(plugin_builder *builder, const plugin_step *step)
         .least_length = step->is.recurrence.least_length,
     };
     if (kept) {
-        struct ggml_tensor as_states = packed_in(kept, 0, states.ne);
+        struct ggml_tensor as_states = plugin_packed_in(kept, 0, states.ne);
         is.kept = plugin_describe(&as_states);
     }
     bool corrects = step->is.recurrence.corrects, raw = step->is.recurrence.is_raw;
@@ -194,13 +192,81 @@ void plugin_emit_recurrence(plugin_builder *builder, const plugin_step *step)
         .corrects = corrects, .raw = raw, .wide_decay = (corrects ? is.gate : is.rate).size[0] > 1};
     plugin_kernel kernel = plugin_choose(
         builder, (cln_job){CLN_RECURRENCE, .m = is.rows, .k = is.key.size[0], .of = details});
-    /* Each lane also adds up its row's parts, for a few dot products. */
-    uint64_t rows = kernel.needs.rows, lanes = cln_lanes(&kernel.chosen),
-             token_work = 8 * rows * kernel.job.k + 2 * lanes * (lanes / rows);
     plugin_add_launch(
-        builder,
-        &(plugin_launch){kernel,
-                         PLUGIN_TENSORS(of->query, of->key, of->value, of->gate, of->strength,
-                                        of->rate, of->bias, of->state, of->cells, result, kept),
-                         PLUGIN_ARGUMENTS(is), .group_work = token_work * is.value.size[2]});
+        builder, &(plugin_launch){
+                     kernel,
+                     PLUGIN_TENSORS(of->query, of->key, of->value, of->gate, of->strength, of->rate,
+                                    of->bias, of->state, of->cells, result, kept),
+                     PLUGIN_ARGUMENTS(is), .group_work = token_work(&kernel) * is.value.size[2]});
+}
+
+/* ---- RWKV's time mix, and gated linear attention --------------------------------------------- */
+
+typedef struct {
+    plugin_tensor query, key, value, decay, bonus, probe, refill, state;
+} time_mix;
+
+static time_mix time_mix_of(const struct ggml_tensor *node)
+{
+    struct ggml_tensor *const *from = node->src;
+    if (plugin_op_of(node) == PLUGIN_RWKV_WKV7)
+        return (time_mix){from[0], from[2], from[3], from[1], NULL, from[4], from[5], from[6]};
+    if (plugin_op_of(node) == PLUGIN_RWKV_WKV6)
+        return (time_mix){from[2], from[0], from[1], from[4], from[3], .state = from[5]};
+    return (time_mix){from[2], from[0], from[1], from[3], .state = from[4]};
+}
+
+/* ggml has made sure that all are packed. */
+bool plugin_supports_time_mix(const plugin_device *device, const struct ggml_tensor *node)
+{
+    (void)device;
+    bool suits = node->src[0]->ne[0] <= MOST_STATE_WIDTH && node->src[0]->ne[0] % 4 == 0;
+    for (size_t i = 0; i < GGML_MAX_SRC && node->src[i]; i++)
+        suits &=
+            node->src[i]->type == GGML_TYPE_F32 && node->src[i]->view_offs % CLN_WIDEST_LOAD == 0;
+    return suits;
+}
+
+static cln_tensor describe_packed(plugin_tensor tensor, size_t offset, const int64_t *sizes)
+{
+    if (!tensor)
+        return plugin_describe(NULL);
+    struct ggml_tensor view = plugin_packed_in(tensor, offset, sizes);
+    return plugin_describe(&view);
+}
+
+void plugin_emit_time_mix(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    const time_mix of = time_mix_of(node);
+    const int64_t width = of.key->ne[0], heads = of.key->ne[1], sequences = of.state->ne[1],
+                  tokens[] = {width, heads, of.key->ne[2] / sequences, sequences},
+                  states[] = {width, width, heads, sequences};
+    cln_time_mix is = {
+        .rows = (unsigned)(width * heads * sequences),
+        .query = describe_packed(of.query, 0, tokens),
+        .key = describe_packed(of.key, 0, tokens),
+        .value = describe_packed(of.value, 0, tokens),
+        .decay = describe_packed(of.decay, 0, tokens),
+        .bonus = describe_packed(of.bonus, 0, (int64_t[]){width, heads, 1, 1}),
+        .probe = describe_packed(of.probe, 0, tokens),
+        .refill = describe_packed(of.refill, 0, tokens),
+        .state = describe_packed(of.state, 0, states),
+        .out = describe_packed(node, 0, tokens),
+        .states = describe_packed(node, ggml_nbytes(of.key), states),
+        .scale =
+            plugin_op_of(node) == PLUGIN_GATED_LINEAR_ATTN ? ggml_get_op_params_f32(node, 0) : 1,
+    };
+    if (!of.probe) { /* the older ones keep their states transposed */
+        is.state.stride[0] = is.states.stride[0] = is.state.stride[1];
+        is.state.stride[1] = is.states.stride[1] = sizeof(float);
+    }
+    plugin_kernel kernel =
+        plugin_choose(builder, (cln_job){CLN_TIME_MIX, .m = is.rows, .k = (uint64_t)width,
+                                         .of = {.corrects = of.probe, .has_bonus = of.bonus}});
+    plugin_add_launch(
+        builder, &(plugin_launch){kernel,
+                                  PLUGIN_TENSORS(of.query, of.key, of.value, of.decay, of.bonus,
+                                                 of.probe, of.refill, of.state, node),
+                                  PLUGIN_ARGUMENTS(is),
+                                  .group_work = token_work(&kernel) * is.value.size[2]});
 }

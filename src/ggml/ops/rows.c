@@ -1,7 +1,7 @@
-/* Operations on whole rows of f32: softmax and sorting. */
+/* Operations on whole rows of f32: softmax, running sums, and rows that are made from nothing. */
 #include "ggml/ops/ops.h"
 
-enum { MOST_SORTED = 1024 }; /* the time grows with the square */
+#include <math.h>
 
 bool plugin_supports_softmax(const plugin_device *device, const struct ggml_tensor *node)
 {
@@ -26,21 +26,42 @@ void plugin_emit_softmax(plugin_builder *builder, const struct ggml_tensor *node
                                                 PLUGIN_ARGUMENTS(is), .group_work = 3 * job.k});
 }
 
-bool plugin_supports_argsort(const plugin_device *device, const struct ggml_tensor *node)
+bool plugin_supports_accumulation(const plugin_device *device, const struct ggml_tensor *node)
 {
     (void)device;
-    return plugin_has_float_rows(node->src[0]) && node->ne[0] <= MOST_SORTED;
+    return plugin_has_float_rows(node->src[0]) && plugin_has_float_rows(node);
 }
 
-void plugin_emit_argsort(plugin_builder *builder, const struct ggml_tensor *node)
+void plugin_emit_accumulation(plugin_builder *builder, const struct ggml_tensor *node)
 {
-    const struct ggml_tensor *x = node->src[0];
-    cln_argsort is = {.count = (unsigned)ggml_nelements(x),
-                      .x = plugin_describe(x),
-                      .out = plugin_describe(node),
-                      .descending = ggml_get_op_params_i32(node, 0) == GGML_SORT_ORDER_DESC};
-    plugin_kernel kernel = plugin_choose(builder, (cln_job){CLN_SORTING, .m = is.count});
+    cln_accumulation is = {.x = plugin_describe(node->src[0]), .out = plugin_describe(node)};
+    plugin_kernel kernel = plugin_choose(
+        builder, (cln_job){CLN_ACCUMULATION, .m = (uint64_t)ggml_nrows(node), .k = is.x.size[0]});
+    uint64_t lanes = cln_lanes(&kernel.chosen);
+    plugin_add_launch(builder, &(plugin_launch){kernel, PLUGIN_TENSORS(node->src[0], node),
+                                                PLUGIN_ARGUMENTS(is),
+                                                .group_work = 2 * kernel.job.k + lanes * lanes});
+}
+
+bool plugin_supports_ramp(const plugin_device *device, const struct ggml_tensor *node)
+{
+    (void)device;
+    return plugin_is_plain(node->type) && (!node->src[0] || plugin_is_plain(node->src[0]->type));
+}
+
+/* A range has a start, an end and a step. Waves have their count, and their longest period. */
+void plugin_emit_ramp(plugin_builder *builder, const struct ggml_tensor *node)
+{
+    cln_ramp is = {.count = (unsigned)ggml_nelements(node),
+                   plugin_describe(node->src[0]),
+                   plugin_describe(node)};
+    if (node->src[0]) {
+        is.frequencies = plugin_parameter(node, 0) / 2;
+        is.step = (float)(-log2(plugin_parameter(node, 1)) / MAX(is.frequencies, 1));
+    } else {
+        is.start = ggml_get_op_params_f32(node, 0), is.step = ggml_get_op_params_f32(node, 2);
+    }
     plugin_add_launch(builder,
-                      &(plugin_launch){kernel, PLUGIN_TENSORS(x, node), PLUGIN_ARGUMENTS(is),
-                                       .group_work = kernel.needs.rows * is.x.size[0]});
+                      &(plugin_launch){plugin_choose(builder, (cln_job){CLN_RAMP, .m = is.count}),
+                                       PLUGIN_TENSORS(node->src[0], node), PLUGIN_ARGUMENTS(is)});
 }

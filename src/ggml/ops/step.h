@@ -17,6 +17,7 @@ typedef enum {
     PLUGIN_NODE,   /* one that has a kernel to itself */
     PLUGIN_FORMULA,
     PLUGIN_PRODUCT,
+    PLUGIN_UNFOLDED_PRODUCT, /* a convolution of images */
     PLUGIN_HEADS,
     PLUGIN_CHOICE,   /* of experts */
     PLUGIN_GROUPING, /* of tokens by expert */
@@ -40,6 +41,12 @@ typedef struct {
     bool is_gated;
     float epsilon;
 } plugin_product;
+
+/* The images of a batch lie `image_stride` bytes apart. */
+typedef struct {
+    cln_window window;
+    size_t images, image_stride;
+} plugin_unfolding;
 
 /* The stages that heads go through, in this order. See cl/graph/heads.cl. */
 enum {
@@ -77,6 +84,10 @@ typedef struct plugin_step {
         plugin_tensor all[PLUGIN_MOST_READS]; /* a node's operands, or a formula's inputs */
         plugin_product_reads product;
         struct {
+            plugin_tensor taps,
+                image; /* the first is a matrix; it writes [places, channels, images] */
+        } unfolded;
+        struct {
             plugin_tensor positions, factors;
             plugin_chain_reads chains[CLN_CHAINS];
         } heads;
@@ -97,6 +108,7 @@ typedef struct plugin_step {
             int64_t size[GGML_MAX_DIMS];
         } formula;
         plugin_product product;
+        plugin_unfolding unfolding;
         struct {
             plugin_tensor rope; /* a node, for its parameters */
             plugin_chain chains[CLN_CHAINS];

@@ -17,17 +17,45 @@ static const operation operations[] = {
     {PLUGIN_FLASH_ATTN_EXT, plugin_supports_attention, .emit = plugin_emit_attention, true},
     {PLUGIN_ROPE, plugin_supports_rope, .lower = plugin_lower_rope},
     {PLUGIN_SOFT_MAX, plugin_supports_softmax, .emit = plugin_emit_softmax},
-    {PLUGIN_ARGSORT, plugin_supports_argsort, .emit = plugin_emit_argsort},
+    {PLUGIN_SUM, plugin_supports_sum, .lower = plugin_lower_sum},
+    {PLUGIN_GROUP_NORM, plugin_supports_group_norm, .lower = plugin_lower_group_norm},
+    {PLUGIN_ACC, plugin_supports_patching, .lower = plugin_lower_patching},
+    {PLUGIN_SET, plugin_supports_patching, .lower = plugin_lower_patching},
+    {PLUGIN_CUMSUM, plugin_supports_accumulation, .emit = plugin_emit_accumulation},
+    {PLUGIN_ARANGE, plugin_supports_ramp, .emit = plugin_emit_ramp},
+    {PLUGIN_TIMESTEP_EMBEDDING, plugin_supports_ramp, .emit = plugin_emit_ramp},
+    {PLUGIN_ARGSORT, plugin_supports_sorting, .emit = plugin_emit_sorting},
+    {PLUGIN_TOP_K, plugin_supports_sorting, .emit = plugin_emit_sorting},
+    {PLUGIN_ARGMAX, plugin_supports_sorting, .emit = plugin_emit_sorting},
     {PLUGIN_CPY, plugin_supports_copy, plugin_lower_copy, .emit = plugin_emit_copy},
     {PLUGIN_CONT, plugin_supports_copy, plugin_lower_copy, .emit = plugin_emit_copy},
     {PLUGIN_DUP, plugin_supports_copy, plugin_lower_copy, .emit = plugin_emit_copy},
-    {PLUGIN_CONCAT, plugin_supports_concat, .emit = plugin_emit_concat},
-    {PLUGIN_PAD, plugin_supports_pad, .emit = plugin_emit_pad},
+    {PLUGIN_REPEAT, plugin_supports_repeat, plugin_lower_repeat, .emit = plugin_emit_join},
+    {PLUGIN_CONCAT, plugin_supports_join, .emit = plugin_emit_join},
+    {PLUGIN_PAD, plugin_supports_join, .emit = plugin_emit_join},
+    {PLUGIN_PAD_REFLECT_1D, plugin_supports_join, .emit = plugin_emit_join},
+    {PLUGIN_ROLL, plugin_supports_join, .emit = plugin_emit_join},
+    {PLUGIN_TRI, plugin_supports_join, .emit = plugin_emit_join},
+    {PLUGIN_DIAG, plugin_supports_join, .emit = plugin_emit_join},
+    {PLUGIN_IM2COL, plugin_supports_unfolding, .emit = plugin_emit_unfolding, true},
+    {PLUGIN_IM2COL_3D, plugin_supports_unfolding, .emit = plugin_emit_unfolding, true},
+    {PLUGIN_CONV_2D, plugin_supports_unfolded_product, .lower = plugin_lower_unfolded_product},
+    {PLUGIN_CONV_3D, plugin_supports_unfolded_product, .lower = plugin_lower_unfolded_product},
+    {PLUGIN_CONV_2D_DW, plugin_supports_image, .emit = plugin_emit_sweep},
+    {PLUGIN_POOL_1D, plugin_supports_image, .emit = plugin_emit_sweep},
+    {PLUGIN_POOL_2D, plugin_supports_image, .emit = plugin_emit_sweep},
+    {PLUGIN_CONV_TRANSPOSE_1D, plugin_supports_image, .emit = plugin_emit_splat},
+    {PLUGIN_CONV_TRANSPOSE_2D, plugin_supports_image, .emit = plugin_emit_splat},
+    {PLUGIN_COL2IM_1D, plugin_supports_image, .emit = plugin_emit_splat},
+    {PLUGIN_UPSCALE, plugin_supports_image, .emit = plugin_emit_resampling},
+    {PLUGIN_RWKV_WKV6, plugin_supports_time_mix, .emit = plugin_emit_time_mix},
+    {PLUGIN_RWKV_WKV7, plugin_supports_time_mix, .emit = plugin_emit_time_mix},
+    {PLUGIN_GATED_LINEAR_ATTN, plugin_supports_time_mix, .emit = plugin_emit_time_mix},
     {PLUGIN_SSM_CONV, plugin_supports_convolution, .lower = plugin_lower_convolution},
     {PLUGIN_SSM_SCAN, plugin_supports_recurrence, .lower = plugin_lower_recurrence},
     {PLUGIN_GATED_DELTA_NET, plugin_supports_recurrence, .lower = plugin_lower_recurrence},
-    {PLUGIN_GET_ROWS, plugin_supports_copy, .emit = plugin_emit_get_rows},
-    {PLUGIN_SET_ROWS, plugin_supports_copy, plugin_lower_set_rows, .emit = plugin_emit_set_rows},
+    {PLUGIN_GET_ROWS, plugin_supports_picking, .emit = plugin_emit_get_rows},
+    {PLUGIN_SET_ROWS, plugin_supports_picking, plugin_lower_set_rows, .emit = plugin_emit_set_rows},
 };
 
 static const operation *operation_of(const struct ggml_tensor *node)
@@ -57,6 +85,15 @@ bool plugin_all_lie_whole(const plugin_device *device, const struct ggml_tensor 
         if (node->src[i] && !plugin_lies_whole(device, node->src[i]))
             return false;
     return plugin_lies_whole(device, node);
+}
+
+/* An unfolded image need not be stored, so its size is no obstacle. */
+bool plugin_may_fuse(const plugin_device *device, const struct ggml_tensor *node)
+{
+    if (plugin_op_of(node) == PLUGIN_MUL_MAT && plugin_unfolds(plugin_owner_of(node->src[0])))
+        return plugin_lies_whole(device, node->src[1]) && plugin_lies_whole(device, node);
+    return plugin_unfolds(node) ||
+           (plugin_all_lie_whole(device, node) && !plugin_keeps_x_precise(node));
 }
 
 static bool is_disabled(const struct ggml_tensor *node)
@@ -107,6 +144,7 @@ static const struct {
     [PLUGIN_NODE] = {emit_node, NULL},
     [PLUGIN_FORMULA] = {plugin_emit_formula, plugin_formula_in_place},
     [PLUGIN_PRODUCT] = {plugin_emit_product, plugin_product_in_place},
+    [PLUGIN_UNFOLDED_PRODUCT] = {plugin_emit_unfolded_product, NULL},
     [PLUGIN_HEADS] = {plugin_emit_heads, plugin_heads_in_place},
     [PLUGIN_CHOICE] = {plugin_emit_choice, NULL},
     [PLUGIN_GROUPING] = {plugin_emit_grouping, NULL},

@@ -12,6 +12,8 @@ bool plugin_has_work(const struct ggml_tensor *node);
 /* The node and its operands. */
 bool plugin_all_lie_whole(const plugin_device *device, const struct ggml_tensor *node);
 
+bool plugin_may_fuse(const plugin_device *device, const struct ggml_tensor *node);
+
 bool plugin_has_kernel_for(const plugin_device *device, const struct ggml_tensor *node);
 
 /* What ggml is told. It includes some nodes for which there is no kernel. */
