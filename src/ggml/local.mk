@@ -12,6 +12,7 @@ plugin_sources = \
 	src/ggml/buffer.c src/ggml/buffer.h \
 	src/ggml/choice.c src/ggml/choice.h \
 	src/ggml/device.c src/ggml/device.h \
+	src/ggml/extra.h \
 	src/ggml/memory.c src/ggml/memory.h \
 	src/ggml/pinned.c src/ggml/pinned.h \
 	src/ggml/placement.c src/ggml/placement.h \

@@ -1,8 +1,11 @@
 #include "ggml/memory.h"
 
 #include "base/sizes.h"
+#include "ggml/extra.h"
 
 #include <stdlib.h>
+
+size_t plugin_added_name_bytes;
 
 /* Low, so that no address wraps on a 32-bit host. */
 char *plugin_memory_base(void)

@@ -1,5 +1,6 @@
 #include "ggml/transfer.h"
 
+#include "ggml/extra.h"
 #include "ggml/memory.h"
 
 #include <string.h>
@@ -79,7 +80,7 @@ void plugin_upload(plugin_device *device, struct ggml_tensor *tensor, const void
 {
     if (!plugin_device_is_reachable(device) || !plugin_memory_settle(tensor))
         return;
-    tensor->extra = offset == 0 && size == ggml_nbytes(tensor) ? (void *)data : NULL;
+    *plugin_extra_of(tensor) = offset == 0 && size == ggml_nbytes(tensor) ? (void *)data : NULL;
     for (size_t done = 0; done < size;) {
         clinear_chunk chunk = chunk_within(tensor, offset + done, size - done);
         if (chunk.length <= MOST_STAGED_AT_ONCE)

@@ -18,6 +18,7 @@ typedef struct {
     struct llama_model *model;
     struct llama_context *context;
     struct llama_adapter_lora *adapter;
+    struct llama_sampler *sampler;
     int sequences, position;
     random_state random;
     transcript kept;
@@ -45,6 +46,20 @@ static struct llama_model *load(const conversation *script, const char *path, bo
     return model;
 }
 
+static struct llama_sampler *sampler_for(int sampling)
+{
+    struct llama_sampler *chain = llama_sampler_chain_init(llama_sampler_chain_default_params());
+    if (sampling == SAMPLES_GREEDILY)
+        return llama_sampler_chain_add(chain, llama_sampler_init_greedy()), chain;
+    if (sampling == SAMPLES_AS_USUAL)
+        llama_sampler_chain_add(chain, llama_sampler_init_top_k(40));
+    llama_sampler_chain_add(chain, llama_sampler_init_temp(0.05F));
+    llama_sampler_chain_add(chain, llama_sampler_init_top_p(0.95F, 1));
+    llama_sampler_chain_add(chain, llama_sampler_init_min_p(0.05F, 1));
+    llama_sampler_chain_add(chain, llama_sampler_init_dist(1));
+    return chain;
+}
+
 static void open_context(speaker *own)
 {
     const conversation *script = own->script;
@@ -60,11 +75,48 @@ static void open_context(speaker *own)
     params.kv_unified = script->unified;
     params.embeddings = script->embeds;
     params.offload_kqv = !script->cache_on_host;
+    struct llama_sampler_seq_config sampled = {0, own->sampler};
+    params.samplers = &sampled, params.n_samplers = own->sampler != NULL;
     llama_free(own->context);
     own->context = llama_init_from_model(own->model, params);
     ck_assert_msg(own->context, "%s", rig_last_words());
     if (own->adapter)
         ck_assert_int_eq(llama_set_adapters_lora(own->context, &own->adapter, 1, &(float){1}), 0);
+}
+
+static void keep_row(transcript *kept, const float *row, size_t width)
+{
+    ck_assert_ptr_nonnull(row);
+    kept->width = width;
+    kept->values = realloc(kept->values, (kept->rows + 1) * width * sizeof *row);
+    memcpy(kept->values + kept->rows++ * width, row, width * sizeof *row);
+}
+
+/* A token is kept as its bits, so that no other is near it. */
+static void keep_outputs(speaker *own, int tokens)
+{
+    struct llama_context *from = own->context;
+    size_t width = (size_t)llama_model_n_embd(own->model);
+    if (own->sampler) {
+        llama_token token = llama_get_sampled_token_ith(from, tokens - 1);
+        ck_assert_int_ge(token, 0);
+        llama_sampler_accept(own->sampler, token);
+        float bits[16];
+        for (int i = 0; i < COUNT(bits); i++)
+            bits[i] = token >> i & 1 ? 1 : -1;
+        keep_row(&own->kept, bits, COUNT(bits));
+    } else if (own->script->embeds && llama_pooling_type(from) != LLAMA_POOLING_TYPE_NONE) {
+        for (int i = 0; i < own->sequences; i++)
+            keep_row(&own->kept, llama_get_embeddings_seq(from, i), width);
+    } else {
+        if (!own->script->embeds)
+            width = (size_t)llama_vocab_n_tokens(llama_model_get_vocab(own->model));
+        for (int i = 0; i < tokens; i++)
+            keep_row(
+                &own->kept,
+                (own->script->embeds ? llama_get_embeddings_ith : llama_get_logits_ith)(from, i),
+                width);
+    }
 }
 
 /* So many random tokens for each sequence, in one batch. */
@@ -77,22 +129,13 @@ static void say(speaker *own, int tokens)
         batch.pos[i] = own->position + i % tokens;
         batch.n_seq_id[i] = 1;
         batch.seq_id[i][0] = i / tokens;
-        batch.logits[i] = true;
+        batch.logits[i] = (int8_t)(!own->sampler || i == tokens - 1);
     }
     size_t launches = driver.launches;
     ck_assert_msg(llama_decode(own->context, batch) == 0, "%s", rig_last_words());
     own->position += tokens;
-
-    transcript *kept = &own->kept;
-    kept->token_launches = driver.launches - launches;
-    kept->width = own->script->embeds ? (size_t)llama_model_n_embd(own->model) : vocabulary;
-    size_t row_bytes = kept->width * sizeof(float);
-    kept->values = realloc(kept->values, (kept->rows + (size_t)batch.n_tokens) * row_bytes);
-    for (int i = 0; i < batch.n_tokens; i++)
-        memcpy(kept->values + kept->rows++ * kept->width,
-               (own->script->embeds ? llama_get_embeddings_ith : llama_get_logits_ith)(own->context,
-                                                                                       i),
-               row_bytes);
+    own->kept.token_launches = driver.launches - launches;
+    keep_outputs(own, batch.n_tokens);
     llama_batch_free(batch);
 }
 
@@ -121,6 +164,7 @@ transcript converse(const conversation *script, const char *model, const char *a
                    .sequences = script->sequences ? script->sequences : 1};
     if (script->adapted)
         ck_assert_ptr_nonnull(own.adapter = llama_adapter_lora_init(own.model, adapter));
+    own.sampler = script->sampling ? sampler_for(script->sampling) : NULL;
     open_context(&own);
     say(&own, script->prompt_tokens ? script->prompt_tokens : USUAL_PROMPT_TOKENS);
     size_t builds = driver.sources + driver.binaries;
@@ -135,6 +179,7 @@ transcript converse(const conversation *script, const char *model, const char *a
     }
     own.kept.late_builds = driver.sources + driver.binaries - builds;
     llama_free(own.context);
+    llama_sampler_free(own.sampler);
     llama_model_free(own.model);
     return own.kept;
 }

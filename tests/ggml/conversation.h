@@ -4,12 +4,15 @@
 
 #include <llama.h>
 
+enum { SAMPLES_GREEDILY = 1, SAMPLES_AS_USUAL, SAMPLES_FROM_ALL };
+
 /* Zero is the usual. */
 typedef struct {
     int prompt_tokens, sequences;
     bool unified, no_flash, embeds;
     enum ggml_type key_type, value_type; /* F32 stands for F16 */
     bool adapted, shifts, restores;
+    int sampling; /* in the graph; a row is then one token */
 
     /* Where things lie. The CPU's run ignores these. */
     int layers;               /* on the device */

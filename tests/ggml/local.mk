@@ -23,6 +23,7 @@ if HAVE_GGML_LIBS
 ggml_tests = \
 	tests/ggml/test_attention \
 	tests/ggml/test_detours \
+	tests/ggml/test_encoders \
 	tests/ggml/test_fusions \
 	tests/ggml/test_fuzzed \
 	tests/ggml/test_graphs \
@@ -50,6 +51,9 @@ tests_ggml_test_attention_LDFLAGS = $(doubled_ldflags)
 tests_ggml_test_detours_CPPFLAGS = $(ggml_cppflags)
 tests_ggml_test_detours_LDADD = $(ggml_ldadd)
 tests_ggml_test_detours_LDFLAGS = $(doubled_ldflags)
+tests_ggml_test_encoders_CPPFLAGS = $(ggml_cppflags)
+tests_ggml_test_encoders_LDADD = $(ggml_ldadd)
+tests_ggml_test_encoders_LDFLAGS = $(doubled_ldflags)
 tests_ggml_test_fusions_CPPFLAGS = $(ggml_cppflags)
 tests_ggml_test_fusions_LDADD = $(ggml_ldadd)
 tests_ggml_test_fusions_LDFLAGS = $(doubled_ldflags)
@@ -67,6 +71,7 @@ tests_ggml_test_loading_LDADD = $(ggml_ldadd)
 tests_ggml_test_loading_LDFLAGS = $(doubled_ldflags)
 $(tests_ggml_librig_la_OBJECTS) $(tests_ggml_test_attention_OBJECTS) \
 	$(tests_ggml_test_detours_OBJECTS) \
+	$(tests_ggml_test_encoders_OBJECTS) \
 	$(tests_ggml_test_fusions_OBJECTS) \
 	$(tests_ggml_test_fuzzed_OBJECTS) \
 	$(tests_ggml_test_graphs_OBJECTS) \

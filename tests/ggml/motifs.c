@@ -449,6 +449,65 @@ static void write_newer_delta_net(test_graph *graph, int variant)
     write_delta_net(graph, variant, scaled_rms_norm);
 }
 
+/* ---- Images ---------------------------------------------------------------------------------- */
+
+enum {
+    TWO_IMAGES = 1,
+    ALONG_A_LINE,
+    AS_X,
+    HALF_THE_ROWS,
+    HALVED_ROWS,
+    CHANGED_MEANWHILE,
+    UNFOLDINGS
+};
+
+static void write_unfolding(test_graph *graph, int variant)
+{
+    enum { SIDE = 6, TAPS = 3, CHANNELS = 4, FILTERS = 5 };
+    struct ggml_context *nodes = graph->nodes;
+    int64_t images = variant == TWO_IMAGES ? 2 : 1, high = variant == ALONG_A_LINE ? 1 : TAPS;
+    tensor *image = ggml_scale(nodes, lasting_input(graph, SIDE, SIDE * CHANNELS * images), 2),
+           *taps = floats(graph, TAPS * high * CHANNELS, FILTERS);
+    tensor *unfolded = add_step(
+        graph, variant == ALONG_A_LINE
+                   ? ggml_im2col(nodes, ggml_reshape_3d(nodes, taps, TAPS, CHANNELS, FILTERS),
+                                 ggml_reshape_3d(nodes, image, SIDE, CHANNELS, SIDE), 2, 0, 1, 0, 1,
+                                 0, false, GGML_TYPE_F32)
+                   : ggml_im2col(nodes, ggml_reshape_4d(nodes, taps, TAPS, TAPS, CHANNELS, FILTERS),
+                                 ggml_reshape_4d(nodes, image, SIDE, SIDE, CHANNELS, images), 1, 2,
+                                 1, 2, 1, 2, true, GGML_TYPE_F32));
+    if (variant == CHANGED_MEANWHILE)
+        add_step(graph, ggml_neg_inplace(nodes, image));
+    int64_t length = unfolded->ne[0] / (variant == HALVED_ROWS ? 2 : 1),
+            rows = ggml_nelements(unfolded) / length / (variant == HALF_THE_ROWS ? 2 : 1);
+    tensor *matrix = ggml_view_2d(nodes, unfolded, length, rows, (size_t)length * sizeof(float), 0),
+           *other = variant == HALVED_ROWS ? floats(graph, length, FILTERS) : taps;
+    add_result(graph, variant == AS_X ? ggml_mul_mat(nodes, other, matrix)
+                                      : ggml_mul_mat(nodes, matrix, other));
+}
+
+/* ---- Patches --------------------------------------------------------------------------------- */
+
+enum { SETS = 1, IN_PLACE = 2, READS_THE_PATCH = 4, PATCHES = 8 };
+
+/* A copy, and then work on a part of it. */
+static void write_patch(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    tensor *whole = ggml_sqr(nodes, lasting_input(graph, WIDTH, CELLS)),
+           *part = ggml_neg(nodes, floats(graph, HEAD, TOKENS));
+    const size_t *strides = whole->nb, offset = strides[1] + sizeof(float);
+    whole = (variant & SETS ? (variant & IN_PLACE ? ggml_set_inplace : ggml_set)
+                            : (variant & IN_PLACE ? ggml_acc_inplace : ggml_acc))(
+        nodes, whole, part, strides[1], strides[2], strides[3], offset);
+    if (variant & READS_THE_PATCH)
+        add_result(graph, ggml_scale(nodes,
+                                     ggml_cont(nodes, ggml_view_2d(nodes, whole, HEAD, TOKENS,
+                                                                   strides[1], offset)),
+                                     2));
+    add_result(graph, ggml_scale(nodes, whole, 3));
+}
+
 const motif motifs[] = {
     {write_gate, GATES, 1},
     {write_additions, 2 * OPERANDS, 1},
@@ -462,6 +521,8 @@ const motif motifs[] = {
     {write_projections, CHAINS, 3},
     {write_heads, 2, 1},
     {write_heads_in_place, 1, 1},
+    {write_unfolding, UNFOLDINGS, 2},
+    {write_patch, PATCHES, 3},
     {write_slide, SLIDES, 2},
     {write_older_delta_net, OTHER_EPSILON + 1, 3},
     {write_newer_delta_net, DELTA_NETS, 3},

@@ -237,10 +237,24 @@ static tensor *experts(tensor *x)
                          ggml_view_2d(nodes, y, WIDTH, tokens, y->nb[2], y->nb[1])));
 }
 
+/* Each token is a channel of a square image. */
+static tensor *convolution(tensor *x)
+{
+    enum { SIDE = 8, TAPS = 3 };
+    x = ggml_reshape_3d(nodes, ggml_is_contiguous(x) ? x : ggml_cont(nodes, x), SIDE, SIDE, tokens);
+    if (one_in(2))
+        x = step(ggml_group_norm(nodes, x, 2, 1e-2F));
+    tensor *taps = floats(tokens * TAPS * TAPS, tokens, 1),
+           *unfolded = ggml_im2col(nodes, ggml_reshape_4d(nodes, taps, TAPS, TAPS, tokens, tokens),
+                                   x, 1, 1, 1, 1, 1, 1, true, GGML_TYPE_F32);
+    return step(
+        ggml_mul_mat(nodes, ggml_reshape_2d(nodes, step(unfolded), taps->ne[0], WIDTH), taps));
+}
+
 void write_random_graph(test_graph *into, int seed)
 {
-    static tensor *(*const motifs[])(tensor *) = {norm, attention_inputs, feed_forward, projection,
-                                                  experts};
+    static tensor *(*const motifs[])(tensor *) = {norm,       attention_inputs, feed_forward,
+                                                  projection, experts,          convolution};
     graph = into, nodes = into->nodes, choices = (random_state){(uint64_t)seed}, pooled = 0;
     tokens = (int64_t[TOKEN_COUNTS]){1, 1, 2, 8, 20}[seed % TOKEN_COUNTS];
     positions = as_indices(graph, leaf(GGML_TYPE_I32, tokens, 1, 1), CELLS);

@@ -120,6 +120,10 @@ static const trial whole[] = {
     {.recipe = {"gpt-oss", EXPERTS SLIDING, GGML_TYPE_Q8_0}},
     {{"bert", MULTIHEAD " attention.causal=false pooling_type=0", GGML_TYPE_Q8_0},
      .script = {.embeds = true}},
+    {{"bert", MULTIHEAD " attention.causal=false pooling_type=1", GGML_TYPE_Q8_0},
+     .script = {.embeds = true}},
+    {{"gemma3n", SLIDING " block_count=21 embedding_length=64", GGML_TYPE_Q8_0},
+     .script = {.prompt_tokens = 9}},
 };
 
 /* Each with one sequence, with three, and with no fusion. */
@@ -136,6 +140,7 @@ END_TEST
 
 #define DELTA                                                                                      \
     STATES " ssm.inner_size=128 full_attention_interval=2 rope.dimension_sections=[12,10,10,0]"
+#define RWKV6 "wkv.head_size=64 time_mix_extra_dim=32 time_decay_extra_dim=64" MULTIHEAD
 #define ALTERNATING " attention.head_count_kv=[0,2]"
 
 static const model_recipe hybrids[] = {
@@ -150,6 +155,12 @@ static const model_recipe hybrids[] = {
      GGML_TYPE_Q8_0},
     {"jamba", STATES EXPERTS ALTERNATING, GGML_TYPE_Q8_0},
     {"mamba", STATES " ssm.time_step_rank=8", GGML_TYPE_Q8_0},
+    {"rwkv6", RWKV6, GGML_TYPE_F32},
+    {"rwkv6qwen2", RWKV6 " token_shift_count=1", GGML_TYPE_F32},
+    {"rwkv7",
+     MULTIHEAD " wkv.head_size=64 attention.decay_lora_rank=32 attention.iclr_lora_rank=32"
+               " attention.value_residual_mix_lora_rank=32 attention.gate_lora_rank=32",
+     GGML_TYPE_F32},
     {"gemma4",
      SLIDING " attention.sliding_window_pattern=[1,0] attention.shared_kv_layers=0"
              " embedding_length_per_layer_input=32 attention.key_length_swa=64 "
@@ -173,8 +184,6 @@ START_TEST(a_hybrid_keeps_its_state_on_the_device)
 END_TEST
 
 static const model_recipe others[] = {
-    {"rwkv6", "wkv.head_size=64 time_mix_extra_dim=32 time_decay_extra_dim=64" MULTIHEAD,
-     GGML_TYPE_F32},
     {"mamba", STATES " ssm.time_step_rank=9", GGML_TYPE_F32}, /* its keys are not aligned */
     {"bloom", MULTIHEAD, GGML_TYPE_F32},
     {"falcon", "", GGML_TYPE_F32},
@@ -215,6 +224,15 @@ static const trial options[] = {
 START_TEST(an_option_keeps_the_logits)
 {
     assert_agrees(&options[_i]);
+    ASSERT_NO_COMPLAINT();
+}
+END_TEST
+
+/* The CPU runs the same samplers, from the same seed. */
+START_TEST(sampling_stays_on_the_device)
+{
+    assert_agrees(&(trial){{"llama", "vocab_size=5000", GGML_TYPE_F32},
+                           .script = {.sampling = SAMPLES_GREEDILY + _i}});
     ASSERT_NO_COMPLAINT();
 }
 END_TEST
@@ -402,6 +420,7 @@ Suite *test_suite(void)
     tests = rig_case(suite, "options");
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
     add_shared_loop(tests, an_option_keeps_the_logits, COUNT(options));
+    add_shared_loop(tests, sampling_stays_on_the_device, 3);
     add_shared_loop(tests, layers_are_split_over_two_devices, 1);
     add_shared_loop(tests, tensors_are_split_over_two_devices, 2);
     add_shared_loop(tests, a_disabled_operation_runs_on_the_cpu, 2);

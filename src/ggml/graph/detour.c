@@ -1,9 +1,11 @@
 #include "ggml/graph/detour.h"
 
+#include "ggml/extra.h"
 #include "ggml/memory.h"
 #include "ggml/transfer.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* The node's operands, and then the node. */
 enum { RESULT = GGML_MAX_SRC, TWINS };
@@ -17,11 +19,11 @@ static bool is_on_host(const struct ggml_tensor *tensor)
 static bool make_twin(const struct ggml_tensor *tensor, bool is_read, struct ggml_tensor *twin,
                       void **memory)
 {
-    *twin = *tensor;
+    memcpy(twin, tensor, sizeof *twin + plugin_added_name_bytes);
     size_t bytes = ggml_nbytes(tensor);
     if (bytes > 0 && is_on_host(tensor))
         return true;
-    twin->buffer = NULL, twin->extra = NULL;
+    twin->buffer = NULL, *plugin_extra_of(twin) = NULL;
     if (!plugin_allocated(*memory = malloc(bytes + PLUGIN_ALIGNMENT)))
         return false;
     twin->data = (char *)*memory + -(uintptr_t)*memory % PLUGIN_ALIGNMENT;
@@ -49,26 +51,29 @@ static void refresh_copies(plugin_device *device, const struct ggml_cgraph *grap
             struct ggml_tensor *copy = graph->nodes[i]->src[side];
             if (copy && plugin_holds(device, copy) &&
                 copy->buffer->usage == GGML_BACKEND_BUFFER_USAGE_COMPUTE &&
-                (uintptr_t)copy->extra - (uintptr_t)written->data < ggml_nbytes(written))
-                plugin_upload(device, copy, copy->extra, 0, ggml_nbytes(copy), true);
+                (uintptr_t)*plugin_extra_of(copy) - (uintptr_t)written->data < ggml_nbytes(written))
+                plugin_upload(device, copy, *plugin_extra_of(copy), 0, ggml_nbytes(copy), true);
         }
     }
 }
 
 clinear_status plugin_detour(plugin_device *device, const struct ggml_cgraph *graph, int index)
 {
-    struct ggml_tensor *node = graph->nodes[index], twins[TWINS];
+    struct ggml_tensor *node = graph->nodes[index];
+    plugin_whole_tensor twins[TWINS];
+    struct ggml_tensor *result = &twins[RESULT].tensor;
     void *memory[TWINS] = {0};
     plugin_finish(device); /* which may still be reading the host's memory */
-    bool ready = make_twin(node, node->view_src || !ggml_is_contiguous(node), &twins[RESULT],
-                           &memory[RESULT]);
+    bool ready =
+        make_twin(node, node->view_src || !ggml_is_contiguous(node), result, &memory[RESULT]);
     for (size_t i = 0; i < GGML_MAX_SRC && ready; i++)
         if (node->src[i])
-            ready = make_twin(node->src[i], true, twins[RESULT].src[i] = &twins[i], &memory[i]);
+            ready = make_twin(node->src[i], true, result->src[i] = &twins[i].tensor, &memory[i]);
 
-    bool done = ready && !device->damaged && compute(&twins[RESULT]);
+    bool done = ready && !device->damaged && compute(result);
     if (done && memory[RESULT])
-        ggml_backend_tensor_set(node, twins[RESULT].data, 0, ggml_nbytes(node)), node->extra = NULL;
+        ggml_backend_tensor_set(node, result->data, 0, ggml_nbytes(node)),
+            *plugin_extra_of(node) = NULL;
     else if (done)
         refresh_copies(device, graph, index);
     for (size_t i = 0; i < TWINS; i++)

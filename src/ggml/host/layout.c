@@ -1,5 +1,7 @@
 #include "ggml/host/layout.h"
 
+#include "ggml/extra.h"
+
 #include <ggml-backend-impl.h>
 #include <ggml-impl.h>
 
@@ -13,8 +15,9 @@ static bool tensors_agree(const struct ggml_tensor *whole, const struct ggml_ten
 {
     float factor;
     memcpy(&factor, scaled->op_params, sizeof factor);
-    return whole->data == whole + 1 && whole->type == GGML_TYPE_F16 && !whole->buffer &&
-           whole->ne[0] == 4 && whole->ne[1] == 3 && whole->nb[1] == 8 && whole->nb[3] == 24 &&
+    return whole->data == (const char *)(whole + 1) + plugin_added_name_bytes &&
+           whole->type == GGML_TYPE_F16 && !whole->buffer && whole->ne[0] == 4 &&
+           whole->ne[1] == 3 && whole->nb[1] == 8 && whole->nb[3] == 24 &&
            part->view_src == whole && part->view_offs == 8 && scaled->src[0] == part &&
            factor == 2 && scaled->flags & GGML_TENSOR_FLAG_OUTPUT &&
            strncmp(scaled->name, "scaled", sizeof scaled->name) == 0;
@@ -29,6 +32,17 @@ static bool graphs_agree(const struct ggml_cgraph *graph, const struct ggml_tens
            (const void *)graph->use_counts == graph->leafs + size;
 }
 
+/* ggml cuts a name short where its room ends. */
+static bool learn_length_of_names(struct ggml_tensor *any)
+{
+    char longest[GGML_MAX_NAME + PLUGIN_MOST_ADDED_BYTES] = "";
+    memset(longest, 'x', sizeof longest - 1);
+    const char *name =
+        (const char *)ggml_set_name(any, longest) + offsetof(struct ggml_tensor, name);
+    plugin_added_name_bytes = strnlen(name, sizeof longest) + 1 - GGML_MAX_NAME;
+    return plugin_added_name_bytes < PLUGIN_MOST_ADDED_BYTES;
+}
+
 static const char *changed_in(struct ggml_context *context)
 {
     enum { NODES = 4 };
@@ -36,7 +50,7 @@ static const char *changed_in(struct ggml_context *context)
                        *part = ggml_view_1d(context, whole, 2, 8),
                        *scaled = ggml_set_name(ggml_scale(context, part, 2), "scaled");
     ggml_set_output(scaled);
-    if (!tensors_agree(whole, part, scaled))
+    if (!learn_length_of_names(whole) || !tensors_agree(whole, part, scaled))
         return "ggml_tensor";
     struct ggml_cgraph *graph = ggml_new_graph_custom(context, NODES, false);
     ggml_build_forward_expand(graph, scaled);

@@ -44,7 +44,7 @@ find_program() {
         [ -f "$path" ] || give_up "There is no program $program."
         library=$(library_of "$path")
     else
-        for program in llama-cli llama-server llama-completion llama-bench llama whisper-cli python3 ollama ''; do
+        for program in llama-cli llama-server llama-completion llama-bench llama whisper-cli sd-cli python3 ollama ''; do
             [ -n "$program" ] || give_up 'No llama.cpp is on the PATH. To get one:' \
                 '  conda install -c conda-forge llama.cpp' \
                 '  or, in its source: cmake -B build && cmake --build build -j' \

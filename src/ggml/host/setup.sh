@@ -154,6 +154,8 @@ print_next_command() {
     case $(basename "$program") in
     python*) next="$program app.py" ;;
     ollama) next="$program serve" ;;
+    sd-*) next="$program -m model.safetensors -p 'a cat'" ;;
+    whisper-cli) next="$program -m model.bin speech.wav" ;;
     libggml*) next='PROGRAM ARGUMENTS...' ;;
     *) next="$program -m model.gguf" ;;
     esac

@@ -25,12 +25,6 @@ bool plugin_take_back(plugin_builder *builder, size_t count)
     return true;
 }
 
-void plugin_refuse(plugin_builder *builder, const char *reason)
-{
-    if (builder->error.status == CLINEAR_OK)
-        cln_describe(&builder->error, CLINEAR_UNSUPPORTED, "%s", reason);
-}
-
 /* Where the next plan goes, or NULL after a failure. */
 static clinear_plan **next_plan(plugin_builder *builder)
 {

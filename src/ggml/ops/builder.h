@@ -36,9 +36,6 @@ void plugin_plans_cut(plugin_plans *plans, size_t count);
  * with all plans but the first `count`. */
 bool plugin_take_back(plugin_builder *builder, size_t count);
 
-/* The work is then done in another way. */
-void plugin_refuse(plugin_builder *builder, const char *reason);
-
 void plugin_add_detour(plugin_builder *builder, int node);
 void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc,
                         const cln_fused *fused);

@@ -19,6 +19,7 @@ typedef enum {
     PLUGIN_PRODUCT,
     PLUGIN_UNFOLDED_PRODUCT, /* a convolution of images */
     PLUGIN_HEADS,
+    PLUGIN_SORTING,
     PLUGIN_CHOICE,   /* of experts */
     PLUGIN_GROUPING, /* of tokens by expert */
     PLUGIN_CONVOLUTION,
