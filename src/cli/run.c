@@ -42,30 +42,51 @@ static clinear_status set_plugin(clinear_error *error)
 {
     char path[PATH_MAX];
     const char *own = plugin_setting("GGML_BACKEND_PATH");
+    if (!own)
+        return find_plugin(path) ? set("GGML_BACKEND_PATH", path, error)
+                                 : CLI_FAIL(error, "no plug-in is built yet: run 'clinear setup'");
     if (is_other_plugin(own))
         cli_report("warning: ggml loads one plug-in, and GGML_BACKEND_PATH names %s: unset it to "
                    "use clinear's",
                    own);
-    else if (own && strpbrk(own, CLN_SLASHES) && access(own, R_OK) != 0)
+    else if (strpbrk(own, CLN_SLASHES) && access(own, R_OK) != 0)
         return CLI_FAIL(error, "GGML_BACKEND_PATH names %s: %s; unset it", own, strerror(errno));
-    if (own)
+    return CLINEAR_OK;
+}
+
+/* At the head of a list of paths, unless it is in it. */
+static clinear_status put_first(const char *name, const char *path, clinear_error *error)
+{
+    char *joined;
+    const char *own = plugin_setting(name);
+    if (own && strstr(own, path))
         return CLINEAR_OK;
-    if (!find_plugin(path))
-        return CLI_FAIL(error, "no plug-in is built yet: run 'clinear setup'");
-    return set("GGML_BACKEND_PATH", path, error);
+    if (asprintf(&joined, "%s%s%s", path, own ? CLN_BETWEEN_PATHS : "", own ? own : "") < 0)
+        return CLI_NO_MEMORY(error);
+    clinear_status status = set(name, joined, error);
+    free(joined);
+    return status;
 }
 
 static clinear_status set_python_path(clinear_error *error)
 {
-    char folder[PATH_MAX], *joined;
-    const char *own = plugin_setting("PYTHONPATH");
-    if (!cli_find_at_home("clinear-python", folder) || (own && strstr(own, folder)))
+    char folder[PATH_MAX];
+    return cli_find_at_home("clinear-python", folder) ? put_first("PYTHONPATH", folder, error)
+                                                      : CLINEAR_OK;
+}
+
+/* For stable-diffusion.cpp's programs, which would not look for the plug-in. */
+static clinear_status preload(const char *program, clinear_error *error)
+{
+    const char *slash = strrchr(program, '/'), *plugin = plugin_setting("GGML_BACKEND_PATH");
+    if (strncmp(slash ? slash + 1 : program, "sd-", strlen("sd-")) != 0 || is_other_plugin(plugin))
         return CLINEAR_OK;
-    if (asprintf(&joined, "%s%s%s", folder, own ? CLN_BETWEEN_PATHS : "", own ? own : "") < 0)
-        return CLI_NO_MEMORY(error);
-    clinear_status status = set("PYTHONPATH", joined, error);
-    free(joined);
-    return status;
+    if (strpbrk(plugin, " :"))
+        return CLI_FAIL(error,
+                        "%s needs the plug-in preloaded, which a space or colon in %s prevents",
+                        program, plugin);
+    CLI_TRY(set(PLUGIN_PRELOADED, "1", error));
+    return put_first("LD_PRELOAD", plugin, error);
 }
 
 /* ---- llama.cpp's settings -------------------------------------------------------------------- */
@@ -124,9 +145,9 @@ static clinear_status set_margin(const plugin_choice *choice, char *const *progr
 
 static void report_settings(void)
 {
-    static const char *const names[] = {"GGML_BACKEND_PATH",    PLUGIN_REQUIRED,
-                                        "CLINEAR_DEVICE",       "LLAMA_ARG_DEVICE",
-                                        "LLAMA_ARG_FIT_TARGET", "PYTHONPATH"};
+    static const char *const names[] = {
+        "GGML_BACKEND_PATH",    PLUGIN_REQUIRED, "CLINEAR_DEVICE", "LLAMA_ARG_DEVICE",
+        "LLAMA_ARG_FIT_TARGET", "PYTHONPATH",    "LD_PRELOAD"};
     for (size_t i = 0; i < sizeof names / sizeof *names; i++)
         if (plugin_setting(names[i]))
             cli_report("%s=%s", names[i], plugin_setting(names[i]));
@@ -152,6 +173,7 @@ clinear_status cli_run(const cli_arguments *arguments, clinear_error *error)
 {
     CLI_TRY(cli_set_up_plugin(arguments->device, arguments->program, error));
     CLI_TRY(set_python_path(error));
+    CLI_TRY(preload(*arguments->program, error));
     if (arguments->verbose)
         report_settings();
     return cli_become(arguments->program, error);

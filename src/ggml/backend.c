@@ -3,6 +3,7 @@
 #include "ggml/buffer.h"
 #include "ggml/graph/replay.h"
 #include "ggml/memory.h"
+#include "ggml/ollama.h"
 #include "ggml/transfer.h"
 
 #include <stdlib.h>
@@ -51,7 +52,8 @@ static void get_tensor_async(ggml_backend_t backend, const struct ggml_tensor *t
         ggml_backend_tensor_get(tensor, data, offset, size);
 }
 
-static enum ggml_status graph_compute(ggml_backend_t backend, struct ggml_cgraph *graph)
+static enum ggml_status graph_compute(ggml_backend_t backend,
+                                      struct ggml_cgraph *graph PLUGIN_AND_BATCH_SIZE)
 {
     plugin_backend *own = backend->context;
     own->busy = true;

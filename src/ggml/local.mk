@@ -5,7 +5,7 @@ host_sources = \
 	src/ggml/host/entry.c \
 	src/ggml/host/imports.c src/ggml/host/imports.h \
 	src/ggml/host/layout.c src/ggml/host/layout.h
-host_files = src/ggml/host/plugin.map src/ggml/host/release.c src/ggml/host/releases.sh src/ggml/host/self_test.c
+host_files = src/ggml/host/ollama.c src/ggml/host/plugin.map src/ggml/host/release.c src/ggml/host/releases.sh src/ggml/host/self_test.c
 
 plugin_sources = \
 	src/ggml/backend.c src/ggml/backend.h \
@@ -14,6 +14,7 @@ plugin_sources = \
 	src/ggml/device.c src/ggml/device.h \
 	src/ggml/extra.h \
 	src/ggml/memory.c src/ggml/memory.h \
+	src/ggml/ollama.h \
 	src/ggml/pinned.c src/ggml/pinned.h \
 	src/ggml/placement.c src/ggml/placement.h \
 	src/ggml/registry.c src/ggml/registry.h \

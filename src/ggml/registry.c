@@ -3,6 +3,7 @@
 #include "ggml/backend.h"
 #include "ggml/choice.h"
 #include "ggml/fuse/fuse.h"
+#include "ggml/ollama.h"
 #include "ggml/ops/table.h"
 #include "ggml/pinned.h"
 #include "ggml/placement.h"
@@ -62,9 +63,7 @@ static void get_props(ggml_backend_dev_t device, struct ggml_backend_dev_props *
         .caps.async = true,
         .caps.host_buffer = get_host_buffer_type(device) != NULL,
     };
-    /* Whether the model may be mapped. Earlier releases have padding there. */
-    enum { MMAP_SUPPORT = offsetof(struct ggml_backend_dev_props, caps.events) + sizeof(bool) };
-    ((bool *)props)[MMAP_SUPPORT] = true;
+    plugin_complete_props(props);
     get_memory(device, &props->memory_free, &props->memory_total);
 }
 

@@ -19,6 +19,9 @@ static inline bool plugin_is_on(const char *name)
     return value && strcmp(value, "0") != 0;
 }
 
+/* The plug-in then has ggml load it, before the program starts. */
+#define PLUGIN_PRELOADED "CLINEAR_PRELOADED"
+
 /* A plug-in that cannot serve the program then ends it. */
 #define PLUGIN_REQUIRED "CLINEAR_REQUIRED"
 

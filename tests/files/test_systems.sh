@@ -55,11 +55,12 @@ says 'has no shared libggml-base' find_program usr/bin/llama-cli
 mkdir usr/lib/ollama
 : >usr/bin/ollama
 : >usr/lib/ollama/libggml-base.so.0
-says 'Ollama before 0.30' find_program usr/bin/ollama
-: >usr/lib/ollama/llama-server
 says "$here/usr/lib/ollama/libggml-base.so.0" find_program usr/bin/ollama
 
 rm -r tools
 echo 'int ggml_init;' | ${CC:-cc} -shared -x c - -o usr/lib/libggml-base.so
 run 1 setup usr/lib/libggml-base.so
 holds err 'too old to tell its release'
+echo 'void *ggml_version(void) { return 0; }' | ${CC:-cc} -shared -x c - -o usr/lib/ollama/libggml-base.so.0
+run 1 setup usr/bin/ollama
+holds err 'git clone --depth 1 --branch'

@@ -14,6 +14,14 @@ run 0 run -d 0 ./host "$GGML_LIB_DIR/libggml.so"
 holds out CLINEAR0
 ! nm -D --undefined-only "$PLUGIN" | grep ggml || fail 'the plug-in leaves symbols of ggml undefined'
 
+# A program that would not look for it. This one has no ggml at first, and so is stopped.
+cp host sd-cli
+run 1 run -d 0 ./sd-cli "$GGML_LIB_DIR/libggml.so"
+holds err 'is linked in statically'
+compile -o sd-cli -Wl,--no-as-needed "$GGML_LIB_DIR/libggml.so" -Wl,-rpath,"$GGML_LIB_DIR"
+run 0 run -d 0 ./sd-cli
+holds err 'CLINEAR0 is'
+
 for setting in CLINEAR_MEMORY_MIB=2G CLINEAR_NUMERICS=best CLINEAR_DISABLE=ROEP; do
     run 1 run -d 0 env "$setting" ./host "$GGML_LIB_DIR/libggml.so"
     holds err "${setting%=*}"

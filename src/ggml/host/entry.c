@@ -11,6 +11,7 @@
 #include <libgen.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,12 @@ typedef struct {
     ggml_backend_reg_t registry;
     char objection[128];
 } request;
+
+/* Ollama's own has no number. */
+static const char *their_release(void)
+{
+    return ggml_version() ? ggml_version() : "0.0.0";
+}
 
 /* "0.12.0-dirty" gives 12000. */
 static unsigned long number_of(const char *release)
@@ -35,7 +42,7 @@ static unsigned long number_of(const char *release)
 CLINEAR_API bool clinear_plugin_serve(request *asked)
 {
     const char *missing = plugin_import(asked->ggml), *changed;
-    unsigned long release = number_of(ggml_version());
+    unsigned long release = number_of(their_release());
     if (release < number_of(PLUGIN_FIRST_GGML) || release > number_of(PLUGIN_LAST_GGML))
         return false;
     if (missing)
@@ -73,7 +80,7 @@ static void tell_how_to_mend(const request *asked, const char *home)
     fprintf(stderr,
             "clinear: no plug-in is built for this program's ggml %s%s. To build one, run:\n"
             "  '%s' setup '%s'\n",
-            ggml_version(), asked->objection, access(command, X_OK) == 0 ? command : "clinear",
+            their_release(), asked->objection, access(command, X_OK) == 0 ? command : "clinear",
             library);
 }
 
@@ -81,7 +88,7 @@ static void find_build(request *asked)
 {
     if (!dlsym(asked->ggml, "ggml_version")) {
         fputs("clinear: this program's ggml is very old, or is linked in statically: build it with "
-              "-DBUILD_SHARED_LIBS=ON, or update Ollama to 0.30\n",
+              "-DBUILD_SHARED_LIBS=ON\n",
               stderr);
         return;
     }
@@ -92,13 +99,19 @@ static void find_build(request *asked)
         tell_how_to_mend(asked, home);
 }
 
-/* A program may have loaded ggml privately, as Python does. The caller's library still finds it. */
+/* A program may have loaded ggml privately, as Python does. The caller's library still finds it.
+ * Ollama's has one built in, and a copy for its backends. */
 static void *library_of(const void *caller)
 {
     Dl_info found;
     void *library =
         dladdr(caller, &found) ? dlopen(found.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
-    return library && dlsym(library, "ggml_version") ? library : RTLD_DEFAULT;
+    if (library && dlsym(library, "ggml_version"))
+        return library;
+    library = dlsym(RTLD_DEFAULT, "ggml_version")
+                  ? NULL
+                  : dlopen("libggml-base.so.0", RTLD_LAZY | RTLD_NOLOAD);
+    return library ? library : RTLD_DEFAULT;
 }
 
 /* A process has one set of devices, so the first ggml to ask is the one that is served. */
@@ -124,8 +137,11 @@ static ggml_backend_reg_t registry_for(const void *caller)
     return first.registry;
 }
 
+static atomic_bool is_listed;
+
 CLINEAR_API ggml_backend_reg_t ggml_backend_init(void)
 {
+    is_listed = true;
     return registry_for(__builtin_return_address(0));
 }
 
@@ -134,6 +150,19 @@ CLINEAR_API ggml_backend_reg_t ggml_backend_init(void)
 CLINEAR_API int ggml_backend_score(void)
 {
     return registry_for(__builtin_return_address(0)) &&
-           (number_of(ggml_version()) >= number_of("0.10.0") ||
-            !ggml_backend_reg_by_name("CLINEAR"));
+           (number_of(their_release()) >= number_of("0.10.0") || !is_listed);
+}
+
+/* stable-diffusion.cpp looks for no backend once it has the CPU's, so `clinear run` preloads us. */
+__attribute__((constructor)) static void load_unasked(void)
+{
+    if (!plugin_is_on(PLUGIN_PRELOADED))
+        return;
+    void (*load_all)(void);
+    *(void **)&load_all = dlsym(RTLD_DEFAULT, "ggml_backend_load_all");
+    unsetenv(PLUGIN_PRELOADED);
+    if (load_all)
+        load_all();
+    else
+        registry_for(NULL); /* which says why not */
 }

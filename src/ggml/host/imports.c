@@ -11,7 +11,15 @@
 typedef const struct ggml_tensor *tensor;
 
 /* Result, name, parameters and arguments.  */
+#if PLUGIN_FOR_OLLAMA
+#define OF_THE_REGISTRY(X) /* see ollama.c */
+#else
+#define OF_THE_REGISTRY(X)                                                                         \
+    X(ggml_backend_t, ggml_backend_init_by_type, (enum ggml_backend_dev_type a, const char *b),    \
+      (a, b))
+#endif
 #define WITH_RESULTS(X)                                                                            \
+    OF_THE_REGISTRY(X)                                                                             \
     X(bool, ggml_are_same_shape, (tensor a, tensor b), (a, b))                                     \
     X(bool, ggml_are_same_stride, (tensor a, tensor b), (a, b))                                    \
     X(void *, ggml_backend_buffer_get_base, (ggml_backend_buffer_t a), (a))                        \
@@ -25,8 +33,6 @@ typedef const struct ggml_tensor *tensor;
     X(ggml_backend_buffer_t, ggml_backend_cpu_buffer_from_ptr, (void *a, size_t b), (a, b))        \
     X(ggml_backend_buffer_type_t, ggml_backend_cpu_buffer_type, (void), ())                        \
     X(enum ggml_status, ggml_backend_graph_compute, (ggml_backend_t a, struct ggml_cgraph * b),    \
-      (a, b))                                                                                      \
-    X(ggml_backend_t, ggml_backend_init_by_type, (enum ggml_backend_dev_type a, const char *b),    \
       (a, b))                                                                                      \
     X(bool, ggml_backend_supports_op, (ggml_backend_t a, tensor b), (a, b))                        \
     X(enum ggml_status, ggml_backend_view_init, (struct ggml_tensor * a), (a))                     \
@@ -56,7 +62,6 @@ typedef const struct ggml_tensor *tensor;
     X(ggml_backend_buffer_type_t, ggml_backend_buffer_get_type, (ggml_backend_buffer_t a), (a))    \
     X(ggml_backend_dev_t, ggml_backend_buft_get_device, (ggml_backend_buffer_type_t a), (a))       \
     X(ggml_backend_reg_t, ggml_backend_dev_backend_reg, (ggml_backend_dev_t a), (a))               \
-    X(ggml_backend_reg_t, ggml_backend_reg_by_name, (const char *a), (a))                          \
     X(struct ggml_cgraph *, ggml_new_graph_custom, (struct ggml_context * a, size_t b, bool c),    \
       (a, b, c))                                                                                   \
     X(struct ggml_tensor *, ggml_new_tensor_2d,                                                    \

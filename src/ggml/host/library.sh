@@ -57,7 +57,4 @@ find_program() {
     [ -n "$library" ] || give_up "$program has no shared libggml-base, and so cannot load a plug-in." \
         'Build it with -DBUILD_SHARED_LIBS=ON. If it is a script, name the program that it runs.'
     library=$(realpath "$library")
-    [ "$(basename "$program")" != ollama ] || [ -f "$(dirname "$library")/llama-server" ] ||
-        give_up 'Ollama before 0.30 has its own changed ggml built in, which no plug-in suits. Update it, or give' \
-            "llama-server the file that 'ollama show --modelfile MODEL' names after FROM."
 }

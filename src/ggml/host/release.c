@@ -1,4 +1,4 @@
-/* release LIBGGML-BASE: prints the release that it calls itself. */
+/* release LIBGGML-BASE: prints the release that it calls itself, or 0.0.0 for Ollama's own. */
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,8 +9,8 @@ int main(int argc, char **argv)
     const char *(*version)(void) = NULL;
     if (ggml)
         *(void **)&version = dlsym(ggml, "ggml_version");
-    if (version && version())
-        return puts(version()) < 0;
+    if (version)
+        return puts(version() ? version() : "0.0.0") < 0;
     fprintf(stderr, "%s\n", ggml ? "Its ggml is too old to tell its release." : dlerror());
     return EXIT_FAILURE;
 }

@@ -18,6 +18,15 @@ find_release() {
     compile -o "$work/release" "$work/src/ggml/host/release.c" -ldl
     release=$("$work/release" "$library") || give_up "Update $program."
     case $release in '' | *[!A-Za-z0-9.+_-]*) give_up "$library has no release number: update $program." ;; esac
+    if [ "$release" = 0.0.0 ]; then
+        echo "$program has Ollama's own ggml"
+        range="$release $release" for_ollama=1
+        [ -n "$given" ] || give_up 'Its headers are in the source of that release of Ollama alone. With the number that' \
+            "'ollama --version' prints, run:" \
+            '  git clone --depth 1 --branch vNUMBER https://github.com/ollama/ollama' \
+            "  $CLINEAR_COMMAND setup '$program' ollama"
+        return
+    fi
     echo "$program has ggml $release"
     range=$(releases "$release") || give_up "Update $program."
 }
@@ -26,7 +35,7 @@ find_release() {
 
 # ggml_in FOLDER: that folder, or the one within that has ggml's headers.
 ggml_in() {
-    for folder in "$1" "$1/ggml" "$1/vendor/llama.cpp/ggml"; do
+    for folder in "$1" "$1/ggml" "$1/vendor/llama.cpp/ggml" "$1/ml/backend/ggml/ggml"; do
         [ ! -f "$folder/src/ggml-backend-impl.h" ] || { (cd "$folder" && pwd); return; }
     done
     return 1
@@ -65,9 +74,9 @@ build() (
     find src -name '*.o' -exec rm {} +
     set --
     # shellcheck disable=SC2044 # our own names
-    for file in $(find src/ggml -name '*.c' ! -name release.c ! -name self_test.c); do
+    for file in $(find src/ggml -name '*.c' ! -name release.c ! -name self_test.c ! -name ollama.c) ${for_ollama:+"$own_registry"}; do
         compile -fPIC -D"PLUGIN_FIRST_GGML=\"$first\"" -D"PLUGIN_LAST_GGML=\"$last\"" \
-            -D"PLUGIN_GGML_NUMBERS_GRAPHS=$numbers_graphs" -I . -I include -I src \
+            -D"PLUGIN_GGML_NUMBERS_GRAPHS=$numbers_graphs" -D"PLUGIN_FOR_OLLAMA=${for_ollama:-0}" -I . -I include -I src \
             -isystem "$headers/include" -isystem "$headers/src" -c "$file" -o "$file.o" &
         set -- "$@" "$file.o"
         [ $(($# % jobs)) -ne 0 ] || wait
@@ -86,8 +95,9 @@ why_it_failed() {
 self_test() {
     folder=$(dirname "$library")
     for registry in "$folder"/libggml.so*; do break; done
-    compile -o "$work/self-test" "$work/src/ggml/host/self_test.c" -isystem "$headers/include" "$registry" "$library" \
-        -lm -Wl,--allow-shlib-undefined -Xlinker -rpath -Xlinker "$folder" &&
+    [ -z "$for_ollama" ] || registry=$work/$own_registry
+    compile -o "$work/self-test" "$work/src/ggml/host/self_test.c" -isystem "$headers/include" -isystem "$headers/src" \
+        "$registry" "$library" -ldl -lm -Wl,--allow-shlib-undefined -Xlinker -rpath -Xlinker "$folder" &&
         (unset GGML_BACKEND_PATH CLINEAR_DISABLE &&
             XDG_DATA_HOME=$work CLINEAR_REQUIRED=0 "$work/self-test" "$work/built/plugin.so" "$folder" "$folder/../bin")
 }
@@ -96,12 +106,12 @@ self_test() {
 try_headers() {
     headers=$1
     mkdir -p "$work/built"
-    echo "Building the plug-in with the headers of ggml $(releases --in "$headers")"
+    [ -n "$for_ollama" ] || echo "Building the plug-in with the headers of ggml $(releases --in "$headers")"
     if ! build >"$work/log" 2>&1; then
         echo "It does not compile: $(grep -m 1 error "$work/log")"
     elif [ -z "$CLINEAR_DEVICE" ]; then
         echo 'There is no OpenCL device to test it on.'
-        [ "$first" != "$last" ] || [ "$(releases --in "$headers")" = "$first" ]
+        [ -n "$for_ollama" ] || [ "$first" != "$last" ] || [ "$(releases --in "$headers")" = "$first" ]
         return
     elif self_test >"$work/log" 2>&1; then
         tail -n 1 "$work/log"
@@ -146,6 +156,7 @@ keep() {
     place "$home/builds-$version/ggml-clinear-$first-$sum.so"
     [ "$home" != "$kit" ] || [ "$has_own_plugin" = yes ] || place "$kit/libggml-clinear.so"
     [ "$first" = "$last" ] && serves=$first || serves="$first to $last"
+    [ -z "$for_ollama" ] || serves="as Ollama has it"
     echo "The plug-in for ggml $serves is in $home/builds-$version"
 }
 
@@ -169,7 +180,7 @@ print_next_command() {
     echo "  $CLINEAR_COMMAND run $next"
 }
 
-given=${2-}
+given=${2-} for_ollama='' own_registry=src/ggml/host/ollama.c
 find_program "${1-}"
 find_release
 find_headers_that_pass || give_up "No plug-in was kept for $program. With the source that it was built from, run:" \
