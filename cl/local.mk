@@ -2,6 +2,7 @@ kernel_sources = \
 	cl/base/activations.cl \
 	cl/base/f16.cl \
 	cl/base/facts.h \
+	cl/base/invariant.cl \
 	cl/base/prelude.cl \
 	cl/base/vectors.cl \
 	cl/base/window.cl \
@@ -48,6 +49,7 @@ kernel_sources = \
 	cl/graph/attend_tiled.cl \
 	cl/graph/attention.cl \
 	cl/graph/bands.cl \
+	cl/graph/blend.cl \
 	cl/graph/choose.cl \
 	cl/graph/convolve.cl \
 	cl/graph/copy.cl \
@@ -70,6 +72,7 @@ kernel_sources = \
 	cl/graph/sweep.cl \
 	cl/graph/tensors.cl \
 	cl/graph/time_mix.cl \
+	cl/graph/totals.cl \
 	cl/graph/unfold.cl \
 	cl/primitive/dot.cl \
 	cl/primitive/fma16.cl \
@@ -81,6 +84,7 @@ kernel_sources = \
 	cl/probe/limits.cl \
 	cl/probe/pace.cl \
 	cl/probe/primitive.cl \
+	cl/probe/rounding.cl \
 	cl/product/entry.cl \
 	cl/product/feed.cl \
 	cl/product/launch.h \
@@ -95,6 +99,7 @@ kernel_sources = \
 	cl/product/rows.cl \
 	cl/product/stage.cl \
 	cl/product/unfolded.cl \
+	cl/strategy/chunks.cl \
 	cl/strategy/crew.cl \
 	cl/strategy/dots.cl \
 	cl/strategy/level.cl \

@@ -19,6 +19,8 @@ INLINE float half_to_float(uint bits)
  * read as halves. */
 INLINE float2 widen_both(uint bits)
 {
+    if (INVARIANT)
+        return (float2)(half_to_float(bits), half_to_float(bits >> 16));
     ushort low = bits, high = bits >> 16;
     return (float2)(vload_half(0, (const half *)&low), vload_half(0, (const half *)&high));
 }

@@ -18,6 +18,11 @@ enum { CLN_WORD_BYTES = 4, CLN_WIDEST_LOAD = 16 };
 /* A formula's values are its inputs, and then its terms. */
 enum { CLN_MOST_INPUTS = 12, CLN_FIRST_TERM = CLN_MOST_INPUTS, CLN_MOST_TERMS = 14 };
 
+/* Under invariant numerics, a product adds up a chunk of its terms at a time, and the terms of a
+ * row's sum are dealt out to strands. */
+#define CLN_CHUNK 32
+#define CLN_STRANDS 128
+
 /* A divisor, and (2^32 - 1) / that. */
 typedef struct {
     unsigned int count, inverse;

@@ -58,7 +58,7 @@ typedef struct {
     unsigned int first_group;
     cln_tensor x, mask, sinks, out;
     cln_slopes slopes;
-    float scale;
+    float scale, softcap; /* only invariant numerics have the second */
 } cln_softmax;
 
 /* A row in sorted runs. Each stands for `span` of its values, and keeps only its first entries. */
@@ -143,6 +143,14 @@ typedef struct {
 } cln_attention;
 
 enum { CLN_PART_EXTRAS = 4 }; /* of which two keep the rows aligned */
+
+/* Weights are [cells, tokens, heads], v is [width, cells, fewer heads], and out [width, heads,
+ * tokens].
+ */
+typedef struct {
+    unsigned int first_group, ratio;
+    cln_tensor weights, v, out;
+} cln_blending;
 
 enum { CLN_AS_THEY_ARE, CLN_BY_SOFTMAX, CLN_BY_LOGISTIC, CLN_BY_SHARE };
 

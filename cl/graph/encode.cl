@@ -31,7 +31,7 @@ typedef struct {
 INLINE float take_value(Unencoded *from)
 {
     from->next += from->stride;
-    return load_value(from->next - from->stride, from->type);
+    return settled(load_value(from->next - from->stride, from->type));
 }
 
 INLINE Unencoded second_half(Unencoded block)
@@ -68,7 +68,7 @@ INLINE Coder coder_for(Range range, uint type)
 {
     Coder coder = {0.0f, 0.0f, HAS_LEAST(type) ? range.least : 0.0f, 0.0f, 0.0f};
     if (type == CLN_Q8_0) {
-        coder.scale = fabs(range.extreme) / 127.0f;
+        coder.scale = divide(fabs(range.extreme), 127.0f);
         coder.factor = quotient(127.0f, fabs(range.extreme));
     } else if (type == CLN_IQ4_NL) {
         coder.factor = quotient((IQ4_LEVELS).s0, range.extreme);
@@ -92,7 +92,7 @@ INLINE uint to_even_level(const Coder *coder, float value, uint type)
 INLINE uint to_iq4_level(Coder *coder, float value)
 {
     const float16 levels = convert_float16(IQ4_LEVELS);
-    const float16 bounds = (levels + levels.s00123456789abcde) / 2.0f;
+    const float16 bounds = (levels + levels.s00123456789abcde) * 0.5f;
     float level = levels.s0;
     uint quant = 0;
     UNROLLED (uint code = 1; code < 16; code++)
@@ -134,7 +134,7 @@ INLINE void encode(Unencoded values, uint type, global ushort *block)
             quants[first / 2] = (four & 0x0f0fu) | ((four >> 12) & 0xf0f0u);
     }
     if (type == CLN_IQ4_NL)
-        coder.scale = coder.squares > 0.0f ? coder.products / coder.squares : 0.0f;
+        coder.scale = coder.squares > 0.0f ? divide(coder.products, coder.squares) : 0.0f;
     block[0] = float_to_half(coder.scale);
     if (HAS_LEAST(type))
         block[1] = float_to_half(coder.origin);

@@ -67,21 +67,20 @@ INLINE void evaluate(const cln_formula_arguments *is, const float *inputs, const
 {
     const float n = is->size[0];
     UNROLLED (uint i = 0; i < INPUT_COUNT; i++)
-        results->values[i] = inputs[i];
+        results->values[i] = settled(inputs[i]);
 #define EVALUATE(i, first, second, sum, summed, expression)                                        \
     {                                                                                              \
         const float a = results->values[first], b = results->values[second], s = sums[sum];        \
         const float p = is->parameters[2 * i], q = is->parameters[2 * i + 1];                      \
         results->addends[sum] = summed;                                                            \
-        results->values[CLN_FIRST_TERM + i] = expression;                                          \
+        results->values[CLN_FIRST_TERM + i] = settled(expression);                                 \
     }
     TERMS(EVALUATE)
 }
 
 INLINE float add_batch(const Rows *rows, const cln_formula_arguments *is, uint first,
-                       const Batch *batch, const float *sums, uint which)
+                       const Batch *batch, const float *sums, uint which, float sum)
 {
-    float sum = 0.0f;
     UNROLLED (uint e = 0; e < EACH; e++) {
         Results results;
         evaluate(is, batch->inputs[e], sums, &results);
@@ -89,6 +88,43 @@ INLINE float add_batch(const Rows *rows, const cln_formula_arguments *is, uint f
     }
     return sum;
 }
+
+#if INVARIANT
+
+INLINE float add_row(Rows *rows, const cln_formula_arguments *is, const Batch *opening,
+                     const float *sums, uint which, local float *parts)
+{
+    rows->apart = CLN_STRANDS;
+    for (uint strand = get_local_id(0); strand < CLN_STRANDS; strand += LANES) {
+        float sum = 0.0f;
+        for (uint first = strand; first < is->size[0]; first += EACH * CLN_STRANDS) {
+            Batch batch;
+            load_batch(rows, is, first, &batch);
+            sum = add_batch(rows, is, first, &batch, sums, which, sum);
+        }
+        parts[strand] = sum;
+    }
+    rows->apart = LANES;
+    barrier(CLK_GLOBAL_MEM_FENCE); /* other lanes will store where this one has read */
+    return sum_of_strands(parts);
+}
+
+#else
+
+INLINE float add_row(Rows *rows, const cln_formula_arguments *is, const Batch *opening,
+                     const float *sums, uint which, local float *parts)
+{
+    const uint first = get_local_id(0);
+    float sum = add_batch(rows, is, first, opening, sums, which, 0.0f);
+    for (uint done = EACH * LANES; done < is->size[0]; done += EACH * LANES) {
+        Batch batch;
+        load_batch(rows, is, done + first, &batch);
+        sum += add_batch(rows, is, done + first, &batch, sums, which, 0.0f);
+    }
+    return group_sum(parts, sum);
+}
+
+#endif
 
 INLINE void store_batch(const Rows *rows, const cln_formula_arguments *is, uint first,
                         const Batch *batch, const float *sums)
@@ -128,15 +164,9 @@ KERNEL formula(BUFFER_PARAMETERS const cln_formula_arguments is)
     UNROLLED (uint i = 0; i < SUMS + 1; i++)
         sums[i] = 0.0f;
 #if SUMS
-    local float parts[LANES];
-    UNROLLED (uint i = 0; i < SUMS; i++) {
-        float sum = add_batch(&rows, &is, first, &opening, sums, i);
-        for (uint done = EACH * LANES; done < is.size[0]; done += EACH * LANES) {
-            load_batch(&rows, &is, done + first, &later);
-            sum += add_batch(&rows, &is, done + first, &later, sums, i);
-        }
-        sums[i] = group_sum(parts, sum);
-    }
+    local float parts[SUM_PARTS];
+    UNROLLED (uint i = 0; i < SUMS; i++)
+        sums[i] = add_row(&rows, &is, &opening, sums, i, parts);
 #endif
     store_batch(&rows, &is, first, &opening, sums);
     for (uint done = EACH * LANES; SUMS && done < is.size[0]; done += EACH * LANES) {

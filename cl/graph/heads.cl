@@ -55,31 +55,51 @@ INLINE float2 turn_of(global const uchar *positions, global const uchar *factors
     float ramp = 1.0f - clamp((pair - rope->ramp_start) * rope->ramp_slope, 0.0f, 1.0f);
     float stretch =
         rope->frequency_scale + (1.0f - rope->frequency_scale) * ramp * rope->extrapolation;
-    float angle = position *
-                  (exp2(frequency_of(rope, pair) * rope->log2_ratio) / factor * stretch * M_1_PI_F);
+    float angle = position * (divide(exp2(frequency_of(rope, pair) * rope->log2_ratio), factor) *
+                              stretch * M_1_PI_F);
     return (float2)(cospi(angle), sinpi(angle)) * rope->magnitude;
 }
 
 INLINE float biased(global const uchar *from, const Buffers *buffers, const cln_chain *chain,
                     uint4 at)
 {
-    float value = value_at(from, chain->from, at);
+    float value = settled(value_at(from, chain->from, at));
     if (chain->flags & CLN_ADDS_BIAS)
-        value += float_in(buffers->bias, chain->bias, at.y * chain->from.size[0] + at.x);
+        value = settled(value + settled(float_in(buffers->bias, chain->bias,
+                                                 at.y * chain->from.size[0] + at.x)));
     return value;
+}
+
+/* From the value at `at` on, so far apart. */
+INLINE float add_squares(global const uchar *from, const Buffers *buffers, const cln_chain *chain,
+                         uint4 at, uint width, uint apart)
+{
+    float squares = 0.0f;
+    for (; at.x < width; at.x += apart) {
+        float value = biased(from, buffers, chain, at);
+        squares += value * value;
+    }
+    return squares;
 }
 
 INLINE float norm_factor(global const uchar *from, const Buffers *buffers, const cln_chain *chain,
                          uint4 at, local float *parts)
 {
     uint width = chain->flags & CLN_NORMS ? chain->from.size[0] : 0;
-    float squares = 0.0f;
-    for (at.x = get_local_id(0); at.x < width; at.x += LANES) {
-        float value = biased(from, buffers, chain, at);
-        squares += value * value;
-    }
-    squares = group_sum(parts, squares);
-    return width ? rsqrt(squares / width + chain->epsilon) : 1.0f;
+    at.x = get_local_id(0);
+#if INVARIANT
+    for (; at.x < CLN_STRANDS; at.x += LANES)
+        parts[at.x] = add_squares(from, buffers, chain, at, width, CLN_STRANDS);
+    float squares = sum_of_strands(parts);
+#else
+    float squares = group_sum(parts, add_squares(from, buffers, chain, at, width, LANES));
+#endif
+    return width ? rsqrt(divide(squares, (float)width) + chain->epsilon) : 1.0f;
+}
+
+INLINE float2 both_settled(float2 values)
+{
+    return (float2)(settled(values.x), settled(values.y));
 }
 
 /* A target past the end of the cache is skipped. */
@@ -100,6 +120,16 @@ INLINE float mixed(global const uchar *mixers, const cln_chain *chain, local con
         return head[at];
     global const float4 *row =
         (global const float4 *)(mixers + widen(chain->mixer)) + at % width * (width / 4);
+#if INVARIANT /* as a product would */
+    float total = 0.0f, sum = 0.0f;
+    for (uint i = 0; i < width / 4; i++) {
+        float4 terms = row[i] * vload4(i, head + at / width * width);
+        sum = sum + terms.x + terms.y + terms.z + terms.w;
+        if ((i + 1) % (CLN_CHUNK / 4) == 0)
+            total += sum, sum = 0.0f;
+    }
+    return settled(total + sum);
+#endif
     float4 sums = 0.0f;
     UNROLL_BY(8)
     for (uint i = 0; i < width / 4; i++)
@@ -149,7 +179,7 @@ KERNEL heads(global const uchar *from, global const uchar *positions, global con
              global const uchar *mixers, CHAIN_BUFFERS(0), CHAIN_BUFFERS(1), CHAIN_BUFFERS(2),
              const cln_heads is)
 {
-    local float parts[LANES], head[GREATER(2 * STAGED_WIDTH, 1)];
+    local float parts[SUM_PARTS], head[GREATER(2 * STAGED_WIDTH, 1)];
     uint group = is.first_group + get_group_id(0),
          before_third = is.chains[0].groups + is.chains[1].groups;
     uint which = (group >= is.chains[0].groups) + (group >= before_third);
@@ -184,12 +214,14 @@ KERNEL heads(global const uchar *from, global const uchar *positions, global con
             bool apart = turning < rotated && is.rope.pairing != CLN_NEIGHBOURS;
             uint first = apart ? 2 * pair - turning : 2 * pair,
                  second = first + (apart ? rotated : 1);
-            float2 values =
+            float2 values = both_settled(
                 norm * (float2)(biased(from, &buffers, &chain, (uint4)(first, at.yzw)),
-                                biased(from, &buffers, &chain, (uint4)(second, at.yzw)));
+                                biased(from, &buffers, &chain, (uint4)(second, at.yzw))));
             if (chain.flags & CLN_WEIGHS)
-                values *= (float2)(float_in(buffers.weight, chain.weight, first),
-                                   float_in(buffers.weight, chain.weight, second));
+                values = both_settled(
+                    values *
+                    both_settled((float2)(float_in(buffers.weight, chain.weight, first),
+                                          float_in(buffers.weight, chain.weight, second))));
             if (turning < rotated) {
                 float2 turn = pair < LANES
                                   ? first_turn
@@ -197,7 +229,7 @@ KERNEL heads(global const uchar *from, global const uchar *positions, global con
                 values = (float2)(values.x * turn.x - values.y * turn.y,
                                   values.x * turn.y + values.y * turn.x);
             }
-            values *= chain.scale;
+            values = both_settled(both_settled(values) * chain.scale);
             if (STAGED_WIDTH) {
                 head[first] = values.x, head[second] = values.y;
             } else {

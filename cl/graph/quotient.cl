@@ -11,8 +11,8 @@ INLINE float2 split(float value)
  * Mesa cannot link fma. */
 INLINE float quotient(float dividend, float divisor)
 {
-    float rough = dividend / divisor;
+    float rough = divide(dividend, divisor);
     float2 a = split(rough), b = split(divisor);
     float rest = dividend - a.x * b.x - a.x * b.y - a.y * b.x - a.y * b.y;
-    return divisor != 0.0f ? rough + rest / divisor : 0.0f;
+    return divisor != 0.0f ? rough + divide(rest, divisor) : 0.0f;
 }

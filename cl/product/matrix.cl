@@ -17,13 +17,14 @@ INLINE XRow x_advance(const Product *p, XRow row, uint count)
 
 INLINE float x_value(const Product *p, XRow row, uint l)
 {
-    return load_value(x_advance(p, row, l), X_TYPE);
+    return settled(load_value(x_advance(p, row, l), X_TYPE));
 }
 
 /* Four values `stride` bytes apart, with zeros from `length` on. */
 INLINE float4 gather_quad(global const uchar *line, uint first, uint length, uint stride)
 {
-#define VALUE(i) first + i < length ? load_value(line + (size_t)(first + i) * stride, X_TYPE) : 0.0f
+#define VALUE(i)                                                                                   \
+    first + i < length ? settled(load_value(line + (size_t)(first + i) * stride, X_TYPE)) : 0.0f
     return (float4)(LIST_4(VALUE));
 }
 
@@ -32,7 +33,8 @@ INLINE float4 load_quad(global const uchar *line, uint first)
     if (X_TYPE != CLN_F32)
         return gather_quad(line + (size_t)first * X_BYTES, 0, 4, X_BYTES);
     global const float *at = (global const float *)line + first;
-    return X_ALIGNED ? *(global const float4 *)at : vload4(0, at);
+    float4 quad = X_ALIGNED ? *(global const float4 *)at : vload4(0, at);
+    return (float4)(settled(quad.x), settled(quad.y), settled(quad.z), settled(quad.w));
 }
 
 INLINE float4 load_padded_quad(global const uchar *line, uint first, uint length)

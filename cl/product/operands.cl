@@ -95,7 +95,7 @@ INLINE Fetched w_slice(const Product *p, Row row, uint first, bool whole)
 INLINE float w_value(const Product *p, Row row, uint l)
 {
     uint stride = W_TRANSPOSED ? p->launch->w.column_stride : BLOCK_BYTES;
-    return float_at(decode((Words)gather_weight(row, l, p->k, stride), 0), 0);
+    return settled(float_at(decode((Words)gather_weight(row, l, p->k, stride), 0), 0));
 }
 #endif
 

@@ -58,16 +58,16 @@ INLINE float apply_epilogue(const Product *product, Output at, Sum sum, Sum gate
 {
     const cln_launch *launch = product->launch;
     float values[CLN_FIRST_TERM + CLN_MOST_ENDING_TERMS];
-    values[0] = sum, values[1] = GATED ? gate_sum : at.before;
-    values[2] = at.bias, values[3] = at.residual;
+    values[0] = settled(sum), values[1] = GATED ? settled(gate_sum) : at.before;
+    values[2] = settled(at.bias), values[3] = settled(at.residual);
 #define EVALUATE(i, first, second, sum, summed, expression)                                        \
     {                                                                                              \
         const float a = values[first], b = values[second];                                         \
         const float p = launch->parameters[2 * i], q = launch->parameters[2 * i + 1];              \
-        values[CLN_FIRST_TERM + i] = expression;                                                   \
+        values[CLN_FIRST_TERM + i] = settled(expression);                                          \
     }
     TERMS(EVALUATE)
-    return launch->flags & CLN_LEAVES_GATE ? sum : values[RESULT];
+    return launch->flags & CLN_LEAVES_GATE ? values[0] : values[RESULT];
 }
 
 #else
@@ -105,7 +105,7 @@ INLINE void finish_output(const Product *p, Output at, Sum sum, Sum gate_sum)
 {
     if (at.exists)
         store_value(p->y + offset_of(p->launch->y, at.i, at.j), Y_TYPE,
-                    EPILOGUE ? apply_epilogue(p, at, sum, gate_sum) : (float)sum);
+                    EPILOGUE ? apply_epilogue(p, at, sum, gate_sum) : settled((float)sum));
 }
 
 INLINE void store_gated(const Product *p, uint i, uint j, Sum sum, Sum gate_sum)

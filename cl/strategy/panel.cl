@@ -136,27 +136,41 @@ INLINE void copy_rows(const Product *p, uint first_row, uint first, uint depth, 
 
 #endif
 
-INLINE void multiply(const Activations *x, const Panel *panel, uint depth, bool opening,
-                     Patch *patch)
+/* The lines from `first` to `end`. Under invariant numerics they are a chunk, with a sum of its
+ * own.
+ */
+INLINE void multiply_lines(const Activations *x, const Panel *panel, uint first, uint end,
+                           bool opening, Patch *patch)
 {
     Sums sums[UNROLL][2];
     UNROLLED (uint i = 0; i < UNROLL; i++)
         UNROLLED (uint side = 0; side < 2; side++)
-            sums[i][side] = opening ? (Sums)0 : patch->vectors[i][side];
+            sums[i][side] = opening || INVARIANT ? (Sums)0 : patch->vectors[i][side];
     UNROLL_BY(4)
-    for (size_t l = 0; l < depth; l++)
+    for (size_t l = first; l < end; l++)
         UNROLLED (uint i = 0; i < UNROLL; i++)
             UNROLLED (uint side = 0; side < 2; side++)
                 sums[i][side] += to_sums(panel->vectors[l][side]) * (Sum)activation_at(x, i, l);
     UNROLLED (uint i = 0; i < UNROLL; i++)
         UNROLLED (uint side = 0; side < 2; side++)
-            patch->vectors[i][side] = sums[i][side];
+            patch->vectors[i][side] =
+                INVARIANT && !opening ? patch->vectors[i][side] + sums[i][side] : sums[i][side];
+}
+
+INLINE void multiply(const Activations *x, const Panel *panel, uint depth, bool opening,
+                     Patch *patch)
+{
+    if (!INVARIANT)
+        multiply_lines(x, panel, 0, depth, opening, patch);
+    for (uint first = 0; INVARIANT && first < depth; first += CLN_CHUNK)
+        multiply_lines(x, panel, first, min(first + CLN_CHUNK, depth), opening && first == 0,
+                       patch);
 }
 
 /* Row i of a panel's outputs, from column j of the tile on. */
 INLINE void store_panel_row(const Product *p, uint i, uint j, const Patch *patch)
 {
-#if !EPILOGUE && !PICKS_ROWS && !F64_SUMS
+#if !EPILOGUE && !PICKS_ROWS && !F64_SUMS && !INVARIANT
     cln_view y = p->launch->y;
     if (Y_TYPE == CLN_F32 && y.column_stride == 4 && p->tile_column + j + PANEL_WIDTH <= p->n) {
         global uchar *at = p->y + offset_of(y, p->tile_row + i, p->tile_column + j);

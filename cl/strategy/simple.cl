@@ -12,12 +12,14 @@ INLINE void compute(const Product *p, local Shared *shared)
     XRow x = x_row(p, p->tile_row);
     uint begin = p->launch->skipped, end = p->k ? begin + p->k : 0;
 
-    Sum sum = 0;
+    Sum sum = 0, chunks = 0;
     for (uint first = 0; first < end; first += SLICE) {
         Slice slice = unpack(w_slice(p, w, first, QUANTIZED), p->book);
         UNROLLED (uint i = 0; i < SLICE; i++)
             if (first + i >= begin && first + i < end)
                 sum += (Sum)weight(slice, i) * x_value(p, x, first + i - begin);
+        if (INVARIANT && (first + SLICE) % CLN_CHUNK == 0)
+            chunks += sum, sum = 0;
     }
-    store_output(p, 0, j, sum);
+    store_output(p, 0, j, INVARIANT ? chunks + sum : sum);
 }

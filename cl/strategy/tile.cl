@@ -2,8 +2,8 @@
  * local memory, k-major, and each lane multiplies them into M_EACH x N_EACH sums in registers. The
  * next step's loads are under way meanwhile.
  *
- * With one k lane every sum runs in index order, which is all that exact numerics ask. More k lanes
- * share out each step, to fill a large GPU when y is small. */
+ * With one k lane every sum runs in index order, or by chunks, as exact and invariant numerics ask.
+ * More k lanes share out each step, to fill a large GPU when y is small. */
 
 /* Local memory holds a line of the tile for each k. Lanes that stage different parts of one row
  * write a whole number of lines apart, so each part is skewed to other memory banks. */
@@ -132,7 +132,27 @@ INLINE void read_owned(local const float *line, uint lane, uint lanes, uint each
 typedef struct {
     uint m, n, k;
     Sum sums[M_EACH][N_EACH];
+#if INVARIANT
+    Sum chunks[M_EACH][N_EACH]; /* those that have ended */
+#endif
 } Lane;
+
+#if INVARIANT
+#define TOTALS chunks
+#else
+#define TOTALS sums
+#endif
+
+/* `done` counts along k. */
+INLINE void end_chunk(Lane *lane, uint done)
+{
+#if INVARIANT
+    if (done % CLN_CHUNK == 0)
+        UNROLLED (uint i = 0; i < M_EACH; i++)
+            UNROLLED (uint j = 0; j < N_EACH; j++)
+                lane->chunks[i][j] += lane->sums[i][j], lane->sums[i][j] = 0;
+#endif
+}
 
 #define LANE_DEPTH (DEPTH / K_LANES)
 
@@ -150,15 +170,17 @@ INLINE void multiply_line(Lane *lane, local const float *x_line, local const flo
         }
 }
 
-INLINE void multiply(Lane *lane, local const Step *step)
+INLINE void multiply(Lane *lane, local const Step *step, uint done)
 {
     local const float *x_lines = (local const float *)step->x + X_AT(lane->k * LANE_DEPTH, 0);
     local const float *w_lines = (local const float *)step->w + W_AT(lane->k * LANE_DEPTH, 0);
     UNROLL_BY(1)
-    for (uint first = 0; first < LANE_DEPTH; first += LINES_TOGETHER)
+    for (uint first = 0; first < LANE_DEPTH; first += LINES_TOGETHER) {
         UNROLLED (uint l = 0; l < LINES_TOGETHER; l++)
             multiply_line(lane, x_lines + X_AT(first, 0) + X_AT(l, 0),
                           w_lines + W_AT(first, 0) + W_AT(l, 0));
+        end_chunk(lane, done + first + LINES_TOGETHER);
+    }
 }
 
 INLINE void compute(const Product *p, local Shared *shared)
@@ -172,7 +194,7 @@ INLINE void compute(const Product *p, local Shared *shared)
     lane.k = K_LANES == 1 ? 0 : id / (M_LANES * N_LANES);
     UNROLLED (uint i = 0; i < M_EACH; i++)
         UNROLLED (uint j = 0; j < N_EACH; j++)
-            lane.sums[i][j] = 0;
+            lane.sums[i][j] = 0, lane.TOTALS[i][j] = 0;
 
     /* The next step's loads start before a barrier, where no compiler can put them off. Without the
      * first, PoCL takes the first fetch for the loop's condition, and runs it for one lane. */
@@ -185,17 +207,18 @@ INLINE void compute(const Product *p, local Shared *shared)
         stage(p, &next, step);
         fetch_step(p, &next, first + DEPTH);
         barrier(CLK_LOCAL_MEM_FENCE);
-        multiply(&lane, step);
+        multiply(&lane, step, first);
         if (BUFFERS == 1)
             barrier(CLK_LOCAL_MEM_FENCE);
     }
     if (BUFFERS > 1 && K_LANES > 1)
         barrier(CLK_LOCAL_MEM_FENCE);
 
+    end_chunk(&lane, 0);
     local Partials *partials = (local Partials *)shared;
     UNROLLED (uint i = 0; i < M_EACH; i++)
         UNROLLED (uint j = 0; j < N_EACH; j++)
             hand_in(p, partials, lane.k, owned(i, lane.m, M_LANES, M_EACH),
-                    owned(j, lane.n, N_LANES, N_EACH), lane.sums[i][j]);
+                    owned(j, lane.n, N_LANES, N_EACH), lane.TOTALS[i][j]);
     reduce_and_store(p, partials);
 }

@@ -240,3 +240,26 @@ clinear_status cln_make_heads(cln_case *own, clinear_error *error)
     }
     return CLINEAR_OK;
 }
+
+/* ---- Blending -------------------------------------------------------------------------------- */
+
+/* Every third cell has no weight. */
+clinear_status cln_make_blending(cln_case *own, clinear_error *error)
+{
+    enum { WIDTH = 96, CELLS = 300, TOKENS = 2, SHARED = 2, RATIO = 3, ALL_HEADS = SHARED * RATIO };
+    cln_array *weights = CLN_INPUT(own, CLINEAR_F32, CELLS, TOKENS, ALL_HEADS),
+              *v = CLN_INPUT(own, own->work.job.format->info.type, WIDTH, CELLS, SHARED),
+              *out = CLN_OUTPUT(own, CLINEAR_F32, WIDTH, ALL_HEADS, TOKENS);
+    CLN_TRY(cln_case_fill(own, error));
+    for (uint64_t i = 0; i < weights->count; i++)
+        cln_put(weights, i, i % 3 ? fabsf(weights->values[i]) / CELLS : 0);
+    own->is.blending = (cln_blending){.ratio = RATIO, weights->is, v->is, out->is};
+    for (uint64_t i = 0; i < out->count; i++) {
+        uint64_t head = i / WIDTH % ALL_HEADS;
+        for (uint64_t cell = 0; cell < CELLS; cell++)
+            out->values[i] += cln_row(weights, i / WIDTH / ALL_HEADS, head)[cell] *
+                              cln_row(v, cell, head / RATIO)[i % WIDTH];
+    }
+    cln_allow(out, CLN_F32_ERROR);
+    return CLINEAR_OK;
+}

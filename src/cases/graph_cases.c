@@ -10,6 +10,7 @@ static const struct {
 } cases[] = {
     [CLN_ATTENTION] = {cln_make_attention, 2},
     [CLN_MERGING] = {cln_make_merging, 1},
+    [CLN_BLENDING] = {cln_make_blending, 1},
     [CLN_HEADS] = {cln_make_heads, 2},
     [CLN_FORMULA] = {cln_make_formula, 2},
     [CLN_SOFTMAX] = {cln_make_softmax, 2},
@@ -88,5 +89,7 @@ clinear_status cln_graph_case_launch(cln_case *own, const cln_kernel *kernel, cl
     cln_dispatch dispatch = {kernel, job, .first_group = &own->is.first_group};
     if (job->does == CLN_FORMULA)
         dispatch.groups = cln_share_out_rows(kernel, job, &own->is.formula);
+    if (job->does == CLN_BLENDING)
+        dispatch.groups = cln_blend_groups(kernel, &own->is.blending);
     return add(own, dispatch, error);
 }

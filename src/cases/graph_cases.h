@@ -18,11 +18,11 @@ clinear_status cln_graph_case_launch(cln_case *own, const cln_kernel *kernel, cl
 /* Adds and fills the arrays, sets the arguments, and works out a small case's answer. */
 typedef clinear_status cln_make_fn(cln_case *own, clinear_error *error);
 
-cln_make_fn cln_make_attention, cln_make_merging, cln_make_heads, cln_make_formula,
-    cln_make_softmax, cln_make_sorting, cln_make_choosing, cln_make_grouping, cln_make_copy,
-    cln_make_join, cln_make_convolution, cln_make_slide, cln_make_recurrence, cln_make_time_mix,
-    cln_make_accumulation, cln_make_ramp, cln_make_unfolding, cln_make_sweep, cln_make_splat,
-    cln_make_resampling;
+cln_make_fn cln_make_attention, cln_make_merging, cln_make_blending, cln_make_heads,
+    cln_make_formula, cln_make_softmax, cln_make_sorting, cln_make_choosing, cln_make_grouping,
+    cln_make_copy, cln_make_join, cln_make_convolution, cln_make_slide, cln_make_recurrence,
+    cln_make_time_mix, cln_make_accumulation, cln_make_ramp, cln_make_unfolding, cln_make_sweep,
+    cln_make_splat, cln_make_resampling;
 
 /* Of f32 arithmetic, as a share of an array's largest value. OpenCL's functions may be a few places
  * off. */

@@ -33,6 +33,7 @@ double cln_activate(double value, unsigned activation)
 #define logistic cln_logistic
 #define softplus cln_softplus
 #define rsqrt(value) (1 / sqrt(value))
+#define divide(a, b) ((a) / (b))
 #define sine sin
 #define cosine cos
 

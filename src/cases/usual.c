@@ -113,6 +113,23 @@ static bool job_for_cache(clinear_type type, size_t *index, cln_job *job)
     return true;
 }
 
+/* What has code of its own for invariant numerics. */
+static bool invariant_job_at(size_t index, cln_job *job)
+{
+    const cln_format *q8 = cln_format_of(CLINEAR_Q8_0);
+    const cln_job all[] = {{CLN_BLENDING, .format = cln_format_of(CLINEAR_F16)},
+                           {CLN_BLENDING, q8, .m = 512},
+                           {.does = CLN_SOFTMAX},
+                           {CLN_FORMULA, .k = 4096, .of.formula = &norms},
+                           {CLN_HEADS, q8, .k = 128,
+                            .of = {.norms = true,
+                                   .staged = true,
+                                   .encoded = {CLINEAR_F32, CLINEAR_Q8_0, CLINEAR_Q8_0}}}};
+    if (index < CLN_COUNT(all))
+        *job = all[index], job->numerics = cln_numerics_get(CLN_INVARIANT);
+    return index < CLN_COUNT(all);
+}
+
 bool cln_usual_job_at(size_t index, cln_job *job, cln_formula *formula)
 {
     static const clinear_type caches[] = {CLINEAR_F16, CLINEAR_Q8_0, CLINEAR_Q4_0};
@@ -125,6 +142,7 @@ bool cln_usual_job_at(size_t index, cln_job *job, cln_formula *formula)
         index -= OPERATOR_JOBS, is_found = false;
         for (size_t i = 0; !is_found && i < CLN_COUNT(caches); i++)
             is_found = job_for_cache(caches[i], &index, job);
+        is_found = is_found || invariant_job_at(index, job);
     }
     if (is_found)
         *job = cln_filled_in(*job);

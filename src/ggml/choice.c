@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "base/text.h"
 #include "ggml/settings.h"
+#include "kernels/numerics.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -84,10 +85,15 @@ clinear_status plugin_read_memory_cap(uint64_t *bytes, clinear_error *error)
 clinear_status plugin_read_numerics(clinear_numerics *numerics, clinear_error *error)
 {
     const char *text = plugin_setting("CLINEAR_NUMERICS");
-    *numerics = text && cln_same_name(text, "fast") ? CLINEAR_FAST : CLINEAR_ROUNDED;
-    return !text || *numerics == CLINEAR_FAST || cln_same_name(text, "rounded")
-               ? CLINEAR_OK
-               : CLN_INVALID(error, "CLINEAR_NUMERICS must be rounded or fast");
+    if (!text || cln_same_name(text, "rounded"))
+        *numerics = CLINEAR_ROUNDED;
+    else if (cln_same_name(text, "fast"))
+        *numerics = CLINEAR_FAST;
+    else if (cln_same_name(text, "exact"))
+        *numerics = CLN_INVARIANT;
+    else
+        return CLN_INVALID(error, "CLINEAR_NUMERICS must be rounded, fast or exact");
+    return CLINEAR_OK;
 }
 
 /* llama.cpp fills what it is offered, and memory that is shared is also the system's. */

@@ -100,9 +100,11 @@ static void forward_log(void *data, clinear_log_level level, const char *line)
 }
 
 /* A GPU's rounded prompts pack x. */
-static bool find_branches(plugin_device *device, clinear_context *context)
+static bool run_probes(plugin_device *device, clinear_context *context)
 {
     clinear_error error;
+    if (plugin_is_exact(device) && cln_probe_rounding(context, &error) != CLINEAR_OK)
+        return PLUGIN_TELL("%s", error.message), false;
     if (device->numerics == CLINEAR_ROUNDED &&
         !plugin_library_ok(cln_probed_branches(context, &device->branches, &error), &error))
         return false;
@@ -123,7 +125,7 @@ static bool open_context(plugin_device *device)
         .size = sizeof options, .device = device->selector, .log = forward_log, .log_data = device};
     if (!plugin_library_ok(clinear_open(&options, &context, &error), &error))
         return false;
-    if (!find_branches(device, context)) {
+    if (!run_probes(device, context)) {
         clinear_close(context);
         return false;
     }

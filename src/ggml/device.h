@@ -3,6 +3,7 @@
 #define PLUGIN_DEVICE_H
 
 #include "ggml/report.h"
+#include "kernels/numerics.h"
 #include "kernels/primitives.h"
 
 #include <ggml-backend-impl.h>
@@ -55,6 +56,11 @@ void plugin_device_describe(plugin_device *device, const clinear_device_info *in
 
 /* Opens it unless it is open. Nothing closes a device: ggml gives no occasion. */
 bool plugin_device_open(plugin_device *device);
+
+static inline bool plugin_is_exact(const plugin_device *device)
+{
+    return device->numerics == CLN_INVARIANT;
+}
 
 static inline size_t plugin_free_bytes(const plugin_device *device)
 {

@@ -32,6 +32,7 @@ plugin_sources = \
 	src/ggml/fuse/windows.c \
 	src/ggml/graph/compile.c src/ggml/graph/compile.h \
 	src/ggml/graph/detour.c src/ggml/graph/detour.h \
+	src/ggml/graph/exact.c src/ggml/graph/exact.h \
 	src/ggml/graph/lower.c src/ggml/graph/lower.h \
 	src/ggml/graph/place.c src/ggml/graph/place.h \
 	src/ggml/graph/profile.c src/ggml/graph/profile.h \

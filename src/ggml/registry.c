@@ -101,16 +101,17 @@ static bool supports_op(ggml_backend_dev_t device, const struct ggml_tensor *nod
 }
 
 /* Whether so many tokens are worth an upload of weights that stay on the host. A node that writes
- * in place always is, since the CPU could not write a result of ours. */
+ * in place always is, since the CPU could not write a result of ours. Exact numerics would not
+ * learn of a graph that has no part for us. */
 static bool offload_op(ggml_backend_dev_t device, const struct ggml_tensor *node)
 {
     enum { LEAST_TOKENS = 32 };
-    (void)device;
     int64_t tokens = plugin_op_of(node) == PLUGIN_MUL_MAT      ? node->ne[1]
                      : plugin_op_of(node) == PLUGIN_MUL_MAT_ID ? node->ne[2]
                                                                : ggml_nrows(node);
     return node->view_src ? !plugin_is_view(node)
-                          : plugin_op_of(node) != PLUGIN_GET_ROWS && tokens >= LEAST_TOKENS;
+                          : plugin_op_of(node) != PLUGIN_GET_ROWS &&
+                                (tokens >= LEAST_TOKENS || plugin_is_exact(device->context));
 }
 
 static const struct ggml_backend_device_i device_interface = {

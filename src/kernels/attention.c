@@ -188,6 +188,39 @@ void cln_write_staged(const cln_kernel *kernel, const cln_job *job, cln_text *te
     write_for_tiles(kernel, job, kernel->is.n_each, text);
 }
 
+/* ---- blend ----------------------------------------------------------------------------------- */
+
+/* The teams' tallies are added with no carry. */
+const char *cln_blend_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    enum { MOST_HEADS = 8, MOST_TEAMS = 256 };
+    const cln_parameters *is = &kernel->is;
+    if (!job->numerics->is_invariant)
+        return "it is for invariant numerics";
+    return is->m_lanes != 1 || is->n_each != 1 || is->m_each > MOST_HEADS ||
+                   is->k_lanes > MOST_TEAMS
+               ? cln_unsound
+               : NULL;
+}
+
+cln_needs cln_blend_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    (void)job;
+    return (cln_needs){.local_bytes = 8 * sizeof(cl_int2) * cln_lanes(kernel), .rows = 1};
+}
+
+void cln_write_blend(const cln_kernel *kernel, const cln_job *job, cln_text *text)
+{
+    (void)kernel;
+    cln_include_readers(text, 1, (const char *[]){"value"}, &job->format);
+}
+
+uint64_t cln_blend_groups(const cln_kernel *kernel, const cln_blending *is)
+{
+    return cln_div_up(is->v.size[0], (uint64_t)8 * kernel->is.n_lanes) *
+           cln_div_up(is->ratio, kernel->is.m_each) * is->v.size[2] * is->weights.size[1];
+}
+
 /* ---- Splits ---------------------------------------------------------------------------------- */
 
 /* The work-groups that cover the queries of one head of k. Those of attend_split stay within a

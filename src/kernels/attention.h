@@ -24,4 +24,9 @@ typedef struct cln_splitting {
 cln_splitting cln_split_cells(const cln_kernel *kernel, const cln_job *job,
                               const cln_profile *profile, uint64_t spare_bytes, cln_attention *is);
 
+uint64_t cln_blend_groups(const cln_kernel *kernel, const cln_blending *is);
+cln_objection_fn cln_blend_objection;
+cln_needs_fn cln_blend_needs;
+cln_write_fn cln_write_blend;
+
 #endif

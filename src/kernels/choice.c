@@ -20,6 +20,7 @@ static bool has_layout(const cln_job *job, cln_layouts layouts)
 static bool is_meant_for(const cln_rule *rule, const cln_job *job, const cln_profile *profile)
 {
     return rule->does == job->does && rule->devices & profile->class &&
+           (!rule->is_invariant || job->numerics->is_invariant) &&
            (!rule->types || rule->types & CLN_TYPE_BIT(job->format->info.type)) &&
            job->m >= rule->least_m && within(job->m, rule->max_m) && within(job->n, rule->max_n) &&
            job->k >= rule->least_k && within(job->k, rule->max_k) &&

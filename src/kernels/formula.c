@@ -53,7 +53,7 @@ cln_needs cln_formula_needs(const cln_kernel *kernel, const cln_job *job)
     uint64_t each =
         (uint64_t)kernel->is.unroll * FEW_INPUTS / cln_max(formula->input_count, FEW_INPUTS);
     return (cln_needs){.local_bytes =
-                           cln_sum_count(formula) ? sizeof(float) * cln_lanes(kernel) : 0,
+                           cln_sum_count(formula) ? sizeof(float) * cln_sum_parts(kernel, job) : 0,
                        .step = cln_max(each, 1)};
 }
 

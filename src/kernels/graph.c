@@ -21,6 +21,7 @@ static const struct {
     [CLN_PRODUCT] = {.name = "product"},
     [CLN_ATTENTION] = {"attention", 6, sizeof(cln_attention)},
     [CLN_MERGING] = {"merging", 3, sizeof(cln_attention)},
+    [CLN_BLENDING] = {"blending", 3, sizeof(cln_blending)},
     [CLN_HEADS] = {"heads", 4 + 4 * CLN_CHAINS, sizeof(cln_heads)},
     [CLN_FORMULA] = {"formula", 0, sizeof(cln_formula_arguments)},
     [CLN_SOFTMAX] = {"softmax", 4, sizeof(cln_softmax)},
@@ -55,6 +56,7 @@ void cln_write_graph_program(const cln_kernel *kernel, const cln_job *job, cln_t
                                     : signatures[job->does].buffer_count;
     text->source.values_size = signatures[job->does].values_size;
     cln_text_define_parameters(text, &kernel->is);
+    cln_text_define(text, "INVARIANT", job->numerics->is_invariant);
     cln_text_define(text, "SLICE", DECODED_TOGETHER);
     cln_text_define(text, "WORDS", DECODED_TOGETHER / CLN_WORD_BYTES);
     cln_text_define_branches(text, &(cln_branches){.of[CLN_SUMS] = job->branches.of[CLN_SUMS]});
@@ -70,6 +72,7 @@ void cln_include_shared(cln_text *text)
     cln_text_include(text, "primitive", "sums");
     cln_text_include(text, "graph", "arguments");
     cln_text_include(text, "graph", "tensors");
+    cln_text_include(text, "graph", "totals");
 }
 
 void cln_include_for_graph(cln_text *text, const char *name)
@@ -223,7 +226,8 @@ unsigned cln_heads_for_each_group(const cln_profile *profile, uint64_t heads, ui
 cln_needs cln_heads_needs(const cln_kernel *kernel, const cln_job *job)
 {
     uint64_t staged = job->of.staged ? 2 * job->k : 1;
-    return (cln_needs){.local_bytes = sizeof(float) * (cln_lanes(kernel) + staged), .rows = 1};
+    return (cln_needs){.local_bytes = sizeof(float) * (cln_sum_parts(kernel, job) + staged),
+                       .rows = 1};
 }
 
 void cln_write_heads(const cln_kernel *kernel, const cln_job *job, cln_text *text)

@@ -22,6 +22,12 @@ static inline uint64_t cln_lane_work(const cln_profile *profile)
     return profile->loop_turns / 2;
 }
 
+/* The floats of local memory that a sum along a row takes. */
+static inline uint64_t cln_sum_parts(const cln_kernel *kernel, const cln_job *job)
+{
+    return job->numerics->is_invariant ? CLN_STRANDS : cln_lanes(kernel);
+}
+
 /* How a batch's picks are to be grouped into tiles. It has no tensors yet. */
 cln_grouping cln_grouping_for(uint64_t picks, uint64_t experts);
 

@@ -16,6 +16,10 @@
 {"attend_split:lanes=1x1x128,each=2x2,fill=4", ANY_DEVICE, .does = CLN_ATTENTION},
 {"attend_merge:lanes=1x1x64,unroll=4", MALI | SMALLEST, .does = CLN_MERGING},
 {"attend_merge:lanes=1x1x64,unroll=16", ANY_DEVICE, .does = CLN_MERGING},
+{"blend:lanes=1x2x64,each=2x1", ANY_NVIDIA, .does = CLN_BLENDING, .max_m = 15},
+{"blend:lanes=1x16x4,each=4x1", ANY_NVIDIA, .does = CLN_BLENDING},
+{"blend:lanes=1x2x32,each=1x1", ANY_DEVICE, .does = CLN_BLENDING, .max_m = 15},
+{"blend:lanes=1x8x8,each=1x1", ANY_DEVICE, .does = CLN_BLENDING},
 
 {"heads:lanes=1x1x128", ANY_NVIDIA, QUANTIZED, .does = CLN_HEADS},
 {"heads:lanes=1x1x64", ANY_DEVICE, .does = CLN_HEADS},

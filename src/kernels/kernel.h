@@ -18,7 +18,8 @@ extern const char cln_unsound[], cln_too_large[];
 typedef enum cln_operation {
     CLN_PRODUCT,
     CLN_ATTENTION,
-    CLN_MERGING, /* of attention's parts */
+    CLN_MERGING,  /* of attention's parts */
+    CLN_BLENDING, /* of its values, under invariant numerics */
     CLN_HEADS,
     CLN_FORMULA,
     CLN_SOFTMAX,
@@ -137,7 +138,7 @@ void cln_kernel_name(const cln_kernel *kernel, char name[CLN_KERNEL_NAME_SIZE]);
 
 /* The job's types and the kernel's name, as in the log. */
 typedef struct cln_title {
-    char text[CLN_KERNEL_NAME_SIZE + 32];
+    char text[CLN_KERNEL_NAME_SIZE + 48];
 } cln_title;
 
 cln_title cln_title_of(const cln_kernel *kernel, const cln_job *job);

@@ -130,7 +130,9 @@ cln_title cln_title_of(const cln_kernel *kernel, const cln_job *job)
     char *end = stpcpy(title.text, job->format->info.name);
     if (job->of.second)
         end = stpcpy(stpcpy(end, ","), job->of.second->info.name);
-    cln_kernel_name(kernel, stpcpy(end, job->numerics->in_order ? " exact " : " "));
+    if (job->numerics->in_order)
+        end = stpcpy(stpcpy(end, " "), job->numerics->name);
+    cln_kernel_name(kernel, stpcpy(end, " "));
     return title;
 }
 

@@ -8,6 +8,7 @@ static const cln_numerics table[] = {
     [CLINEAR_EXACT] = {"exact", .in_order = true},
     [CLINEAR_F64_SUMS] = {"f64", .f64_sums = true},
     [CLINEAR_ROUNDED] = {"rounded", .may_round = true, .may_cut_sums = true},
+    [CLN_INVARIANT] = {"invariant", .in_order = true, .is_invariant = true},
 };
 
 const cln_numerics *cln_numerics_get(clinear_numerics numerics)

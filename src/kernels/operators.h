@@ -2,7 +2,7 @@
  *
  * An expression is both OpenCL C and C, in the values a and b, and the parameters p and q. Where an
  * operator has a sum, it may also use s, which is that added up along the row, and the row's length
- * n. */
+ * n. It says `divide`, since invariant numerics have their own. */
 #ifndef CLN_OPERATORS_H
 #define CLN_OPERATORS_H
 
@@ -16,22 +16,22 @@
     COMMUTING(ADD_ID, a + b) \
     COMMUTING(MUL, a * b) \
     PLAIN(SUB, a - b) \
-    PLAIN(DIV, a / b) \
+    PLAIN(DIV, divide(a, b)) \
     PLAIN(SQR, a * a) \
     PLAIN(SQRT, sqrt(a)) \
     PLAIN(LOG, log(a)) \
     PLAIN(SIN, sine(a)) \
     PLAIN(COS, cosine(a)) \
     SUMMING(SUM_ROWS, s, a) \
-    SUMMING(MEAN, s / n, a) \
-    SUMMING(L2_NORM, a * (1.0f / fmax(sqrt(s), p)), a * a) \
+    SUMMING(MEAN, divide(s, n), a) \
+    SUMMING(L2_NORM, a * divide(1.0f, fmax(sqrt(s), p)), a * a) \
     PLAIN(SCALE, a * p + q) \
     PLAIN(CLAMP, fmax(fmin(a, q), p)) \
     PLAIN(FILL, p) \
     PLAIN(REPEAT, a) \
     PLAIN(NEG, -a) \
-    SUMMING(RMS_NORM, a * rsqrt(s / n + p), a * a) \
-    SUMMING(NORM, a - s / n, a) /* and then as RMS_NORM */ \
+    SUMMING(RMS_NORM, a * rsqrt(divide(s, n) + p), a * a) \
+    SUMMING(NORM, a - divide(s, n), a) /* and then as RMS_NORM */ \
     PLAIN(EXP, exp(a)) \
     PLAIN(EXPM1, exp(a) - 1.0f) \
     PLAIN(ABS, fabs(a)) \
@@ -43,8 +43,8 @@
     PLAIN(TRUNC, trunc(a)) \
     PLAIN(ELU, a > 0.0f ? a : exp(a) - 1.0f) \
     PLAIN(LEAKY_RELU, a > 0.0f ? a : a * p) \
-    PLAIN(HARDSIGMOID, fmin(fmax((a + 3.0f) / 6.0f, 0.0f), 1.0f)) \
-    PLAIN(HARDSWISH, a * fmin(fmax((a + 3.0f) / 6.0f, 0.0f), 1.0f)) \
+    PLAIN(HARDSIGMOID, fmin(fmax(divide(a + 3.0f, 6.0f), 0.0f), 1.0f)) \
+    PLAIN(HARDSWISH, a * fmin(fmax(divide(a + 3.0f, 6.0f), 0.0f), 1.0f)) \
     PLAIN(XIELU, (a > 0.0f ? a * a * p : b) + a * q) /* where b is the next */ \
     PLAIN(XIELU_BELOW, (exp(fmin(a, q)) - 1.0f - a) * p) \
     PLAIN(TANH, tanh(a)) \

@@ -34,6 +34,18 @@
 /* clang-format off */
 static const cln_rule product_rules[] = {
 #include "kernels/reported_products.inc"
+    /* Invariant numerics; none has been timed. Few rows go by chunks, and a tile has twice its sums. */
+    {"chunks:lanes=1x1x16,each=1x1,slice=4", SMALLEST | R600, .is_invariant = true},
+    {"chunks:lanes=1x2x32,each=1x1,slice=8", MALI, .max_m = 1, .is_invariant = true},
+    {"chunks:lanes=1x1x64,each=4x1,slice=4", MALI, .is_invariant = true},
+    {"chunks:lanes=1x32x4,each=4x2,slice=8", ANY_GPU, .max_m = 8, .max_k = 256, .is_invariant = true},
+    {"chunks:lanes=1x1x128,each=1x8,slice=32", NVIDIA, QUANTIZED, .max_m = 1, .least_k = 4096, .min_fill = 300, .is_invariant = true},
+    {"chunks:lanes=1x2x64,each=1x4,slice=32", NVIDIA, .max_m = 1, .is_invariant = true},
+    {"chunks:lanes=1x2x32,each=1x2,slice=16", ANY_GPU, .max_m = 1, .is_invariant = true},
+    {"chunks:lanes=1x2x32,each=4x2,slice=8", ANY_GPU, .max_m = 16, .is_invariant = true},
+    {"tile:lanes=16x16x1,each=8x4,slice=8,depth=32,adjacent=8,unroll=8,buffers=1", NVIDIA, .min_fill = 90, .is_invariant = true},
+    {"tile:lanes=8x8x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=4,buffers=1", ANY_GPU, .is_invariant = true},
+
     /* Kernels that round, and on NVIDIA's large GPUs all quantized matvec. */
     {"stream:each=1x64,depth=16384,unroll=4,rounds=1",
      WIDE_CPU, TYPE(Q8_0) | TYPE(Q4_K) | TYPE(Q5_K) | TYPE(Q6_K), .max_m = 1},

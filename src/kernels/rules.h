@@ -28,6 +28,7 @@ typedef struct cln_rule {
     uint32_t least_m, max_m, max_n, least_k, max_k;
     uint32_t min_fill; /* work-groups for every hundred compute units */
     bool whole;        /* in a graph: it gives way to the next rule, and not to fewer lanes */
+    bool is_invariant; /* it is for those numerics alone */
     const char *name;  /* part of the device's */
     cln_cost
         cost; /* neighbours that have one, and the same conditions on types and m, compete on it */

@@ -39,7 +39,7 @@ static uint64_t slices_per_lane(const cln_kernel *kernel, const cln_job *job)
     return job->k / cln_slice(kernel, job->format) / kernel->is.k_lanes;
 }
 
-/* ---- simple and team ------------------------------------------------------------------------- */
+/* ---- simple, team and chunks ----------------------------------------------------------------- */
 
 static const char *simple_objection(const cln_kernel *kernel, const cln_job *job)
 {
@@ -77,6 +77,28 @@ static cln_needs team_needs(const cln_kernel *kernel, const cln_job *job)
                        .step = lanes_in_step * cln_slice(kernel, job->format)};
 }
 
+static const char *chunks_objection(const cln_kernel *kernel, const cln_job *job)
+{
+    const cln_parameters *is = &kernel->is;
+    if (!has_sound_slice(is) || is->m_lanes != 1)
+        return cln_unsound;
+    if (is->m_each * is->n_each > MAX_SUMS_IN_REGISTERS || is->n_each > MAX_SLICES_IN_REGISTERS)
+        return cln_too_large;
+    return job->numerics->in_order && !job->numerics->is_invariant ? out_of_order : NULL;
+}
+
+static cln_needs chunks_needs(const cln_kernel *kernel, const cln_job *job)
+{
+    const cln_parameters *is = &kernel->is;
+    uint64_t outputs = cln_tile_m(kernel) * cln_tile_n(kernel),
+             step = (uint64_t)is->k_lanes * CLN_CHUNK;
+    uint64_t for_each_step = CLN_CHUNK + cln_div_up(outputs, cln_lanes(kernel)) * (is->k_lanes + 1);
+    return (cln_needs){.local_bytes = sum_bytes(job) * (is->k_lanes * (outputs + 1) + outputs),
+                       .private_bytes = lane_bytes(kernel, (uint64_t)is->n_each * is->slice),
+                       .loop_turns = cln_div_up(job->k, step) * for_each_step,
+                       .step = step};
+}
+
 /* ---- tile ------------------------------------------------------------------------------------ */
 
 static const char *tile_objection(const cln_kernel *kernel, const cln_job *job)
@@ -88,7 +110,8 @@ static const char *tile_objection(const cln_kernel *kernel, const cln_job *job)
         return cln_unsound;
     uint64_t staged =
         (cln_tile_m(kernel) / 4 + cln_tile_n(kernel) / slice) * is->depth / cln_lanes(kernel);
-    if (is->m_each * is->n_each > MAX_SUMS_IN_REGISTERS || staged > MAX_SLICES_IN_REGISTERS)
+    if ((job->numerics->is_invariant ? 2 : 1) * is->m_each * is->n_each > MAX_SUMS_IN_REGISTERS ||
+        staged > MAX_SLICES_IN_REGISTERS)
         return cln_too_large;
     if ((job->x_transposed && cln_tile_m(kernel) % 4 != 0) ||
         (job->w_transposed && cln_tile_n(kernel) % slice != 0))
@@ -197,6 +220,8 @@ static const cln_strategy strategies[] = {
      .objection = cln_patch_objection, .needs = cln_patch_needs},
     {"quilt", "lanes=8x8x1,each=2x2,depth=64,adjacent=8,buffers=1,bytes=1", BY_LEVELS,
      .norms = true, .objection = cln_quilt_objection, .needs = cln_quilt_needs},
+    {"chunks", "lanes=1x1x32,each=1x2,slice=16", .wide_loads = true, .gates = true, .slowness = 2,
+     .objection = chunks_objection, .needs = chunks_needs},
 
     {"attend_split", "lanes=1x1x64,each=2x2,fill=2", CLN_ATTENTION,
      .objection = cln_split_objection, .needs = cln_split_needs, .write = cln_write_split},
@@ -209,6 +234,8 @@ static const cln_strategy strategies[] = {
      .objection = cln_crews_objection, .needs = cln_crews_needs, .write = cln_write_crews},
     {"attend_merge", "lanes=1x1x64,unroll=4", CLN_MERGING, IN_LINE(cln_lane_for_each),
      .write = cln_write_merge},
+    {"blend", "lanes=1x2x32,each=1x1", CLN_BLENDING, .objection = cln_blend_objection,
+     .needs = cln_blend_needs, .write = cln_write_blend},
     {"heads", "lanes=1x1x64", CLN_HEADS, IN_LINE(cln_heads_needs), .write = cln_write_heads},
     {"formula", "lanes=1x1x64,unroll=4", CLN_FORMULA, IN_LINE(cln_formula_needs),
      .write = cln_write_formula},
@@ -259,7 +286,7 @@ static bool can_norm(const cln_kernel *kernel)
 bool cln_gains_by_norming(const cln_kernel *kernel, const cln_job *job)
 {
     bool spares_registers = !kernel->is.buffers || !kernel->is.unroll;
-    return can_norm(kernel) &&
+    return can_norm(kernel) && !job->numerics->is_invariant &&
            (kernel->strategy->packer || job->m <= (spares_registers ? 1 : CLN_MOST_NORMED_ROWS));
 }
 
@@ -271,7 +298,7 @@ const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
     if ((!kernel->is.unroll && kernel->strategy->objection != team_objection) ||
         (!kernel->is.buffers && kernel->strategy->objection == tile_objection))
         return cln_unsound;
-    if (job->normed && !can_norm(kernel))
+    if (job->normed && (!can_norm(kernel) || job->numerics->is_invariant))
         return "it cannot norm x";
     if (cln_rounds(kernel) && !job->numerics->may_round)
         return "it rounds, which only rounded numerics allow";

@@ -103,7 +103,8 @@ void cln_text_define_branches(cln_text *text, const cln_branches *chosen)
 
 void cln_text_include(cln_text *text, const char *folder, const char *name)
 {
-    static const char *const base[] = {"facts", "prelude", "vectors", "f16", "activations"};
+    static const char *const base[] = {"facts", "prelude",   "vectors",
+                                       "f16",   "invariant", "activations"};
     if (!text->has_files) {
         cln_text_define(text, "LANES", text->source.group_size);
         text->has_files = true;

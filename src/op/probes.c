@@ -9,7 +9,7 @@
 enum { TURNS = 16 };
 
 /* In the first of the buffers, the kernel says for each lane how many turns agreed. */
-static clinear_status run(clinear_context *context, const cln_source *source,
+static clinear_status run(clinear_context *context, const cln_source *source, const char *otherwise,
                           const cl_mem buffers[2], bool *agrees, clinear_error *error)
 {
     cl_command_queue queue = context->device.trial_queue;
@@ -32,8 +32,8 @@ static clinear_status run(clinear_context *context, const cln_source *source,
     for (size_t lane = 0; lane < source->group_size; lane++)
         *agrees &= agreed[lane] == TURNS;
     if (status == CLINEAR_OK && !*agrees)
-        cln_log(&context->device.logger, CLINEAR_LOG_WARNING,
-                "the %s gives wrong answers, so the portable definition is used", source->title);
+        cln_log(&context->device.logger, CLINEAR_LOG_WARNING, "the %s gives wrong answers, so %s",
+                source->title, otherwise);
     return status == CLINEAR_BUILD_FAILED ? CLINEAR_OK : status;
 }
 
@@ -76,7 +76,8 @@ static clinear_status probe(clinear_context *context, const cln_branch *branch,
     for (int bfloats = 0; bfloats < probe_count(branch) && *agrees; bfloats++) {
         cln_text text;
         cln_write_probe(branch, bfloats, &text);
-        CLN_TRY(run(context, &text.source, buffers, agrees, error));
+        CLN_TRY(
+            run(context, &text.source, "the portable definition is used", buffers, agrees, error));
     }
     return CLINEAR_OK;
 }
@@ -131,6 +132,25 @@ clinear_status cln_probed_branches(clinear_context *context, cln_branches *branc
     *branches = context->branches;
     pthread_mutex_unlock(&context->probe_lock);
     return status;
+}
+
+clinear_status cln_probe_rounding(clinear_context *context, clinear_error *error)
+{
+    bool agrees = context->device.properties.rounds_exactly;
+    cl_mem buffers[2] = {0};
+    cln_text text;
+    cln_write_rounding_probe(&text);
+    CLN_TRY(cln_buffer_create(&context->device, CL_MEM_READ_WRITE, sizeof(cl_uint), NULL, buffers,
+                              error));
+    clinear_status status =
+        run(context, &text.source, "nothing can be exact", buffers, &agrees, error);
+    clReleaseMemObject(*buffers);
+    CLN_TRY(status);
+    return agrees ? CLINEAR_OK
+                  : CLN_UNSUPPORTED(error,
+                                    "%s does not round each sum and product to the nearest f32, as "
+                                    "exact numerics must",
+                                    context->device.properties.info.name);
 }
 
 clinear_status clinear_context_primitive(clinear_context *context, const char *primitive,

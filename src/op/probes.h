@@ -9,4 +9,7 @@
 clinear_status cln_probed_branches(clinear_context *context, cln_branches *branches,
                                    clinear_error *error);
 
+/* CLINEAR_UNSUPPORTED unless the device has what invariant numerics build on. */
+clinear_status cln_probe_rounding(clinear_context *context, clinear_error *error);
+
 #endif

@@ -41,10 +41,10 @@ static clinear_status check_additions(const clinear_plan_desc *desc, clinear_err
 }
 
 static clinear_status check_options(const cln_device *device, const clinear_plan_desc *desc,
-                                    clinear_error *error)
+                                    bool is_ours, clinear_error *error)
 {
     const cln_numerics *numerics = cln_numerics_get(desc->numerics);
-    if (!numerics)
+    if (!numerics || (numerics->is_invariant && !is_ours))
         return CLN_INVALID(error, "numerics %d is unknown", (int)desc->numerics);
     if ((unsigned)desc->activation > CLINEAR_SILU)
         return CLN_INVALID(error, "activation %d is unknown", (int)desc->activation);
@@ -181,7 +181,7 @@ clinear_status cln_problem_read(const cln_device *device, const clinear_plan_des
         own->expression = NULL;
     if (own->kernel && !*own->kernel)
         own->kernel = NULL;
-    CLN_TRY(check_options(device, own, error));
+    CLN_TRY(check_options(device, own, fused != NULL, error));
     problem->numerics = cln_numerics_get(own->numerics);
     problem->gated = is_given(&own->gate);
     problem->alpha = own->alpha ? *own->alpha : 1;

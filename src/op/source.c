@@ -62,6 +62,7 @@ static void define_variant(cln_text *text, const cln_variant *variant)
         {"WINDOW_SIDES", job->window_sides},
         {"Y_TYPE", variant->y_type},
         {"IN_ORDER", job->numerics->in_order},
+        {"INVARIANT", job->numerics->is_invariant},
         {"F64_SUMS", job->numerics->f64_sums},
         {"EPILOGUE", variant->epilogue},
         {"SIDES",
@@ -166,6 +167,16 @@ void cln_write_probe(const cln_branch *branch, bool bfloats, cln_text *text)
     for (size_t i = 0; i < CLN_PRIMITIVES; i++)
         cln_text_include(text, "primitive", clinear_primitive_at(i));
     cln_text_include(text, "probe", "primitive");
+}
+
+void cln_write_rounding_probe(cln_text *text)
+{
+    cln_text_begin(text, "probe", 1, "probe of rounding");
+    text->source.buffer_count = 1;
+    text->source.values_size = sizeof(cl_uint);
+    cln_text_define(text, "WORDS", 1);
+    cln_text_define(text, "INVARIANT", true);
+    cln_text_include(text, "probe", "rounding");
 }
 
 void cln_write_pace(const cln_branch *branch, uint32_t lanes, cln_text *text)

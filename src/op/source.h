@@ -36,6 +36,7 @@ void cln_write_product(const cln_variant *variant, cln_text *text);
  * takes a cell for each turn, twice. */
 enum { CLN_PROBE_LANES = 32 };
 void cln_write_probe(const cln_branch *branch, bool bfloats, cln_text *text);
+void cln_write_rounding_probe(cln_text *text);
 
 /* Its kernel takes a cl_uint, and a count of turns with a seed. In each turn a lane does so many
  * steps: of the branch or, for NULL, multiply-adds of f32. */

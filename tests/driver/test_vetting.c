@@ -124,6 +124,7 @@ static const struct {
     {"attend_tiled", CLN_ATTENTION, "result.values[width + 1] = sum",
      "result.values[width + 2] = sum"},
     {"attend_merge", CLN_MERGING, "first + i < is.splits ?", "first + i < 1 + 16    ?"},
+    {"blend", CLN_BLENDING, "sum += parts[other][i]", "sum  = parts[other][i]"},
     {"heads", CLN_HEADS, "values.x * turn.y + values.y", "values.x * turn.y - values.y"},
     {"formula", CLN_FORMULA, "? broadcast(port, at) : at", "? (uint4)0            : at"},
     {"softmax", CLN_SOFTMAX, "+ exp(sink - highest)", "                     "},
@@ -150,7 +151,7 @@ static cln_verdict verdict_on(const char *name, cln_operation does)
     cln_formula formula;
     for (size_t i = 0; cln_usual_job_at(i, &job, &formula) && job.does != does; i++)
         continue;
-    job.numerics = cln_numerics_get(CLINEAR_FAST);
+    job.numerics = job.numerics ? job.numerics : cln_numerics_get(CLINEAR_FAST);
     cln_kernel kernel;
     cln_verdict verdict;
     open_here();

@@ -14,7 +14,20 @@ tests_ggml_test_models_SOURCES = \
 tests_ggml_test_models_CPPFLAGS = $(ggml_cppflags)
 tests_ggml_test_models_LDADD = $(ggml_ldadd) -lllama
 tests_ggml_test_models_LDFLAGS = $(doubled_ldflags)
-$(tests_ggml_test_models_OBJECTS): Makefile
+
+plugin_tests += tests/ggml/test_exact
+check_PROGRAMS += tests/ggml/test_exact tests/ggml/print_hash
+tests_ggml_test_exact_SOURCES = \
+	tests/ggml/logits.c tests/ggml/logits.h \
+	tests/ggml/random_model.c tests/ggml/random_model.h \
+	tests/ggml/test_exact.c
+tests_ggml_test_exact_CPPFLAGS = $(ggml_cppflags)
+tests_ggml_test_exact_LDADD = $(ggml_ldadd) -lllama
+tests_ggml_test_exact_LDFLAGS = $(doubled_ldflags)
+tests_ggml_print_hash_SOURCES = tests/ggml/logits.c tests/ggml/logits.h tests/ggml/print_hash.c
+tests_ggml_print_hash_CPPFLAGS = $(ggml_cppflags)
+tests_ggml_print_hash_LDADD = src/libcore.la $(GGML_LIBS) -lllama
+$(tests_ggml_test_models_OBJECTS) $(tests_ggml_test_exact_OBJECTS) $(tests_ggml_print_hash_OBJECTS): Makefile
 else
 plugin_tests += tests/ggml/test_plugin.sh
 endif

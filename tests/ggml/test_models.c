@@ -126,6 +126,8 @@ static const trial whole[] = {
      .script = {.prompt_tokens = 9}},
 };
 
+enum { DECODERS = 10 }; /* the first of those */
+
 /* Each with one sequence, with three, and with no fusion. */
 START_TEST(an_architecture_runs_whole_on_the_device)
 {
@@ -224,6 +226,16 @@ static const trial options[] = {
 START_TEST(an_option_keeps_the_logits)
 {
     assert_agrees(&options[_i]);
+    ASSERT_NO_COMPLAINT();
+}
+END_TEST
+
+START_TEST(exact_numerics_are_right)
+{
+    setenv("CLINEAR_NUMERICS", "exact", true);
+    trial is = whole[_i];
+    is.script.sequences = 2, is.script.shifts = true;
+    assert_agrees(&is);
     ASSERT_NO_COMPLAINT();
 }
 END_TEST
@@ -420,6 +432,7 @@ Suite *test_suite(void)
     tests = rig_case(suite, "options");
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
     add_shared_loop(tests, an_option_keeps_the_logits, COUNT(options));
+    add_shared_loop(tests, exact_numerics_are_right, DECODERS);
     add_shared_loop(tests, sampling_stays_on_the_device, 3);
     add_shared_loop(tests, layers_are_split_over_two_devices, 1);
     add_shared_loop(tests, tensors_are_split_over_two_devices, 2);

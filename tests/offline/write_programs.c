@@ -160,6 +160,18 @@ static void write_convolutions(const char *target, known_device device)
     }
 }
 
+static void write_invariant(const char *target, known_device device)
+{
+    for (uint64_t rows = 1; rows <= 512; rows *= 512)
+        write_default(target, device,
+                      (cln_variant){.job = known_job(CLINEAR_Q4_K, rows, 4096, 4096, CLN_INVARIANT),
+                                    .ending = &cln_swiglu,
+                                    .epilogue = true,
+                                    .gated = true,
+                                    .x_aligned = true,
+                                    .w_align = 16});
+}
+
 static void write_strategies(clinear_type type)
 {
     const cln_profile profile = known_profile(AVX2_CPU);
@@ -219,8 +231,8 @@ static void write_standard_probes(const char *target, known_device device)
 static void write_step(const char *target, known_device device, cln_job job)
 {
     cln_profile profile = known_profile(device);
-    job.numerics = cln_numerics_get(CLINEAR_ROUNDED);
-    job.branches = known_branches(device);
+    if (!job.numerics)
+        job.numerics = cln_numerics_get(CLINEAR_ROUNDED), job.branches = known_branches(device);
     cln_kernel kernel;
     if (!cln_choice_next(&(cln_choice){.job = &job, .profile = &profile}, &kernel))
         exit(EXIT_FAILURE);
@@ -238,6 +250,7 @@ static void write_graph_programs(const char *target, known_device device)
         if (device != H100 || job.does == CLN_ATTENTION)
             write_step(target, device, job);
     write_convolutions(target, device);
+    write_invariant(target, device);
 }
 
 static bool is_wanted(const char *name, char **wanted)

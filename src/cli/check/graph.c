@@ -64,8 +64,10 @@ static bool next_job(const walk *at, size_t *index, cln_job *job, cln_formula *f
     do
         if (!cln_usual_job_at((*index)++, job, formula))
             return false;
-    while (job->does != at->does);
-    *job = cli_job_like(*job, &at->like);
+    while (job->does != at->does ||
+           (job->numerics && !at->state->context->device.properties.rounds_exactly));
+    if (!job->numerics)
+        *job = cli_job_like(*job, &at->like);
     return true;
 }
 

@@ -203,9 +203,9 @@ static void add_attention(const pass *at)
                       .of = {cache, .ratio = ratio}},
                      .heads = model->cache_heads,
                      .cells = cln_max(at->tokens, CLN_MOST_UNSPLIT_CELLS)};
-    add(at, work, layers / 2);
-    work.cells += LONG_CONTEXT;
-    add(at, work, layers / 2);
+    for (int turn = 0; turn < 2 && !at->like->numerics->is_invariant;
+         turn++, work.cells += LONG_CONTEXT)
+        add(at, work, layers / 2);
 
     uint64_t groups =
         at->tokens *
@@ -223,6 +223,8 @@ static void add_the_rest(const pass *at)
 {
     enum { WIDEST_STATE = 256 };
     const cli_model *model = at->model;
+    if (at->like->numerics->is_invariant)
+        return;
     if (model->picks && model->experts <= cln_most_experts(at->profile))
         add(at, (cln_work){.job = {CLN_CHOOSING, .m = at->tokens, .k = model->experts}},
             (double)model->layers);

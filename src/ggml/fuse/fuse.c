@@ -49,8 +49,10 @@ void plugin_fuse(plugin_program *program)
 
 plugin_step *plugin_propose(plugin_program *program, plugin_fusion *fusion, const char *name)
 {
+    /* The kernel that chooses experts has sums of its own. */
+    bool changes_bits = plugin_is_exact(program->device) && fusion->step.kind == PLUGIN_CHOICE;
     fusion->step.origin = name;
-    return plugin_is_disabled(name) ? NULL : plugin_apply(program, fusion);
+    return changes_bits || plugin_is_disabled(name) ? NULL : plugin_apply(program, fusion);
 }
 
 plugin_step *plugin_before(const plugin_program *program, const plugin_step *step,

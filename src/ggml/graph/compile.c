@@ -2,6 +2,7 @@
 #include "ggml/graph/compile.h"
 
 #include "ggml/fuse/fuse.h"
+#include "ggml/graph/exact.h"
 #include "ggml/graph/lower.h"
 #include "ggml/graph/place.h"
 #include "ggml/ops/table.h"
@@ -15,7 +16,9 @@ static void emit_in_any_group(plugin_builder *builder, const plugin_step *step)
     size_t before = builder->plans.count;
     builder->profile = builder->device->context->profile;
     builder->numerics =
-        step->node && plugin_keeps_x_precise(step->node) ? CLINEAR_FAST : builder->device->numerics;
+        step->node && plugin_keeps_x_precise(step->node) && !plugin_is_exact(builder->device)
+            ? CLINEAR_FAST
+            : builder->device->numerics;
     plugin_emit(builder, step);
     while (builder->error.status == CLINEAR_BUILD_FAILED && builder->profile.group_size > 1) {
         plugin_take_back(builder, before);
@@ -36,7 +39,9 @@ static void demote(const plugin_builder *builder, const plugin_program *program,
         if (heir == failed)
             treatments[place->node] = failed->is_fused ? PLUGIN_ALONE : PLUGIN_ON_THE_CPU;
     }
-    if (!failed->is_fused && !atomic_exchange(&builder->device->has_fallen_back, true))
+    if (!failed->is_fused && plugin_is_exact(builder->device))
+        PLUGIN_TELL("%s: %s", builder->origin, builder->error.message);
+    else if (!failed->is_fused && !atomic_exchange(&builder->device->has_fallen_back, true))
         PLUGIN_TELL("%s falls back on the CPU for %s, which is slow: %s", builder->device->name,
                     builder->origin, builder->error.message);
 }
@@ -99,6 +104,8 @@ clinear_status plugin_compile(plugin_device *device, const struct ggml_cgraph *g
                               plugin_plans *plans)
 {
     plugin_builder builder = {.device = device, .origin = "a graph"};
+    if (plugin_is_exact(device) && !plugin_can_be_exact(device, graph))
+        return CLINEAR_UNSUPPORTED;
     plugin_treatment *treatments = calloc((size_t)graph->n_nodes + 1, sizeof *treatments);
     if (!plugin_allocated(treatments))
         return CLINEAR_OUT_OF_MEMORY;
@@ -113,9 +120,13 @@ clinear_status plugin_compile(plugin_device *device, const struct ggml_cgraph *g
                    builder.error.message);
         return builder.error.status;
     }
-    for (const plugin_plan *plan = plans->at; plan < plans->at + plans->count; plan++)
+    for (const plugin_plan *plan = plans->at; plan < plans->at + plans->count; plan++) {
+        if (!plan->plan && plugin_is_exact(device))
+            return plugin_refuse_inexact(graph->nodes[plan->node], "it would run on the CPU"),
+                   CLINEAR_UNSUPPORTED;
         if (!plan->plan)
             PLUGIN_LOG(DEBUG, "%s of %s takes a detour over the CPU", plan->origin,
                        graph->nodes[plan->node]->name);
+    }
     return CLINEAR_OK;
 }

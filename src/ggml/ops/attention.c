@@ -23,12 +23,18 @@ static bool can_reach(const plugin_device *device, const struct ggml_tensor *nod
     return plugin_all_lie_whole(device, &unmasked);
 }
 
+static size_t token_score_bytes(const struct ggml_tensor *node)
+{
+    return (size_t)(node->src[1]->ne[1] * node->ne[1]) * sizeof(float);
+}
+
 bool plugin_supports_attention(const plugin_device *device, const struct ggml_tensor *node)
 {
     const struct ggml_tensor *q = node->src[0], *k = node->src[1], *v = node->src[2],
                              *mask = node->src[3];
     return q->type == GGML_TYPE_F32 && can_read(q) && can_read(k) && can_read(v) &&
            k->ne[2] == v->ne[2] && can_reach(device, node) &&
+           (!plugin_is_exact(device) || token_score_bytes(node) <= device->scratch_bytes / 2) &&
            (!mask || (mask->type == GGML_TYPE_F16 && plugin_has_packed_rows(mask)));
 }
 
@@ -118,4 +124,88 @@ void plugin_emit_attention(plugin_builder *builder, const struct ggml_tensor *no
                          PLUGIN_ARGUMENTS(is), .groups = splitting.groups,
                          .group_work = splitting.group_work});
     add_merge(builder, node, &parts, is);
+}
+
+/* ---- Under invariant numerics ---------------------------------------------------------------- */
+
+/* There it also writes its scores, for as many tokens as fit. */
+void plugin_lower_attention(plugin_program *program, plugin_step step)
+{
+    plugin_tensor node = step.node;
+    if (plugin_is_exact(program->device)) {
+        int64_t tokens =
+            MIN((int64_t)(program->device->scratch_bytes / 2 / MAX(token_score_bytes(node), 1)),
+                node->ne[2]);
+        step.kind = PLUGIN_INVARIANT_ATTENTION;
+        step.writes[1] =
+            &plugin_new_value(program, GGML_TYPE_F32, node->src[1]->ne[1] * node->ne[1], tokens)
+                 ->tensor;
+    }
+    plugin_append(program, &step);
+}
+
+/* One sequence of a tensor, whose own may each serve several. */
+static struct ggml_tensor sequence_of(plugin_tensor tensor, int64_t index)
+{
+    struct ggml_tensor own = plugin_view_of(tensor, (size_t)index * tensor->nb[3]);
+    own.ne[3] = 1;
+    return own;
+}
+
+static struct ggml_tensor tokens_of(struct ggml_tensor tensor, size_t side, int64_t first,
+                                    int64_t count)
+{
+    struct ggml_tensor some = plugin_view_of(&tensor, (size_t)first * tensor.nb[side]);
+    some.ne[side] = count;
+    return some;
+}
+
+/* A product gives the scores, softmax turns them into weights, and `blend` does the rest. */
+static void attend_in_steps(plugin_builder *builder, const plugin_step *step, int64_t sequence,
+                            int64_t first, int64_t count)
+{
+    plugin_tensor node = step->node, *from = (plugin_tensor *)node->src;
+    const int64_t cached = sequence * from[1]->ne[3] / node->ne[3];
+    const struct ggml_tensor q = tokens_of(sequence_of(from[0], sequence), 1, first, count),
+                             k = sequence_of(from[1], cached),
+                             v = sequence_of(from[2], sequence * from[2]->ne[3] / node->ne[3]),
+                             out = tokens_of(sequence_of(node, sequence), 2, first, count),
+                             scores = plugin_packed_in(step->writes[1], 0,
+                                                       (int64_t[]){k.ne[1], count, q.ne[2], 1});
+    struct ggml_tensor mask;
+    if (from[3])
+        mask = tokens_of(sequence_of(from[3], sequence % from[3]->ne[3]), 1, first, count);
+    plugin_emit_product(builder, &(plugin_step){PLUGIN_PRODUCT, .reads.product = {{&k}, .x = &q},
+                                                .writes = {&scores}});
+
+    const cln_attention of = describe(node);
+    plugin_add_softmax(builder,
+                       (plugin_tensor[]){&scores, from[3] ? &mask : NULL, from[4], &scores},
+                       (cln_softmax){.slopes = of.slopes, of.scale, of.softcap});
+
+    cln_blending is = {
+        .ratio = of.ratio, plugin_describe(&scores), plugin_describe(&v), plugin_describe(&out)};
+    plugin_kernel kernel = plugin_choose(
+        builder, (cln_job){CLN_BLENDING, cln_format_of(v.type), .m = (uint64_t)count});
+    plugin_add_launch(
+        builder, &(plugin_launch){kernel, PLUGIN_TENSORS(&scores, &v, &out), PLUGIN_ARGUMENTS(is),
+                                  .groups = cln_blend_groups(&kernel.chosen, &is),
+                                  .group_work = (uint64_t)v.ne[1] * kernel.chosen.is.n_lanes *
+                                                kernel.chosen.is.m_each * 8});
+}
+
+/* A mask that lies in several allocations is cut where they end. */
+void plugin_emit_invariant_attention(plugin_builder *builder, const plugin_step *step)
+{
+    plugin_tensor node = step->node, mask = node->src[3];
+    for (int64_t sequence = 0; sequence < node->ne[3]; sequence++) {
+        for (int64_t first = 0, count; first < node->ne[2]; first += count) {
+            count = MIN(step->writes[1]->ne[1], node->ne[2] - first);
+            if (mask && !plugin_lies_whole(builder->device, mask))
+                count =
+                    MIN(count, (int64_t)(plugin_chunk_at(mask, (size_t)first * mask->nb[1]).length /
+                                         mask->nb[1]));
+            attend_in_steps(builder, step, sequence, first, count);
+        }
+    }
 }

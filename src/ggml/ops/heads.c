@@ -51,12 +51,13 @@ bool plugin_supports_rope(const plugin_device *device, const struct ggml_tensor 
            plugin_has_packed_rows(node->src[1]) && plugin_has_float_rows(node->src[2]);
 }
 
-/* The pair that makes so many turns over the context that the model was trained on. */
+/* The pair that makes so many turns over the context that the model was trained on. In f64,
+ * the last bits of the host's logarithm do not reach the result. */
 static float pair_turning(const struct ggml_tensor *node, float turns)
 {
-    float context = (float)ggml_get_op_params_i32(node, TRAINED_CONTEXT);
-    return (float)ggml_get_op_params_i32(node, WIDTH) / 2 *
-           logf(context / (2 * (float)M_PI * turns)) / logf(ggml_get_op_params_f32(node, BASE));
+    double context = ggml_get_op_params_i32(node, TRAINED_CONTEXT);
+    return (float)(ggml_get_op_params_i32(node, WIDTH) * log(context / (2 * M_PI * turns)) /
+                   (2 * log((double)ggml_get_op_params_f32(node, BASE))));
 }
 
 static cln_rope describe_rope(const struct ggml_tensor *node)
@@ -88,7 +89,7 @@ static cln_rope describe_rope(const struct ggml_tensor *node)
         start = floorf(start), end = ceilf(end);
     rope.ramp_start = fmaxf(start, 0);
     rope.ramp_slope = 1 / fmaxf(fminf(end, (float)width - 1) - rope.ramp_start, 0.001F);
-    rope.magnitude *= 1 - 0.1F * logf(rope.frequency_scale);
+    rope.magnitude *= (float)(1 - 0.1 * log((double)rope.frequency_scale));
     return rope;
 }
 

@@ -29,16 +29,21 @@ plugin_supports_fn plugin_supports_formula, plugin_supports_sum, plugin_supports
 plugin_lower_fn plugin_lower_formula, plugin_lower_sum, plugin_lower_group_norm,
     plugin_lower_patching, plugin_lower_copy, plugin_lower_repeat, plugin_lower_mul_mat,
     plugin_lower_experts, plugin_lower_rope, plugin_lower_set_rows, plugin_lower_convolution,
-    plugin_lower_recurrence, plugin_lower_unfolded_product, plugin_lower_sorting;
+    plugin_lower_recurrence, plugin_lower_unfolded_product, plugin_lower_sorting,
+    plugin_lower_attention;
 plugin_emit_node_fn plugin_emit_copy, plugin_emit_get_rows, plugin_emit_set_rows, plugin_emit_join,
     plugin_emit_softmax, plugin_emit_accumulation, plugin_emit_ramp, plugin_emit_attention,
     plugin_emit_time_mix, plugin_emit_unfolding, plugin_emit_sweep, plugin_emit_splat,
     plugin_emit_resampling;
 plugin_emit_fn plugin_emit_formula, plugin_emit_product, plugin_emit_routed_product,
     plugin_emit_heads, plugin_emit_choice, plugin_emit_grouping, plugin_emit_convolution,
-    plugin_emit_recurrence, plugin_emit_unfolded_product, plugin_emit_sorting;
+    plugin_emit_recurrence, plugin_emit_unfolded_product, plugin_emit_sorting,
+    plugin_emit_invariant_attention;
 plugin_in_place_fn plugin_formula_in_place, plugin_product_in_place, plugin_heads_in_place,
     plugin_convolution_in_place, plugin_recurrence_in_place;
+
+/* Of x, a mask and sinks, into the last. `is` has no tensors yet. */
+void plugin_add_softmax(plugin_builder *builder, const plugin_tensor tensors[4], cln_softmax is);
 
 /* Whether the copy is between floats and integers, in one shape. */
 bool plugin_converts_integers(const struct ggml_tensor *copy);

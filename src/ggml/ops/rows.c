@@ -11,19 +11,21 @@ bool plugin_supports_softmax(const plugin_device *device, const struct ggml_tens
            (!mask || mask->type == GGML_TYPE_F16 || mask->type == GGML_TYPE_F32);
 }
 
+void plugin_add_softmax(plugin_builder *builder, const plugin_tensor tensors[4], cln_softmax is)
+{
+    is.x = plugin_describe(tensors[0]), is.mask = plugin_describe(tensors[1]);
+    is.sinks = plugin_describe(tensors[2]), is.out = plugin_describe(tensors[3]);
+    const cln_job job = {CLN_SOFTMAX, .m = (uint64_t)ggml_nrows(tensors[0]), .k = is.x.size[0]};
+    plugin_add_launch(builder, &(plugin_launch){plugin_choose(builder, job), tensors, 4,
+                                                PLUGIN_ARGUMENTS(is), .group_work = 3 * job.k});
+}
+
 void plugin_emit_softmax(plugin_builder *builder, const struct ggml_tensor *node)
 {
-    const struct ggml_tensor *x = node->src[0], *mask = node->src[1], *sinks = node->src[2];
-    cln_softmax is = {.x = plugin_describe(x),
-                      .mask = plugin_describe(mask),
-                      .sinks = plugin_describe(sinks),
-                      .out = plugin_describe(node),
-                      .scale = ggml_get_op_params_f32(node, 0),
-                      .slopes = plugin_slopes_of(ggml_get_op_params_f32(node, 1), x->ne[2])};
-    const cln_job job = {CLN_SOFTMAX, .m = (uint64_t)ggml_nrows(x), .k = is.x.size[0]};
-    plugin_add_launch(builder, &(plugin_launch){plugin_choose(builder, job),
-                                                PLUGIN_TENSORS(x, mask, sinks, node),
-                                                PLUGIN_ARGUMENTS(is), .group_work = 3 * job.k});
+    plugin_add_softmax(
+        builder, (plugin_tensor[]){node->src[0], node->src[1], node->src[2], node},
+        (cln_softmax){.slopes = plugin_slopes_of(ggml_get_op_params_f32(node, 1), node->ne[2]),
+                      .scale = ggml_get_op_params_f32(node, 0)});
 }
 
 bool plugin_supports_accumulation(const plugin_device *device, const struct ggml_tensor *node)

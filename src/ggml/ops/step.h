@@ -20,6 +20,7 @@ typedef enum {
     PLUGIN_UNFOLDED_PRODUCT, /* a convolution of images */
     PLUGIN_HEADS,
     PLUGIN_SORTING,
+    PLUGIN_INVARIANT_ATTENTION,
     PLUGIN_CHOICE,   /* of experts */
     PLUGIN_GROUPING, /* of tokens by expert */
     PLUGIN_CONVOLUTION,

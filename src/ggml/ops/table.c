@@ -1,5 +1,6 @@
 #include "ggml/ops/table.h"
 
+#include "ggml/ollama.h"
 #include "ggml/settings.h"
 
 typedef struct {
@@ -14,7 +15,8 @@ typedef struct {
 static const operation operations[] = {
     {PLUGIN_MUL_MAT, plugin_supports_mul_mat, plugin_lower_mul_mat, .takes_parts = true},
     {PLUGIN_MUL_MAT_ID, plugin_supports_experts, plugin_lower_experts, .takes_parts = true},
-    {PLUGIN_FLASH_ATTN_EXT, plugin_supports_attention, .emit = plugin_emit_attention, true},
+    {PLUGIN_FLASH_ATTN_EXT, plugin_supports_attention, plugin_lower_attention,
+     plugin_emit_attention, true},
     {PLUGIN_ROPE, plugin_supports_rope, .lower = plugin_lower_rope},
     {PLUGIN_SOFT_MAX, plugin_supports_softmax, .emit = plugin_emit_softmax},
     {PLUGIN_SUM, plugin_supports_sum, .lower = plugin_lower_sum},
@@ -76,7 +78,7 @@ bool plugin_is_view(const struct ggml_tensor *node)
 
 bool plugin_has_work(const struct ggml_tensor *node)
 {
-    return node->flags & GGML_TENSOR_FLAG_COMPUTE && !plugin_is_view(node) && !ggml_is_empty(node);
+    return plugin_is_computed(node) && !plugin_is_view(node) && !ggml_is_empty(node);
 }
 
 bool plugin_all_lie_whole(const plugin_device *device, const struct ggml_tensor *node)
@@ -116,7 +118,7 @@ bool plugin_takes(const plugin_device *device, const struct ggml_tensor *node)
     const struct ggml_tensor *target = node->view_src;
     if (plugin_is_view(node) || (target && target->buffer))
         return true;
-    if (!target || !(node->flags & GGML_TENSOR_FLAG_COMPUTE))
+    if (!target || !plugin_is_computed(node))
         return plugin_has_kernel_for(device, node);
     return plugin_is_view(target) || plugin_has_kernel_for(device, target);
 }
@@ -147,6 +149,7 @@ static const struct {
     [PLUGIN_UNFOLDED_PRODUCT] = {plugin_emit_unfolded_product, NULL},
     [PLUGIN_HEADS] = {plugin_emit_heads, plugin_heads_in_place},
     [PLUGIN_SORTING] = {plugin_emit_sorting, NULL},
+    [PLUGIN_INVARIANT_ATTENTION] = {plugin_emit_invariant_attention, NULL},
     [PLUGIN_CHOICE] = {plugin_emit_choice, NULL},
     [PLUGIN_GROUPING] = {plugin_emit_grouping, NULL},
     [PLUGIN_CONVOLUTION] = {plugin_emit_convolution, plugin_convolution_in_place},
