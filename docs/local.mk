@@ -14,6 +14,8 @@ nobase_dist_doc_DATA = \
 	docs/llama.md \
 	docs/numerics.md \
 	docs/performance.md \
+	docs/products.svg \
+	docs/programs.md \
 	docs/speed.svg \
 	docs/systems.md \
 	docs/tuning.md

@@ -42,9 +42,10 @@ static clinear_status set_plugin(clinear_error *error)
 {
     char path[PATH_MAX];
     const char *own = plugin_setting("GGML_BACKEND_PATH");
+    if (!own && !find_plugin(path))
+        return CLI_FAIL(error, "no plug-in is built yet: run 'clinear setup'");
     if (!own)
-        return find_plugin(path) ? set("GGML_BACKEND_PATH", path, error)
-                                 : CLI_FAIL(error, "no plug-in is built yet: run 'clinear setup'");
+        return set("GGML_BACKEND_PATH", path, error);
     if (is_other_plugin(own))
         cli_report("warning: ggml loads one plug-in, and GGML_BACKEND_PATH names %s: unset it to "
                    "use clinear's",

@@ -81,11 +81,11 @@ static const struct {
 } fusions[] = {
     {{.job.normed = true}, "rsqrt(", " sqrt("},
     {{.ending = &cln_swiglu, .has_gate = true},
-     "values[0] = sum, values[1]",
-     "values[1] = sum, values[0]"},
+     "values[0] = settled(sum), values[1]",
+     "values[1] = settled(sum), values[0]"},
     {{.ending = &cln_two_additions, .sides = {CLN_ONE_ROW, CLN_LIKE_Y}},
-     "values[3] = at.residual",
-     "values[3] = at.bias    "},
+     "values[3] = settled(at.residual)",
+     "values[3] = settled(at.bias)    "},
     {{.job.batch = 2, .experts = 2}, "/ 4 + item] -", "/ 4 + 0   ] -"},
     {{.job.batch = 2, .experts = 2, .picks_rows = true}, "at.i = picked.y", "at.i = picked.x"},
 };

@@ -482,8 +482,9 @@ static void write_unfolding(test_graph *graph, int variant)
             rows = ggml_nelements(unfolded) / length / (variant == HALF_THE_ROWS ? 2 : 1);
     tensor *matrix = ggml_view_2d(nodes, unfolded, length, rows, (size_t)length * sizeof(float), 0),
            *other = variant == HALVED_ROWS ? floats(graph, length, FILTERS) : taps;
-    add_result(graph, variant == AS_X ? ggml_mul_mat(nodes, other, matrix)
-                                      : ggml_mul_mat(nodes, matrix, other));
+    tensor *product =
+        variant == AS_X ? ggml_mul_mat(nodes, other, matrix) : ggml_mul_mat(nodes, matrix, other);
+    add_result(graph, ggml_neg(nodes, product)); /* a last product would keep its operands */
 }
 
 /* ---- Patches --------------------------------------------------------------------------------- */
@@ -521,7 +522,7 @@ const motif motifs[] = {
     {write_projections, CHAINS, 3},
     {write_heads, 2, 1},
     {write_heads_in_place, 1, 1},
-    {write_unfolding, UNFOLDINGS, 2},
+    {write_unfolding, UNFOLDINGS, 3},
     {write_patch, PATCHES, 3},
     {write_slide, SLIDES, 2},
     {write_older_delta_net, OTHER_EPSILON + 1, 3},

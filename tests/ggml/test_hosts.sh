@@ -19,7 +19,7 @@ cp host sd-cli
 run 1 run -d 0 ./sd-cli "$GGML_LIB_DIR/libggml.so"
 holds err 'is linked in statically'
 compile -o sd-cli -Wl,--no-as-needed "$GGML_LIB_DIR/libggml.so" -Wl,-rpath,"$GGML_LIB_DIR"
-run 0 run -d 0 ./sd-cli
+run 0 run -d 0 ./sd-cli "$GGML_LIB_DIR/libggml.so"
 holds err 'CLINEAR0 is'
 
 for setting in CLINEAR_MEMORY_MIB=2G CLINEAR_NUMERICS=best CLINEAR_DISABLE=ROEP; do

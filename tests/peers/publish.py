@@ -1,17 +1,31 @@
-"""Writes the figures of the README and of docs/performance.md, and the chart, from docs/results."""
+"""Writes the figures of the README and of docs/performance.md, and the charts, from docs/results."""
 
+import csv
 import json
+import math
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from fit import Case, judge, read_times
 
 ROOT = Path(__file__).resolve().parents[2]
 RESULTS = ROOT / "docs/results"
 RECORDED = json.loads((RESULTS / "recorded.json").read_text())
+
+INK, GREY = "#2a7f62", "#9aa5b1"
+
+
+def svg_head(width: int, height: int, title: str) -> Iterator[str]:
+    yield (
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}"'
+        ' font-family="sans-serif" font-size="13">\n<rect width="100%" height="100%" fill="#fff"/>'
+    )
+    yield f'<text x="12" y="22" font-size="15">{title}</text>'
+
 
 # ---- llama.cpp ----
 
@@ -61,11 +75,9 @@ def chart(rates: Rates) -> Iterator[str]:
     left, width, pitch, longest = 180, 300, 20, 230
     backends = ["clinear", *RECORDED["tokens_per_s"]]
     height = 56 + len(MIXES) * (len(backends) * pitch + 32)
-    yield (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + 2 * width}" height="{height}"'
-        ' font-family="sans-serif" font-size="13">\n<rect width="100%" height="100%" fill="#fff"/>'
+    yield from svg_head(
+        left + 2 * width, height, "llama.cpp on an H100, Llama-3-8B: tokens a second"
     )
-    yield '<text x="12" y="22" font-size="15">llama.cpp on an H100, Llama-3-8B: tokens a second</text>'
     y = 48
     for mix in MIXES:
         yield f'<text x="12" y="{y}" font-weight="bold">{mix}</text>'
@@ -78,7 +90,7 @@ def chart(rates: Rates) -> Iterator[str]:
             yield f'<text x="{x}" y="{y}" font-weight="bold">{[*TESTS.values()][test]}</text>'
             for i, name in enumerate(backends):
                 rate, line = rates[name][mix][test], y + pitch * (i + 1)
-                length, ink = rate / most * longest, "#9aa5b1" if i else "#2a7f62"
+                length, ink = rate / most * longest, GREY if i else INK
                 yield f'<path d="M{x} {line - 5}h{length:.0f}" stroke="{ink}" stroke-width="14"/>'
                 yield f'<text x="{x + length + 6:.0f}" y="{line}">{rate:,.0f}</text>'
         y += len(backends) * pitch + 32
@@ -91,23 +103,79 @@ VENDORS = ("cuBLAS", "OpenBLAS", "ggml")
 TRANSPOSED = "clinear, "
 
 
-def products_table(run: str, recorded: dict[str, float]) -> Iterator[str]:
-    yield "| Weights | m x n x k | clinear | Error | Peer | Speed against it | Limit |"
-    yield "|---|---|--:|--:|--:|--:|--:|"
+class Product(NamedTuple):
+    weights: str
+    shape: str
+    us: float
+    error: str
+    peer: str
+    peer_us: float  # 0 where there is no peer
+    limit_us: float
+
+    def cells(self) -> list[str]:
+        beside = [self.peer, f"{self.peer_us:.1f}", f"{self.peer_us / self.us:.2f}"]
+        own = [self.weights, self.shape, f"{self.us:.1f}", self.error]
+        return [*own, *(beside if self.peer else [""] * 3), f"{self.limit_us:.1f}"]
+
+
+HEADS = [
+    "Weights",
+    "m x n x k",
+    "clinear",
+    "Error",
+    "Peer",
+    "Its time",
+    "Speed against it",
+    "Limit",
+]
+
+
+def read_products(run: str, recorded: dict[str, float]) -> Iterator[Product]:
     for result in json.loads((RESULTS / f"{run}.json").read_text())["results"]:
         shape, peers = "{m}x{n}x{k}".format(**result), result["peers"]
         vendors = [(name, peers[name]) for name in VENDORS if name in peers]
         if not result["exact"] and (us := recorded.get(f"{result['type']}:{shape}")):
             vendors.append(("ggml CUDA †", us))
+        peer, peer_us = vendors[0] if vendors else ("", 0.0)
         forms = {", exact" * result["exact"] + ", rounded" * result["rounded"]: result["us"]}
         forms |= {name.removeprefix("clinear"): peers[name] for name in peers if TRANSPOSED in name}
         for form, us in forms.items():
-            beside = [f"{theirs:.1f} {name} | **{theirs / us:.2f}**" for name, theirs in vendors]
             error = "" if "transposed" in form else f"{result['error']:.0e}"
-            yield (
-                f"| {result['type']}{form} | {shape} | {us:.1f} | {error} | {[*beside, '|'][0]} "
-                f"| {result['limit_us']:.1f} |"
+            yield Product(
+                result["type"] + form, shape, us, error, peer, peer_us, result["limit_us"]
             )
+
+
+def products_table(products: Iterable[Product]) -> Iterator[str]:
+    yield f"| {' | '.join(HEADS)} |\n|---|---|--:|--:|---|--:|--:|--:|"
+    yield from (f"| {' | '.join(product.cells())} |" for product in products)
+
+
+def products_chart(products: Iterable[Product]) -> Iterator[str]:
+    """A dot for each shape that has a peer, on a scale of ratios."""
+    middle, octave, pitch = 560, 160, 18
+    rows: dict[str, list[float]] = defaultdict(list)
+    for product in products:
+        if product.peer and "transposed" not in product.weights:
+            batch = "one token" if product.shape.startswith("1x") else "batches"
+            rows[f"{product.weights}, {batch}"].append(product.peer_us / product.us)
+    bottom = 44 + len(rows) * pitch
+    yield from svg_head(
+        780,
+        bottom + 28,
+        "Products on an H100: speed against ggml's CUDA backend †, or cuBLAS for F32",
+    )
+    for ratio in 0.25, 0.5, 1, 2:
+        x = middle + octave * math.log2(ratio)
+        yield f'<path d="M{x:.0f} 36V{bottom}" stroke="{"#333" if ratio == 1 else "#ddd"}"/>'
+        yield f'<text x="{x:.0f}" y="{bottom + 16}" text-anchor="middle">{ratio}</text>'
+    for i, name in enumerate(sorted(rows, key=lambda name: (name.endswith("batches"), name))):
+        y = 48 + i * pitch
+        yield f'<text x="12" y="{y + 4}">{name}</text>'
+        for ratio in rows[name]:
+            x = middle + octave * math.log2(ratio)
+            yield f'<circle cx="{x:.0f}" cy="{y}" r="4" fill="{INK if ratio >= 1 else GREY}"/>'
+    yield "</svg>"
 
 
 def shapes_table() -> Iterator[str]:
@@ -144,13 +212,16 @@ def main() -> None:
         ROOT / "docs/performance.md",
         {
             "llama": rates_table(rates),
-            "h100": products_table("h100", RECORDED["us"]),
             "shapes": shapes_table(),
             "latency": iter(["```", *latency, "```"]),
-            "pocl": products_table("pocl", {}),
+            "pocl": products_table(read_products("pocl", {})),
         },
     )
     (ROOT / "docs/speed.svg").write_text("\n".join(chart(rates)) + "\n")
+    products = list(read_products("h100", RECORDED["us"]))
+    (ROOT / "docs/products.svg").write_text("\n".join(products_chart(products)) + "\n")
+    with (RESULTS / "products.csv").open("w") as file:
+        csv.writer(file, lineterminator="\n").writerows([HEADS, *map(Product.cells, products)])
 
 
 if __name__ == "__main__":
