@@ -21,8 +21,26 @@ INLINE float logistic(float value)
     return divide(1.0f, 1.0f + exp(-value));
 }
 
-/* log(1 + e) is twice the inverse tanh of e / (2 + e). Its series needs no table, as log1p's would.
- */
+/* 2 atanh(s), for an s of at most a third. */
+INLINE float log_of_ratio(float s)
+{
+    float square = s * s,
+          series = (0x1.3b13b2p-3f * square + 0x1.745d18p-3f) * square + 0x1.c71c72p-3f;
+    series = ((series * square + 0x1.24924ap-2f) * square + 0.4f) * square + 0x1.555556p-1f;
+    return (series * square + 2.0f) * s;
+}
+
+/* A driver's own `log` may need a table. A subnormal value counts as zero. */
+INLINE float logarithm(float value)
+{
+    if (!(value >= FLT_MIN && value < INFINITY))
+        return fabs(value) < FLT_MIN ? -INFINITY : value > 0.0f ? value : NAN;
+    int whole = (int)((as_uint(value) + (as_uint(1.0f) - as_uint(M_SQRT1_2_F))) >> 23) - 127;
+    float near_one = as_float(as_uint(value) - ((uint)whole << 23));
+    return whole * M_LN2_F + log_of_ratio(divide(near_one - 1.0f, near_one + 1.0f));
+}
+
+/* log(1 + e) is twice the inverse tanh of e / (2 + e). */
 INLINE float softplus(float value)
 {
     float e = exp(-fabs(value));

@@ -2,15 +2,6 @@
  * bits in a quotient or a power, but not in a sum or a product. So these are made of those alone.
  */
 
-/* 2 atanh(s), for an s of at most a third. */
-INLINE float log_of_ratio(float s)
-{
-    float square = s * s,
-          series = (0x1.3b13b2p-3f * square + 0x1.745d18p-3f) * square + 0x1.c71c72p-3f;
-    series = ((series * square + 0x1.24924ap-2f) * square + 0.4f) * square + 0x1.555556p-1f;
-    return (series * square + 2.0f) * s;
-}
-
 #if INVARIANT
 
 #define LEAST_SETTLED 0x1p-50f
@@ -74,15 +65,6 @@ INLINE float invariant_exp2(float value)
     return power_of((value - rint(value)) * M_LN2_F, rint(value));
 }
 
-INLINE float invariant_log(float value)
-{
-    if (!(value >= FLT_MIN && value < INFINITY))
-        return fabs(value) < FLT_MIN ? -INFINITY : value > 0.0f ? value : NAN;
-    int whole = (int)((as_uint(value) + (as_uint(1.0f) - as_uint(M_SQRT1_2_F))) >> 23) - 127;
-    float near_one = as_float(as_uint(value) - ((uint)whole << 23));
-    return whole * M_LN2_F + log_of_ratio(divide(near_one - 1.0f, near_one + 1.0f));
-}
-
 INLINE float invariant_tanh(float value)
 {
     float square = value * value, e = invariant_exp(-2.0f * fabs(value));
@@ -124,7 +106,6 @@ INLINE float invariant_cospi(float angle)
 #undef sqrt
 #undef exp
 #undef exp2
-#undef log
 #undef tanh
 #undef erf
 #undef sinpi
@@ -133,7 +114,6 @@ INLINE float invariant_cospi(float angle)
 #define sqrt invariant_sqrt
 #define exp invariant_exp
 #define exp2 invariant_exp2
-#define log invariant_log
 #define tanh invariant_tanh
 #define erf invariant_erf
 #define sinpi invariant_sinpi

@@ -49,7 +49,8 @@ INLINE void load_batch(const Scores *scores, const cln_softmax *is, uint first, 
 INLINE float sum_of_powers(const Scores *scores, const cln_softmax *is, float highest,
                            local float *parts)
 {
-    Tally own = {0, 0};
+    Tally own;
+    own.high = own.low = 0;
     float batch[UNROLL], spoilt = 0.0f;
     UNROLL_BY(1)
     for (uint first = get_local_id(0); first < is->x.size[0]; first += BATCH) {

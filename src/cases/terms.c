@@ -34,6 +34,7 @@ double cln_activate(double value, unsigned activation)
 #define softplus cln_softplus
 #define rsqrt(value) (1 / sqrt(value))
 #define divide(a, b) ((a) / (b))
+#define logarithm log
 #define sine sin
 #define cosine cos
 

@@ -19,7 +19,7 @@
     PLAIN(DIV, divide(a, b)) \
     PLAIN(SQR, a * a) \
     PLAIN(SQRT, sqrt(a)) \
-    PLAIN(LOG, log(a)) \
+    PLAIN(LOG, logarithm(a)) \
     PLAIN(SIN, sine(a)) \
     PLAIN(COS, cosine(a)) \
     SUMMING(SUM_ROWS, s, a) \

@@ -213,7 +213,7 @@ static const cln_rule product_rules[] = {
      AMD | INTEL, ~(TWO_PART | SIGNED_BOOKS | TYPE(Q5_0)), .min_fill = 400},
     {"tile:lanes=16x16x1,each=4x4,slice=4,depth=16,adjacent=8,unroll=8,buffers=1",
      ANY_GPU, .min_fill = 200},
-    {"tile:lanes=8x8x1,each=4x4,slice=4,depth=8,adjacent=8,unroll=8,buffers=1", .devices = AMD},
+    {"tile:lanes=8x8x1,each=4x4,slice=4,depth=8,adjacent=8,unroll=8,buffers=1", .devices = AMD | MALI},
     {"tile:lanes=8x8x1,each=4x4,slice=8,depth=16,adjacent=8,unroll=8,buffers=1",
      .devices = ANY_GPU},
     {"team:lanes=1x1x8,each=1x4,slice=32,adjacent=8,unroll=1,fixed=0", .devices = ANY_GPU & ~R600},
