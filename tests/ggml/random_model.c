@@ -111,6 +111,8 @@ static bool is_wanted(const writer *to, const struct ggml_tensor *tensor)
     if (is_named(architecture, "@(llama|granite*|qwen3*|gemma*)") &&
         is_named(tensor->name, "*@(attn|ffn)_*.bias"))
         return false;
+    if (is_named(architecture, "rwkv6qwen2") && is_named(tensor->name, "*time_mix_first*"))
+        return false;
     return gguf_find_tensor(to->file, tensor->name) < 0;
 }
 

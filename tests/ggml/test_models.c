@@ -36,6 +36,7 @@ typedef struct {
     model_recipe recipe;
     conversation script;
     bool leaves_device; /* more often than for the token embedding */
+    double slack;       /* beyond the usual tolerance */
 } trial;
 
 /* ---- Comparing ------------------------------------------------------------------------------- */
@@ -68,8 +69,7 @@ static void assert_rows_agree(const trial *is, const transcript *got, const tran
 {
     bool routes = strstr(is->recipe.keys, "expert_count");
     double tolerance = routes ? fmax(tolerance_of(&is->script), 4e-2) : tolerance_of(&is->script);
-    if (is->script.rounds)
-        tolerance += 3e-2;
+    tolerance += is->slack + (is->script.rounds ? 3e-2 : 0);
     size_t excused = routes ? got->rows / 20 : 0;
     for (size_t row = 0, width = got->width; row < got->rows; row++) {
         double distance =
@@ -96,9 +96,9 @@ static transcript assert_agrees(const trial *is)
     transcript got = converse(&is->script, "model.gguf", "adapter.gguf", false);
 
     ck_assert_uint_gt(got.token_launches, 0);
+    assert_rows_agree(is, &got, &wanted);
     if (!is->leaves_device)
         ck_assert_int_eq(most_splits(), FEWEST_SPLITS);
-    assert_rows_agree(is, &got, &wanted);
     free(wanted.values);
     free(got.values);
     got.values = NULL;
@@ -123,16 +123,18 @@ static const trial whole[] = {
     {{"bert", MULTIHEAD " attention.causal=false pooling_type=1", GGML_TYPE_Q8_0},
      .script = {.embeds = true}},
     {{"gemma3n", SLIDING " block_count=21 embedding_length=64", GGML_TYPE_Q8_0},
-     .script = {.prompt_tokens = 9}},
+     .script = {.prompt_tokens = 9},
+     .slack = 2e-2}, /* the CPU looks GELU up in f16, in each of many layers */
 };
 
 enum { DECODERS = 10 }; /* the first of those */
 
-/* Each with one sequence, with three, and with no fusion. */
+/* Each with one sequence, with several, and with no fusion. llama.cpp pools only a count that
+ * divides its batch. */
 START_TEST(an_architecture_runs_whole_on_the_device)
 {
     trial is = whole[_i % COUNT(whole)];
-    is.script.sequences = _i / COUNT(whole) == 1 ? 3 : 1;
+    is.script.sequences = _i / COUNT(whole) != 1 ? 1 : is.script.embeds ? 4 : 3;
     if (_i / COUNT(whole) == 2)
         setenv("CLINEAR_DISABLE", "fusion", true);
     assert_agrees(&is);

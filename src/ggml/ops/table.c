@@ -110,13 +110,20 @@ bool plugin_has_kernel_for(const plugin_device *device, const struct ggml_tensor
            (row->takes_parts || plugin_all_lie_whole(device, node)) && !is_disabled(node);
 }
 
+/* llama.cpp asks where RWKV's bonus may lie with a node of made-up sizes, which it never runs. */
+static bool is_made_up(const struct ggml_tensor *node)
+{
+    return plugin_op_of(node) == PLUGIN_RWKV_WKV6 && !is_disabled(node) &&
+           ggml_nelements(node->src[3]) != node->ne[0];
+}
+
 /* ggml's scheduler takes no care to run a node that writes in place where its target lies. Given a
  * target of ours, the CPU would crash, while we can reach any memory by a detour. So in a graph we
  * leave such a node only if we also leave the node that makes its target. */
 bool plugin_takes(const plugin_device *device, const struct ggml_tensor *node)
 {
     const struct ggml_tensor *target = node->view_src;
-    if (plugin_is_view(node) || (target && target->buffer))
+    if (plugin_is_view(node) || (target && target->buffer) || is_made_up(node))
         return true;
     if (!target || !plugin_is_computed(node))
         return plugin_has_kernel_for(device, node);
