@@ -160,7 +160,8 @@ KERNEL formula(BUFFER_PARAMETERS const cln_formula_arguments is)
 
     Batch opening, later;
     float sums[SUMS + 1];
-    load_batch(&rows, &is, first, &opening);
+    if (!INVARIANT) /* whose strands load their own */
+        load_batch(&rows, &is, first, &opening);
     UNROLLED (uint i = 0; i < SUMS + 1; i++)
         sums[i] = 0.0f;
 #if SUMS
@@ -168,6 +169,8 @@ KERNEL formula(BUFFER_PARAMETERS const cln_formula_arguments is)
     UNROLLED (uint i = 0; i < SUMS; i++)
         sums[i] = add_row(&rows, &is, &opening, sums, i, parts);
 #endif
+    if (INVARIANT)
+        load_batch(&rows, &is, first, &opening);
     store_batch(&rows, &is, first, &opening, sums);
     for (uint done = EACH * LANES; SUMS && done < is.size[0]; done += EACH * LANES) {
         load_batch(&rows, &is, done + first, &later);

@@ -196,7 +196,7 @@ static const model_recipe others[] = {
 
 START_TEST(another_architecture_stays_right)
 {
-    assert_agrees(&(trial){others[_i], {.sequences = 2, .restores = true}, true});
+    assert_agrees(&(trial){others[_i], {.sequences = 2, .restores = true}, .leaves_device = true});
     ASSERT_NO_COMPLAINT();
 }
 END_TEST
@@ -220,9 +220,9 @@ static const trial options[] = {
     {LLAMA, .script = {CACHE(BF16)}},
     {{"llama", "embedding_length=256 feed_forward_length=512", GGML_TYPE_Q4_K}, .script = {0}},
     {{"llama", "embedding_length=256 feed_forward_length=256", GGML_TYPE_IQ3_S}, .script = {0}},
-    {{"llama", "", GGML_TYPE_F32}, {.layers = 2}, true},
-    {{"llama", "", GGML_TYPE_F32}, {.cache_on_host = true}, true},
-    {{"qwen3moe", EXPERTS, GGML_TYPE_F32}, {.kept_on_host = "_exps"}, true},
+    {{"llama", "", GGML_TYPE_F32}, {.layers = 2}, .leaves_device = true},
+    {{"llama", "", GGML_TYPE_F32}, {.cache_on_host = true}, .leaves_device = true},
+    {{"qwen3moe", EXPERTS, GGML_TYPE_F32}, {.kept_on_host = "_exps"}, .leaves_device = true},
 };
 
 START_TEST(an_option_keeps_the_logits)
@@ -267,8 +267,9 @@ START_TEST(tensors_are_split_over_two_devices)
     driver.has_twin = true;
     driver.allocation_bytes = _i ? 1 << 20 : 0;
     setenv("CLINEAR_DEVICE", "0,1", true);
-    assert_agrees(&(trial){
-        {"llama", MULTIHEAD " block_count=4", GGML_TYPE_F32}, {.splits_tensors = true}, true});
+    assert_agrees(&(trial){{"llama", MULTIHEAD " block_count=4", GGML_TYPE_F32},
+                           {.splits_tensors = true},
+                           .leaves_device = true});
     ASSERT_LOGGED("Meta");
     ASSERT_NO_COMPLAINT();
 }
@@ -277,8 +278,8 @@ END_TEST
 START_TEST(a_disabled_operation_runs_on_the_cpu)
 {
     setenv("CLINEAR_DISABLE", _i ? "SUM_ROWS" : "rope, swiglu", true);
-    assert_agrees(
-        &(trial){_i ? (model_recipe)MIXTURE : (model_recipe)LLAMA, {.shifts = true}, true});
+    assert_agrees(&(trial){
+        _i ? (model_recipe)MIXTURE : (model_recipe)LLAMA, {.shifts = true}, .leaves_device = true});
     ck_assert_int_gt(most_splits(), FEWEST_SPLITS);
 }
 END_TEST
@@ -412,7 +413,7 @@ START_TEST(a_model_may_outgrow_the_memory_cap)
     ck_assert_ptr_nonnull(freopen("errors", "w", stderr));
     assert_agrees(&(trial){{"llama", "block_count=12", GGML_TYPE_F32},
                            {.kept_on_host = "none", .cache_on_host = true},
-                           true});
+                           .leaves_device = true});
     fflush(stderr);
     ASSERT_LOGGED("CLINEAR0 model buffer size");
     ck_assert_ptr_nonnull(strstr(read_text("errors"), "stay on the host"));

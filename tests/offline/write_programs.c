@@ -250,7 +250,8 @@ static void write_graph_programs(const char *target, known_device device)
         if (device != H100 || job.does == CLN_ATTENTION)
             write_step(target, device, job);
     write_convolutions(target, device);
-    write_invariant(target, device);
+    if (device != H100)
+        write_invariant(target, device);
 }
 
 static bool is_wanted(const char *name, char **wanted)
