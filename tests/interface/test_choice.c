@@ -164,7 +164,8 @@ static cln_job graph_job(cln_operation does, uint64_t m, uint64_t width)
 {
     static const cln_formula norm = {
         1, 1, 1, {{.does = CLN_TERM_SUM_ROWS}}, .results = {CLN_FIRST_TERM}};
-    cln_job job = known_job(CLINEAR_F16, m, width, width, CLINEAR_ROUNDED);
+    cln_job job = known_job(CLINEAR_F16, m, width, width,
+                            does == CLN_BLENDING ? CLN_INVARIANT : CLINEAR_ROUNDED);
     job.does = does;
     job.of = (cln_details){.second = job.format, .ratio = 7, .formula = &norm};
     return job;
@@ -173,7 +174,7 @@ static cln_job graph_job(cln_operation does, uint64_t m, uint64_t width)
 START_TEST(every_operation_has_a_kernel_that_fits)
 {
     cln_profile profile = known_profile((known_device)_i);
-    for (cln_operation does = CLN_PRODUCT + 1; does <= CLN_RECURRENCE; does++) {
+    for (cln_operation does = CLN_PRODUCT + 1; (int)does < CLN_OPERATION_COUNT; does++) {
         uint64_t most = does == CLN_CHOOSING ? cln_most_experts(&profile) : 576;
         for (uint64_t width = 8; width <= most; width += 8) {
             cln_job job = graph_job(does, width % 16 ? 1 : 512, width);

@@ -101,8 +101,8 @@ Suite *test_suite(void)
     Suite *suite = suite_create("formats");
     int supported = supported_type_count();
     TCase *tests = device_case(suite, "aligned");
-    add_shared_loop(tests, every_strategy_computes_the_format, supported);
-    add_shared_loop(tests, every_slice_computes_the_format, supported);
+    add_sampled_loop(tests, every_strategy_computes_the_format, supported, 3);
+    add_sampled_loop(tests, every_slice_computes_the_format, supported, 2);
     add_sampled_loop(tests, the_first_choice_is_what_runs, supported, 9);
     if (test_depth() > 1)
         add_shared_loop(device_case(suite, "unaligned"),

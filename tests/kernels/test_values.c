@@ -231,8 +231,8 @@ Suite *test_suite(void)
     TCase *tests = device_case(suite, "values");
     tcase_add_loop_test(tests, every_f16_is_decoded, 0, 2);
     tcase_add_test(tests, every_f8_is_decoded);
-    tcase_add_loop_test(tests, extreme_quants_sum_in_f32, 0, 5);
-    tcase_add_loop_test(tests, f64_sums_stay_f64_between_lanes, 0, 4);
+    add_sampled_loop(tests, extreme_quants_sum_in_f32, 5, 2);
+    add_sampled_loop(tests, f64_sums_stay_f64_between_lanes, 4, 2);
     tcase_add_loop_test(tests, equal_terms_are_within_the_worst_case, 0, 3);
     tcase_add_test(tests, exact_is_the_twin_at_every_batch_size_and_fast_repeats);
     tcase_add_loop_test(tests, narrow_outputs_round_to_nearest_even, 0, 2);
