@@ -8,6 +8,7 @@
 #include "ggml/choice.h"
 #include "ggml/settings.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -172,6 +173,7 @@ clinear_status cli_set_up_plugin(const char *devices, char *const *program, clin
 
 clinear_status cli_run(const cli_arguments *arguments, clinear_error *error)
 {
+    assert(*arguments->program);
     CLI_TRY(cli_set_up_plugin(arguments->device, arguments->program, error));
     CLI_TRY(set_python_path(error));
     CLI_TRY(preload(*arguments->program, error));

@@ -16,6 +16,6 @@ typedef struct {
 } feeding;
 
 /* 0 if llama.cpp fails. */
-uint64_t hash_of_logits(const char *model, feeding how);
+uint64_t hash_of_logits(const char *path, feeding how);
 
 #endif

@@ -466,7 +466,7 @@ static void write_unfolding(test_graph *graph, int variant)
     enum { SIDE = 6, TAPS = 3, CHANNELS = 4, FILTERS = 5 };
     struct ggml_context *nodes = graph->nodes;
     int64_t images = variant == TWO_IMAGES ? 2 : 1, high = variant == ALONG_A_LINE ? 1 : TAPS;
-    tensor *image = ggml_scale(nodes, lasting_input(graph, SIDE, SIDE * CHANNELS * images), 2),
+    tensor *image = ggml_scale(nodes, lasting_input(graph, SIDE, images * SIDE * CHANNELS), 2),
            *taps = floats(graph, TAPS * high * CHANNELS, FILTERS);
     tensor *unfolded = add_step(
         graph, variant == ALONG_A_LINE

@@ -5,6 +5,7 @@
 set -eu
 clinear=$1 ollama=$2 home=$(mktemp -d) server=
 export OLLAMA_HOST=127.0.0.1:11499 OLLAMA_MODELS="$home/models" OLLAMA_NO_CLOUD=1
+export XDG_CACHE_HOME="${XDG_CACHE_HOME:-$HOME/.cache}"
 trap '[ -z "$server" ] || kill "$server"; rm -rf "$home"' EXIT
 echo "FROM $(realpath "$3")" >"$home/Modelfile"
 
@@ -12,7 +13,7 @@ echo "FROM $(realpath "$3")" >"$home/Modelfile"
 answer() {
     name=$home/$1
     shift
-    HOME=$home XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME/.cache} "$@" "$ollama" serve >"$name.log" 2>&1 &
+    HOME=$home "$@" "$ollama" serve >"$name.log" 2>&1 &
     server=$!
     until "$ollama" list >/dev/null 2>&1; do kill -0 "$server" && sleep 1; done
     "$ollama" create tried -f "$home/Modelfile" >/dev/null 2>&1

@@ -95,7 +95,7 @@ void plugin_lower_unfolded_product(plugin_program *program, plugin_step step)
     step.is.unfolding = plugin_unfolding_of(node);
     const int64_t places = (int64_t)cln_window_places(&step.is.unfolding.window),
                   images = (int64_t)step.is.unfolding.images,
-                  channels = ggml_nelements(node) / places / images;
+                  channels = ggml_nelements(node) / MAX(places * images, 1);
     if (!ggml_is_contiguous(taps)) {
         plugin_tensor room =
             &plugin_new_value(program, taps->type, ggml_nelements(taps), 1)->tensor;
