@@ -57,7 +57,7 @@ END_TEST
 static const struct {
     const char *name, *value;
 } wrong_settings[] = {
-    {"CLINEAR_NUMERICS", "exact"},
+    {"CLINEAR_NUMERICS", "best"},
     {"CLINEAR_DEVICE", "no such device"},
     {"CLINEAR_DEVICE", "0,99"},
     {"CLINEAR_DISABLE", "ROPE,ROEP"},
