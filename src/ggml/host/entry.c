@@ -160,7 +160,7 @@ __attribute__((constructor)) static void load_unasked(void)
         return;
     void (*load_all)(void);
     *(void **)&load_all = dlsym(RTLD_DEFAULT, "ggml_backend_load_all");
-    unsetenv(PLUGIN_PRELOADED);
+    setenv(PLUGIN_PRELOADED, "0", true);
     if (load_all)
         load_all();
     else
