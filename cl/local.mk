@@ -102,6 +102,7 @@ kernel_sources = \
 	cl/strategy/chunks.cl \
 	cl/strategy/crew.cl \
 	cl/strategy/dots.cl \
+	cl/strategy/gather.cl \
 	cl/strategy/level.cl \
 	cl/strategy/pack.cl \
 	cl/strategy/panel.cl \

@@ -1,5 +1,6 @@
 /* The entry point. A strategy defines `Shared`, its local memory, and `compute`. The grid is tiles
- * down y, tiles across y, and the products of the batch. */
+ * down y, tiles across y, and the products of the batch. Where those are summed, they are instead
+ * the LAYERS of one work-group. */
 
 #ifndef BEGINS_WITH_BARRIER
 #define BEGINS_WITH_BARRIER false
@@ -27,10 +28,29 @@ INLINE void find_weights(Product *p, global const uint *w, global const uint *ga
 #endif
 }
 
+#if LAYERS > 1
+/* In their order, and then the addend. */
+INLINE void sum_layers(const Product *p, local const float *outputs)
+{
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint at = get_local_id(1) * LANES + get_local_id(0); at < TILE_N; at += LAYERS * LANES) {
+        const uint j = p->tile_column + at;
+        if (j < p->own_column || j >= p->n)
+            continue;
+        float sum = outputs[at];
+        UNROLLED (uint layer = 1; layer < LAYERS; layer++)
+            sum = settled(sum + outputs[layer * TILE_N + at]);
+        if (p->launch->flags & CLN_HAS_ADDEND)
+            sum = settled(sum + settled(((global const float *)p->vector)[j]));
+        store_value(p->y + offset_in(p->launch->y, 0, 0, j), Y_TYPE, sum);
+    }
+}
+#endif
+
 KERNEL product(global const uchar *restrict x, global const uint *restrict w,
                global uchar *restrict y, global const uchar *restrict bias,
                global const uchar *restrict residual, global const uint *restrict gate,
-               global const uchar *restrict norm,
+               global const uchar *restrict vector,
 #if CONTROLLED || RARE_BUFFERS
                global const uint *restrict condition, global const uint *restrict experts,
 #endif
@@ -40,7 +60,7 @@ KERNEL product(global const uchar *restrict x, global const uint *restrict w,
 #endif
                const cln_launch launch)
 {
-    local Shared shared;
+    local Shared shared[LAYERS];
 #if !CONTROLLED && !RARE_BUFFERS
     global const uint *condition = 0, *experts = 0;
 #endif
@@ -54,6 +74,8 @@ KERNEL product(global const uchar *restrict x, global const uint *restrict w,
     uint idle = flags & CLN_HAS_CONDITION && condition[widen(launch.condition_offset) / 4] == 0;
     if (flags & CLN_HAS_EXPERTS) {
         w_item = experts[widen(launch.experts_offset) / 4 + item] - launch.experts.first;
+        if (LAYERS > 1) /* which must all meet at each barrier */
+            w_item = min(w_item, launch.experts.count - 1);
         idle |= w_item >= launch.experts.count;
     }
 
@@ -66,7 +88,7 @@ KERNEL product(global const uchar *restrict x, global const uint *restrict w,
     p.k = idle ? 0 : launch.k;
     p.x = x + start_of(launch.x, item);
     p.y = y, p.bias = bias, p.residual = residual;
-    p.norm = norm + widen(launch.norm_offset);
+    p.vector = vector + widen(launch.vector_offset);
     p.expert = w_item;
     p.rows = rows + start_of(launch.rows, item) / 4;
     p.scratch = SCRATCH_START + widen(launch.scratch_offset) / sizeof(uint4);
@@ -78,7 +100,7 @@ KERNEL product(global const uchar *restrict x, global const uint *restrict w,
 #if BOOK_STAGED
     local uint4 book[BOOK_WORDS / 4];
     UNROLLED (uint first = 0; first < BOOK_WORDS / 4; first += LANES)
-        if (p.k && first + get_local_id(0) < BOOK_WORDS / 4)
+        if (p.k && first + get_local_id(0) < BOOK_WORDS / 4 && (LAYERS == 1 || item == 0))
             book[first + get_local_id(0)] =
                 ((global const uint4 *)codebook)[first + get_local_id(0)];
     if (!BEGINS_WITH_BARRIER) /* which serves, with the strategy's first loads on their way */
@@ -87,5 +109,12 @@ KERNEL product(global const uchar *restrict x, global const uint *restrict w,
 #else
     p.book = codebook;
 #endif
-    compute(&p, &shared AND_IMAGE);
+#if LAYERS > 1
+    local float outputs[LAYERS * TILE_N];
+    p.outputs = outputs + item * TILE_N;
+    compute(&p, &shared[item] AND_IMAGE);
+    sum_layers(&p, outputs);
+#else
+    compute(&p, shared AND_IMAGE);
+#endif
 }

@@ -24,7 +24,8 @@ enum {
     CLN_LEAVES_GATE = 1 << 5,
     CLN_FINDS_GATE = 1 << 6,
     /* What y holds stands in for the bias; or, shifted once more, for the residual. */
-    CLN_SIDE_IS_Y = 1 << 7
+    CLN_SIDE_IS_Y = 1 << 7,
+    CLN_HAS_ADDEND = 1 << 9
 };
 
 enum { CLN_MOST_ENDING_TERMS = 4 };
@@ -39,7 +40,7 @@ typedef struct {
     unsigned int bias_type, residual_type;
     float alpha, beta, epsilon;
     float parameters[2 * CLN_MOST_ENDING_TERMS];
-    cln_wide norm_offset, condition_offset, experts_offset;
+    cln_wide vector_offset, condition_offset, experts_offset;
     cln_wide ragged_offset; /* of the word in which w's buffer ends */
     cln_wide scratch_offset;
 #if !defined WINDOW_SIDES || WINDOW_SIDES /* each byte of arguments costs the host time */

@@ -34,10 +34,13 @@ typedef struct {
     Book book;
     Scratch scratch;
     global const uint *rows;
-    global const uchar *x, *norm;
+    global const uchar *x, *vector; /* the weights of a norm, or the addend of a summed batch */
     /* These three are whole buffers, which take no registers. */
     global const uchar *bias, *residual;
     global uchar *y;
+#if LAYERS > 1
+    local float *outputs; /* this layer's */
+#endif
     uint expert;
     uint tile_row, tile_column; /* where this work-group's tile of y begins */
     uint own_column;            /* the columns before this are another group's to store */
@@ -45,7 +48,7 @@ typedef struct {
 
 INLINE uint item_in_batch(void)
 {
-    return CONTROLLED ? get_group_id(2) : 0;
+    return LAYERS > 1 ? get_local_id(1) : CONTROLLED ? get_group_id(2) : 0;
 }
 
 INLINE size_t start_of(cln_view view, uint item)
@@ -121,7 +124,7 @@ INLINE uint2 picked_rows(const Product *p, uint i)
  * squares, which scale the finished sums. */
 INLINE float4 norm_quad(const Product *p, uint first)
 {
-    return *(global const float4 *)((global const float *)p->norm + first);
+    return *(global const float4 *)((global const float *)p->vector + first);
 }
 
 INLINE float4 weigh_quad(float4 x, float4 weights, float *squares)

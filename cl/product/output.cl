@@ -103,9 +103,14 @@ INLINE float apply_epilogue(const Product *p, Output at, Sum sum, Sum gate_sum)
 
 INLINE void finish_output(const Product *p, Output at, Sum sum, Sum gate_sum)
 {
-    if (at.exists)
-        store_value(p->y + offset_of(p->launch->y, at.i, at.j), Y_TYPE,
-                    EPILOGUE ? apply_epilogue(p, at, sum, gate_sum) : settled((float)sum));
+    if (!at.exists)
+        return;
+    float value = EPILOGUE ? apply_epilogue(p, at, sum, gate_sum) : settled((float)sum);
+#if LAYERS > 1
+    p->outputs[at.j - p->tile_column] = value;
+#else
+    store_value(p->y + offset_of(p->launch->y, at.i, at.j), Y_TYPE, value);
+#endif
 }
 
 INLINE void store_gated(const Product *p, uint i, uint j, Sum sum, Sum gate_sum)

@@ -166,9 +166,16 @@ INLINE float add_crews(local const Shared *shared, uint row, uint column)
     return sum;
 }
 
+/* The row and the column of one of a pass's outputs. A convolution's y is transposed. */
+#define PASS_OUTPUTS (PASS_ROWS * TILE_COLUMNS)
+INLINE uint2 place_in_pass(uint at)
+{
+    return WINDOW_SIDES ? (uint2)(at % PASS_ROWS, at / PASS_ROWS)
+                        : (uint2)(at / TILE_COLUMNS, at % TILE_COLUMNS);
+}
+
 /* Through local memory, so that neighbouring lanes store neighbouring outputs. The sums then move
  * up by a strip, since registers cannot be indexed. */
-#define PASS_OUTPUTS (PASS_ROWS * TILE_COLUMNS)
 INLINE void store_strip(const Product *p, const Lane *lane, uint strip, Sums sums,
                         local Shared *shared)
 {
@@ -181,13 +188,13 @@ INLINE void store_strip(const Product *p, const Lane *lane, uint strip, Sums sum
 
     Output outputs[DIV_UP(PASS_OUTPUTS, LANES)];
     UNROLLED (uint turn = 0; turn < DIV_UP(PASS_OUTPUTS, LANES); turn++) {
-        uint at = turn * LANES + get_local_id(0), row = strip * PASS_ROWS + at / TILE_COLUMNS;
+        uint at = turn * LANES + get_local_id(0), row = strip * PASS_ROWS + place_in_pass(at).x;
         outputs[turn] =
-            find_output(p, row, at % TILE_COLUMNS, at < PASS_OUTPUTS && !is_doubted(shared, row));
+            find_output(p, row, place_in_pass(at).y, at < PASS_OUTPUTS && !is_doubted(shared, row));
     }
     UNROLLED (uint turn = 0; turn < DIV_UP(PASS_OUTPUTS, LANES); turn++) {
         uint at = (turn * LANES + get_local_id(0)) % PASS_OUTPUTS;
-        uint i = at / TILE_COLUMNS, j = at % TILE_COLUMNS;
+        uint i = place_in_pass(at).x, j = place_in_pass(at).y;
         float factor = shared->factors[strip * PASS_ROWS + i];
         finish_output(p, outputs[turn], add_crews(shared, i, j) * factor,
                       GATED ? add_crews(shared, i, j + TILE_COLUMNS) * factor : 0.0f);

@@ -52,13 +52,8 @@ INLINE void compute(const Product *p, local Shared *shared)
     if (!BFLOAT_PAIRS)
         scaling = survey(p, row, shared);
     UNROLL_BY(1)
-    for (uint run = get_local_id(0); run < step_count(p) * 4; run += LANES) {
-        float16 x = padded_run(p, row, run * RUN, &squares) * scaling.up;
-        global uint4 *pairs = pairs_at(p, run / 4, p->tile_row / CLN_STRIP_ROWS,
-                                       p->tile_row % CLN_STRIP_ROWS * 4 + run % 4);
-        pairs[0] = pack_eight(x.lo);
-        pairs[CREW] = pack_eight(x.hi);
-    }
+    for (uint run = get_local_id(0); run < step_count(p) * 4; run += LANES)
+        put_run(p, p->tile_row, run, padded_run(p, row, run * RUN, &squares) * scaling.up);
 #if NORMED
     scaling.down *= norm_factor_for(p, group_sum(shared->squares, squares));
 #endif

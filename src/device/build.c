@@ -66,7 +66,8 @@ static cl_int make_stand_ins(const cln_device *device, cl_mem *buffer, cl_mem *i
 static cl_int try_launch(const cln_device *device, const cln_source *source, cl_program program)
 {
     const size_t groups = (size_t)cln_max(device->properties.quirks.first_groups, 1),
-                 size[3] = {source->group_size, 1, 1}, grid[3] = {groups * size[0], 1, 1};
+                 size[3] = {source->group_size, source->layers ? source->layers : 1, 1},
+                 grid[3] = {groups * size[0], size[1], 1};
     cl_int code;
     cl_kernel kernel = clCreateKernel(program, source->entry, &code);
     if (code != CL_SUCCESS)

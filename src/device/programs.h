@@ -16,6 +16,7 @@ typedef struct cln_source {
     cl_uint telling_parts; /* so many, from the first on, tell programs apart */
     const char *entry;
     size_t group_size;
+    size_t layers; /* of so many lanes each, along the second side; 0 is 1. The text states it */
     /* The kernel takes so many buffers, and then a struct. If all are zero it does nothing. */
     cl_uint buffer_count;
     size_t values_size;

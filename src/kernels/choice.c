@@ -21,6 +21,7 @@ static bool is_meant_for(const cln_rule *rule, const cln_job *job, const cln_pro
 {
     return rule->does == job->does && rule->devices & profile->class &&
            (!rule->is_invariant || job->numerics->is_invariant) &&
+           rule->sums_batch == job->sums_batch &&
            (!rule->types || rule->types & CLN_TYPE_BIT(job->format->info.type)) &&
            job->m >= rule->least_m && within(job->m, rule->max_m) && within(job->n, rule->max_n) &&
            job->k >= rule->least_k && within(job->k, rule->max_k) &&
@@ -31,7 +32,7 @@ static uint64_t group_count(const cln_kernel *kernel, const cln_job *job)
 {
     uint64_t tiles =
         cln_div_up(job->m, cln_tile_m(kernel)) * cln_div_up(job->n, cln_tile_n(kernel));
-    return cln_mul(tiles, job->batch);
+    return cln_mul(tiles, job->sums_batch ? 1 : job->batch);
 }
 
 static uint64_t predicted_time(const cln_cost *cost, const cln_kernel *kernel,
@@ -154,4 +155,11 @@ bool cln_would_norm(const cln_job *job, const cln_profile *profile)
     return job->k % WHOLE_SLICE == 0 &&
            cln_choice_next(&(cln_choice){job, .profile = profile}, &kernel) &&
            cln_gains_by_norming(&kernel, job);
+}
+
+bool cln_would_sum(cln_job job, const cln_profile *profile)
+{
+    job.sums_batch = true;
+    return job.batch > 1 &&
+           cln_choice_next(&(cln_choice){&job, .profile = profile}, &(cln_kernel){0});
 }

@@ -34,4 +34,7 @@ bool cln_would_norm(const cln_job *job, const cln_profile *profile);
 /* Whether the device has the instruction that the kernel rounds for, if it rounds. */
 bool cln_pays(const cln_kernel *kernel, const cln_job *job);
 
+/* Whether a rule has a kernel that adds up the job's batch. */
+bool cln_would_sum(cln_job job, const cln_profile *profile);
+
 #endif

@@ -65,7 +65,9 @@ typedef struct cln_job {
     uint64_t m, n, k, batch;
     const cln_numerics *numerics;
     bool x_transposed, w_transposed;
-    bool normed;           /* x, on its way in */
+    bool normed; /* x, on its way in */
+    bool
+        sums_batch; /* into one row of y. A work-group then has a layer of lanes for each product */
     uint32_t window_sides; /* if x is an image that is unfolded: 2 or 3 */
     cln_details of;
     /* Under numerics that may round. */
@@ -182,6 +184,11 @@ static inline uint64_t cln_slowness(const cln_kernel *kernel, const cln_job *job
 static inline uint32_t cln_lanes(const cln_kernel *kernel)
 {
     return kernel->is.m_lanes * kernel->is.n_lanes * kernel->is.k_lanes;
+}
+
+static inline uint64_t cln_layers(const cln_job *job)
+{
+    return job->sums_batch ? job->batch : 1;
 }
 
 static inline uint64_t cln_tile_m(const cln_kernel *kernel)

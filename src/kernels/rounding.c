@@ -72,14 +72,28 @@ const cln_strategy cln_level = {
     "level",     "lanes=1x1x1,bytes=1", .rounds = true, .primitive = CLN_DOT, .helpers = {"levels"},
     .slice = 16, .needs = packer_needs};
 
-cln_kernel cln_packing_kernel(const cln_kernel *kernel, uint64_t group_size)
+static const cln_strategy gather = {
+    "gather",    "lanes=1x1x1",        .rounds = true, .primitive = CLN_TILES, .helpers = {"pairs"},
+    .slice = 16, .needs = packer_needs};
+
+cln_kernel cln_packing_kernel(const cln_kernel *kernel, const cln_job *job, uint64_t group_size)
 {
-    cln_kernel packer = cln_plain_kernel(kernel->strategy->packer);
-    packer.is.k_lanes =
-        (uint32_t)cln_min(cln_power_of_two_from(group_size + 1) / 2,
-                          packer.strategy == &cln_pack ? PACKING_LANES : LEVELLING_LANES);
+    bool makes_pairs = kernel->strategy->packer == &cln_pack,
+         gathers = makes_pairs && job->window_sides;
+    cln_kernel packer = cln_plain_kernel(gathers ? &gather : kernel->strategy->packer);
+    uint32_t lanes = (uint32_t)cln_min(cln_power_of_two_from(group_size + 1) / 2,
+                                       makes_pairs ? PACKING_LANES : LEVELLING_LANES);
+    packer.is.m_lanes = gathers ? (uint32_t)cln_min(CLN_STRIP_ROWS, lanes) : 1;
+    packer.is.k_lanes = lanes / packer.is.m_lanes;
     packer.is.bytes = kernel->is.bytes;
     return packer;
+}
+
+uint64_t cln_packing_stretches(const cln_kernel *packer, uint64_t k)
+{
+    return packer->strategy == &gather
+               ? cln_div_up(cln_round_up(k, CLN_STRIP_STEP), (uint64_t)RUN * packer->is.k_lanes)
+               : 1;
 }
 
 /* With room for a tile to read past the last row. */

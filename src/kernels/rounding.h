@@ -17,8 +17,11 @@ cln_needs cln_quilt_needs(const cln_kernel *kernel, const cln_job *job);
 extern const cln_strategy cln_pack, cln_level;
 
 /* The kernel that packs x for this one, and the scratch that so many rows then take. */
-cln_kernel cln_packing_kernel(const cln_kernel *kernel, uint64_t group_size);
+cln_kernel cln_packing_kernel(const cln_kernel *kernel, const cln_job *job, uint64_t group_size);
 uint64_t cln_packed_bytes(const cln_kernel *kernel, uint64_t batch, uint64_t rows, uint64_t k);
+
+/* The work-groups that share a row. */
+uint64_t cln_packing_stretches(const cln_kernel *packer, uint64_t k);
 
 /* What these take from the other strategies. */
 uint64_t cln_partials_bytes(const cln_kernel *kernel, const cln_job *job);

@@ -34,6 +34,15 @@
 /* clang-format off */
 static const cln_rule product_rules[] = {
 #include "kernels/reported_products.inc"
+    /* A token's experts, added up. A work-group has these lanes for each of them. */
+    {"chunks:lanes=1x2x16,each=1x2,slice=16", NVIDIA | OTHER | AMD, .is_invariant = true, .sums_batch = true},
+    {"dots:lanes=1x2x32,each=1x4,slice=32,depth=32,unroll=1,buffers=1,bytes=1", NVIDIA | OTHER, QUANTIZED, .least_k = 1025, .sums_batch = true},
+    {"dots:lanes=1x4x8,each=1x2,slice=32,depth=32,unroll=1,buffers=1,bytes=1", NVIDIA | OTHER, QUANTIZED, .sums_batch = true},
+    {"dots:lanes=1x1x16,each=1x2,slice=16,depth=16,unroll=1,buffers=0,bytes=1", AMD | INTEL | ADRENO, QUANTIZED, .sums_batch = true},
+    {"dots:lanes=1x1x16,each=1x1,slice=16,depth=16,unroll=1,buffers=0,bytes=1", MALI, QUANTIZED, .sums_batch = true},
+    {"team:lanes=1x1x32,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", NVIDIA | OTHER, .sums_batch = true},
+    {"team:lanes=1x1x16,each=1x1,slice=16,adjacent=16,unroll=0,fixed=0", ANY_GPU & ~(R600 | SMALLEST), .sums_batch = true},
+
     /* Invariant numerics; none has been timed. Few rows go by chunks, and a tile has twice its sums. */
     {"chunks:lanes=1x1x16,each=1x1,slice=4", SMALLEST | R600, .is_invariant = true},
     {"chunks:lanes=1x2x32,each=1x1,slice=8", MALI, .max_m = 1, .is_invariant = true},

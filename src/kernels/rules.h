@@ -29,6 +29,7 @@ typedef struct cln_rule {
     uint32_t min_fill; /* work-groups for every hundred compute units */
     bool whole;        /* in a graph: it gives way to the next rule, and not to fewer lanes */
     bool is_invariant; /* it is for those numerics alone */
+    bool sums_batch;   /* likewise for such jobs, which no other rule is for */
     const char *name;  /* part of the device's */
     cln_cost
         cost; /* neighbours that have one, and the same conditions on types and m, compete on it */

@@ -290,6 +290,21 @@ bool cln_gains_by_norming(const cln_kernel *kernel, const cln_job *job)
            (kernel->strategy->packer || job->m <= (spares_registers ? 1 : CLN_MOST_NORMED_ROWS));
 }
 
+/* More lanes than this would each be left too few registers. */
+static bool can_sum_batch(const cln_kernel *kernel, const cln_job *job)
+{
+    enum { MOST_LANES = 512 };
+    return kernel->strategy->gates && !kernel->strategy->packer && cln_tile_m(kernel) == 1 &&
+           job->m == 1 && !job->normed && cln_lanes(kernel) * job->batch <= MOST_LANES;
+}
+
+/* Each layer has the strategy's own, and a place for its outputs. */
+static uint64_t group_local_bytes(const cln_kernel *kernel, const cln_job *job)
+{
+    uint64_t own = kernel->strategy->needs(kernel, job).local_bytes;
+    return job->sums_batch ? job->batch * (own + sizeof(float) * cln_tile_n(kernel)) : own;
+}
+
 const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
                                  const cln_profile *profile)
 {
@@ -300,18 +315,21 @@ const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
         return cln_unsound;
     if (job->normed && (!can_norm(kernel) || job->numerics->is_invariant))
         return "it cannot norm x";
+    if (job->sums_batch && !can_sum_batch(kernel, job))
+        return "it cannot add up this batch";
     if (cln_rounds(kernel) && !job->numerics->may_round)
         return "it rounds, which only rounded numerics allow";
     const char *objection = kernel->strategy->objection(kernel, job);
     if (objection)
         return objection;
-    if (cln_lanes(kernel) > profile->group_size)
+    const uint64_t lanes = cln_lanes(kernel) * cln_layers(job);
+    if (lanes > profile->group_size)
         return "its work-group is larger than the device allows";
     cln_needs needs = kernel->strategy->needs(kernel, job);
-    uint64_t on_one_stack = profile->class & CLN_ANY_CPU ? cln_lanes(kernel) : 1;
+    uint64_t on_one_stack = profile->class & CLN_ANY_CPU ? lanes : 1;
     if (needs.private_bytes * on_one_stack > profile->private_bytes)
         return "it needs more private memory than suits this device";
-    if (needs.local_bytes >= profile->local_bytes) /* a driver may add a few bytes of its own */
+    if (group_local_bytes(kernel, job) >= profile->local_bytes) /* a driver may add a few bytes */
         return "it needs more local memory than the device has";
     if (needs.loop_turns > profile->loop_turns)
         return "its loops would run longer than this driver allows";
@@ -326,7 +344,7 @@ bool cln_stages_weights(const cln_kernel *kernel, const cln_job *job)
 bool cln_stages_book(const cln_kernel *kernel, const cln_job *job, const cln_profile *profile)
 {
     enum { LEAST_LANES = 32, ALIGNMENT = 16 };
-    uint64_t own = cln_round_up(kernel->strategy->needs(kernel, job).local_bytes + 1, ALIGNMENT);
+    uint64_t own = cln_round_up(group_local_bytes(kernel, job) + 1, ALIGNMENT);
     return job->format->book && profile->has_local_memory && cln_lanes(kernel) >= LEAST_LANES &&
            own + cln_codebook_bytes(job->format->book) <= profile->local_bytes;
 }

@@ -73,7 +73,8 @@ cln_job cln_job_of(const cln_problem *problem, const cln_box *box)
         .numerics = problem->numerics,
         .x_transposed = problem->operands[CLN_X].value_axis != CLN_K,
         .w_transposed = problem->operands[CLN_W].value_axis != CLN_K,
-        .normed = cln_has(problem, CLN_NORM),
+        .normed = cln_has(problem, CLN_VECTOR) && !problem->fused.sums_batch,
+        .sums_batch = problem->fused.sums_batch,
         .window_sides = cln_window_sides(&problem->fused.window),
         .branches = problem->branches,
         .scratch_bytes = problem->scratch_bytes,
@@ -135,7 +136,7 @@ static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
         .has_gate = problem->gated,
         .picks_rows = desc->rows != NULL,
         .x_aligned = kernel->strategy->wide_loads && traits.x_alignment == CLN_WIDEST_LOAD &&
-                     !problem->fused.window.x.taps.count,
+                     !cln_window_sides(&problem->fused.window),
         .w_align = useful_alignment(w->format, kernel, traits.w_alignment),
         .w_stride = fixed ? (uint32_t)w->stride[CLN_N] : 0,
     };
@@ -171,6 +172,7 @@ static uint32_t flags_of(const cln_problem *problem, const cln_box *box)
            (cln_has(problem, CLN_RESIDUAL) ? CLN_HAS_RESIDUAL : 0U) |
            (problem->fused.sides[0] == CLN_Y_ITSELF ? CLN_SIDE_IS_Y : 0U) |
            (problem->fused.sides[1] == CLN_Y_ITSELF ? CLN_SIDE_IS_Y << 1 : 0U) |
+           (problem->fused.sums_batch && cln_has(problem, CLN_VECTOR) ? CLN_HAS_ADDEND : 0U) |
            (cln_has(problem, CLN_CONDITION) ? CLN_HAS_CONDITION : 0U) |
            (cln_has(problem, CLN_EXPERTS) ? CLN_HAS_EXPERTS : 0U);
 }
@@ -201,7 +203,7 @@ static cln_launch launch_of(const cln_problem *problem, const cln_box *box, cons
         .alpha = problem->alpha,
         .beta = box->begin[CLN_K] > 0 ? 1 : problem->desc.beta,
         .epsilon = problem->fused.epsilon,
-        .norm_offset = cln_halves(sites[CLN_NORM].begin),
+        .vector_offset = cln_halves(sites[CLN_VECTOR].begin),
         .condition_offset = cln_halves(sites[CLN_CONDITION].begin),
         .experts_offset = cln_halves(sites[CLN_EXPERTS].begin),
         .scratch_offset = cln_halves(sites[CLN_SCRATCH].begin),
@@ -273,9 +275,9 @@ static clinear_status add(clinear_plan *plan, cln_variant variant, cln_launch la
     uint64_t tile_columns = cln_tile_n(&variant.kernel) / (variant.gated ? 2 : 1);
     const size_t groups[3] = {(size_t)cln_div_up(launch.m, cln_tile_m(&variant.kernel)),
                               (size_t)cln_div_up(launch.n, tile_columns),
-                              (size_t)variant.job.batch};
+                              (size_t)(variant.job.batch / cln_layers(&variant.job))};
     arguments.work =
-        cln_mul(groups[0] * cln_tile_m(&variant.kernel) * groups[2],
+        cln_mul(groups[0] * cln_tile_m(&variant.kernel) * variant.job.batch,
                 cln_mul(groups[1] * cln_tile_n(&variant.kernel),
                         (uint64_t)launch.k * cln_slowness(&variant.kernel, &variant.job)));
     return cln_commands_add_launch(commands, &text.source, &arguments, groups, error);

@@ -1,5 +1,6 @@
 #include "op/packing.h"
 
+#include "base/sizes.h"
 #include "kernels/rounding.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ static cln_packing packing_of(const cln_variant *product, const cln_launch *laun
 {
     return (cln_packing){
         .buffers = {[CLN_X] = buffers[CLN_X],
-                    [CLN_NORM] = buffers[CLN_NORM],
+                    [CLN_VECTOR] = buffers[CLN_VECTOR],
                     [CLN_CONDITION] = buffers[CLN_CONDITION],
                     [CLN_EXPERTS] = buffers[CLN_EXPERTS],
                     [CLN_ROWS] = buffers[CLN_ROWS],
@@ -28,7 +29,7 @@ static cln_packing packing_of(const cln_variant *product, const cln_launch *laun
                    .experts = launch->experts,
                    .x_rows = launch->x_rows,
                    .epsilon = launch->epsilon,
-                   .norm_offset = launch->norm_offset,
+                   .vector_offset = launch->vector_offset,
                    .condition_offset = launch->condition_offset,
                    .experts_offset = launch->experts_offset,
                    .scratch_offset = launch->scratch_offset,
@@ -53,7 +54,8 @@ static bool are_alike(const cln_packing *a, const cln_packing *b)
 
 cln_variant cln_packing_variant(const cln_variant *product, uint64_t group_size)
 {
-    cln_variant variant = {.kernel = cln_packing_kernel(&product->kernel, group_size),
+    cln_variant variant = {.kernel =
+                               cln_packing_kernel(&product->kernel, &product->job, group_size),
                            .job = product->job,
                            .x_type = product->x_type,
                            .controlled = true,
@@ -78,6 +80,8 @@ clinear_status cln_packing_add(cln_commands *commands, uint64_t group_size,
     memcpy((void *)arguments.buffers, (void *)wanted.buffers, sizeof wanted.buffers);
     cln_text text;
     cln_write_product(&variant, &text);
-    return cln_commands_add_launch(commands, &text.source, &arguments,
-                                   (size_t[]){launch->m, 1, wanted.batch}, error);
+    const size_t groups[3] = {(size_t)cln_div_up(launch->m, cln_tile_m(&variant.kernel)),
+                              (size_t)cln_packing_stretches(&variant.kernel, launch->k),
+                              wanted.batch};
+    return cln_commands_add_launch(commands, &text.source, &arguments, groups, error);
 }

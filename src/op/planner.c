@@ -107,7 +107,7 @@ static clinear_status add_box(void *data, const cln_box *box, clinear_error *err
     bool packs = own->kernel.strategy->packer;
     bool too_much_x = packs && (packed_bytes(own, box) > at->problem->scratch_bytes ||
                                 cln_extent(box, CLN_M) > profile->groups);
-    const uint64_t tile[CLN_AXES] = {[CLN_BATCH] = 1,
+    const uint64_t tile[CLN_AXES] = {[CLN_BATCH] = cln_layers(&own->job),
                                      [CLN_M] = cln_tile_m(&own->kernel),
                                      [CLN_N] = too_much_x ? 0 : cln_tile_n(&own->kernel)};
     uint64_t work = cln_extent(box, CLN_K) * cln_slowness(&own->kernel, &own->job), most_tiles = 1;

@@ -97,7 +97,9 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
                    w_stack = desc->experts ? CLN_EXPERT : CLN_BATCH;
     const cln_axis x_row = desc->rows ? CLN_X_ROW : CLN_M, y_row = desc->rows ? CLN_Y_ROW : CLN_M;
     const cln_outline y = {names.y, stack, y_row, CLN_N};
-    const cln_outline x = problem->fused.window.x.taps.count
+    const cln_fused *fused = &problem->fused;
+    const clinear_operand *vector = fused->sums_batch ? &fused->addend : &fused->norm;
+    const cln_outline x = cln_window_sides(&fused->window)
                               ? (cln_outline){names.x, CLN_BATCH, CLN_ONE, CLN_PIXELS}
                               : (cln_outline){names.x, stack, x_row, CLN_K};
     const struct {
@@ -107,7 +109,8 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
     } roles[CLN_ROLES] = {
         [CLN_X] = {x, &desc->x, sums},
         [CLN_W] = {{names.w, w_stack, CLN_N, CLN_K}, &desc->w, sums},
-        [CLN_Y] = {y, &desc->y, writes},
+        [CLN_Y] = {fused->sums_batch ? (cln_outline){names.y, CLN_ONE, CLN_M, CLN_N} : y, &desc->y,
+                   writes},
         [CLN_BIAS] = {outline_of_side(problem, 0, &y), &desc->bias,
                       writes && is_given(&desc->bias)},
         [CLN_RESIDUAL] = {outline_of_side(problem, 1, &y), &desc->residual,
@@ -121,9 +124,9 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
         [CLN_GATE] = {{"gate", w_stack, CLN_N, CLN_K},
                       problem->gated ? &desc->gate : &desc->w,
                       sums && problem->gated},
-        [CLN_NORM] = {{"norm", CLN_ONE, CLN_ONE, CLN_K},
-                      &problem->fused.norm,
-                      sums && is_given(&problem->fused.norm)},
+        [CLN_VECTOR] = {{"vector", CLN_ONE, CLN_ONE, fused->sums_batch ? CLN_N : CLN_K},
+                        vector,
+                        sums && is_given(vector)},
         [CLN_ROWS] = {{"rows", CLN_BATCH, CLN_M, CLN_TWO}, &rows, writes && desc->rows},
         [CLN_SCRATCH] = {{"scratch", CLN_ONE, CLN_ONE, CLN_SPARE},
                          &scratch,
@@ -162,7 +165,7 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
 static uint64_t pixels_of(const cln_problem *problem)
 {
     const cln_window *window = &problem->fused.window;
-    if (!window->x.taps.count)
+    if (!cln_window_sides(window))
         return 1;
     return cln_window_reach(window, problem->desc.k) /
                cln_format_of(problem->desc.x.type)->info.block_bytes +

@@ -60,7 +60,7 @@ typedef enum cln_role {
     CLN_BIAS,
     CLN_RESIDUAL,
     CLN_GATE,
-    CLN_NORM, /* its weights */
+    CLN_VECTOR, /* the weights of a norm, or the addend of a summed batch */
     CLN_CONDITION,
     CLN_EXPERTS,
     CLN_ROWS,
@@ -76,6 +76,10 @@ typedef struct cln_fused {
     /* With these weights, x goes through an RMS norm. They are aligned to 16 bytes, and k to 32. */
     clinear_operand norm;
     float epsilon;
+    /* Products of one row are added up, and then the addend if there is one. There is no norm or
+     * gate then, each operand lies in one chunk, and each id is an expert's. */
+    bool sums_batch;
+    clinear_operand addend;
     /* Unless this has no taps, x is an image in one chunk, which it unfolds. */
     cln_window window;
 } cln_fused;

@@ -9,7 +9,7 @@
 #include <math.h>
 
 /* The arrays, in their order. Those that the work lacks have one value. */
-enum { X, W, GATE, Y, NORM, IDS, ROWS, FIRST_SIDE };
+enum { X, W, GATE, Y, NORM, IDS, ROWS, ADDEND, FIRST_SIDE };
 
 /* What the case has of the work. `n` may be less than the job's. */
 typedef struct {
@@ -55,10 +55,11 @@ static clinear_status lay_out(cln_case *own, const sizes *of, clinear_error *err
     w.row_alignment = of->w_alignment, w.copies = of->copies;
     cln_case_add(own, x), cln_case_add(own, w);
     cln_case_add(own, work->has_gate ? w : (cln_sketch){.type = CLINEAR_F32});
-    CLN_OUTPUT(own, work->y_type, of->n, rows);
+    CLN_OUTPUT(own, work->y_type, of->n, rows / cln_layers(&work->job));
     CLN_INPUT(own, CLINEAR_F32, of->k);
     cln_array *ids = CLN_INPUT(own, CLN_INDICES, of->batch),
-              *picked = CLN_INPUT(own, CLN_INDICES, 2, rows);
+              *picks = CLN_INPUT(own, CLN_INDICES, 2, rows);
+    CLN_INPUT(own, CLINEAR_F32, work->job.sums_batch ? of->n : 1);
     for (size_t side = 0; side < CLN_SIDES; side++)
         add_side(own, of, work->sides[side]);
     CLN_TRY(cln_case_fill(own, error));
@@ -67,8 +68,8 @@ static clinear_status lay_out(cln_case *own, const sizes *of, clinear_error *err
         cln_put(ids, item, (float)expert);
     }
     for (uint64_t row = 0; row < rows; row++)
-        cln_put(picked, 2 * row, (float)(rows - 1 - row)),
-            cln_put(picked, 2 * row + 1, (float)((row + 1) % rows));
+        cln_put(picks, 2 * row, (float)(rows - 1 - row)),
+            cln_put(picks, 2 * row + 1, (float)((row + 1) % rows));
     return CLINEAR_OK;
 }
 
@@ -97,7 +98,7 @@ static clinear_status pose(const cln_case *own, const char *kernel, uint64_t cop
 {
     const cln_work *work = &own->work;
     const cln_array *arrays = own->arrays;
-    uint64_t batch = arrays[IDS].count, rows = arrays[Y].is.size[1];
+    uint64_t batch = arrays[IDS].count, rows = arrays[ROWS].is.size[1];
     clinear_plan_desc desc = {
         .size = sizeof desc,
         .m = rows / batch,
@@ -121,6 +122,8 @@ static clinear_status pose(const cln_case *own, const char *kernel, uint64_t cop
         desc.gate = operand_of(own, GATE, copy, 0);
     if (work->job.normed)
         fused.norm = operand_of(own, NORM, 0, 0);
+    if ((fused.sums_batch = work->job.sums_batch))
+        fused.addend = operand_of(own, ADDEND, 0, 0);
     if (work->experts)
         desc.experts = own->buffer, desc.experts_offset = arrays[IDS].offset,
         desc.expert_count = arrays[W].is.size[2];
@@ -170,7 +173,7 @@ static sizes sizes_for(const cln_case *own)
         bool is_long = cln_mul(cln_mul(of.m * of.batch, of.n * matrices), of.k) / LAUNCHES >
                        own->venue.profile->work;
         of.copies = job->m > FEW_ROWS ? 1 : cln_max(cln_min(room / bytes, MOST_COPIES), 1);
-        if (of.batch > 1 && (is_long || bytes > room))
+        if (of.batch > cln_layers(job) && (is_long || bytes > room))
             of.batch /= 2, of.experts = cln_div_up(of.experts, 2);
         else if (of.n > 1 && (bytes > room || (is_long && of.n >= (uint64_t)2 * LEAST_COLUMNS)))
             of.n /= 2;
@@ -234,7 +237,7 @@ static sum add_up(const cln_case *own, size_t matrix, uint64_t item, uint64_t ro
 {
     const cln_job *job = &own->work.job;
     const cln_array *arrays = own->arrays;
-    uint64_t k = arrays[NORM].count, m = arrays[Y].is.size[1] / arrays[IDS].count;
+    uint64_t k = arrays[NORM].count, m = arrays[ROWS].is.size[1] / arrays[IDS].count;
     double value = 0, size = 0, squares = 0;
     for (uint64_t at = 0; at < k; at++) {
         double x = x_at(own, row / m, row % m, at),
@@ -271,15 +274,18 @@ static float side_at(const cln_case *own, size_t side, uint64_t expert, uint64_t
                          0)[column % array->is.size[0]];
 }
 
+static uint64_t picked(const cln_case *own, uint64_t row, bool of_y)
+{
+    return own->work.picks_rows ? (uint64_t)cln_row(&own->arrays[ROWS], row, 0)[of_y] : row;
+}
+
 /* The result is tried at each corner of what its sums may be. */
-static void answer(cln_case *own, uint64_t row, uint64_t column)
+static sum output_at(const cln_case *own, uint64_t row, uint64_t column)
 {
     const cln_work *work = &own->work;
-    cln_array *arrays = own->arrays, *y = &arrays[Y];
-    const float *picked = cln_row(&arrays[ROWS], row, 0);
-    uint64_t item = row / (y->is.size[1] / arrays[IDS].count),
-             x_row = work->picks_rows ? (uint64_t)picked[0] : row,
-             y_row = work->picks_rows ? (uint64_t)picked[1] : row;
+    const cln_array *arrays = own->arrays;
+    uint64_t item = row / (arrays[ROWS].is.size[1] / arrays[IDS].count),
+             x_row = picked(own, row, false), y_row = picked(own, row, true);
     item = work->experts ? (uint64_t)arrays[IDS].values[item] : item;
     const sum own_sum = add_up(own, W, item, x_row, column),
               gate = work->has_gate ? add_up(own, GATE, item, x_row, column) : (sum){0};
@@ -292,9 +298,21 @@ static void answer(cln_case *own, uint64_t row, uint64_t column)
         double distance = fabs(finish(work, inputs) - value);
         doubt = distance <= doubt || isnan(doubt) ? doubt : distance;
     }
-    uint64_t at = y_row * y->is.size[0] + column;
-    y->values[at] = fabs(value) + doubt < 6e4 ? (float)value : NAN;
-    y->allowed[at] = (float)(doubt + (1e-4 + cln_rounding_of(y->is.type)) * (fabs(value) + 1));
+    return (sum){value, doubt};
+}
+
+static void answer(cln_case *own, uint64_t row, uint64_t column)
+{
+    cln_array *y = &own->arrays[Y];
+    sum total = {own->work.job.sums_batch ? own->arrays[ADDEND].values[column] : 0, 0};
+    for (uint64_t layer = 0; layer < cln_layers(&own->work.job); layer++) {
+        const sum output = output_at(own, row + layer, column);
+        total.value += output.value, total.doubt += output.doubt;
+    }
+    uint64_t at = picked(own, row, true) * y->is.size[0] + column;
+    y->values[at] = fabs(total.value) + total.doubt < 6e4 ? (float)total.value : NAN;
+    y->allowed[at] =
+        (float)(total.doubt + (1e-4 + cln_rounding_of(y->is.type)) * (fabs(total.value) + 1));
 }
 
 /* A large tile has only a sample of its outputs worked out. */
@@ -337,10 +355,11 @@ static sizes sizes_like(const cln_variant *variant)
     uint64_t step = cln_max(kernel->strategy->needs(kernel, &variant->job).step, kernel->is.depth),
              k = cln_round_up(2 * cln_min(cln_max(step, LEAST_STEP), LONGEST_STEP) + SLICE,
                               type->block_values),
-             batch = variant->controlled && cln_tile_m(kernel) < MOST_ROWS ? 2 : 1;
+             batch = cln_max(cln_layers(&variant->job),
+                             variant->controlled && cln_tile_m(kernel) < MOST_ROWS ? 2 : 1);
     if (variant->w_stride)
         k = cln_min(k, (uint64_t)variant->w_stride / type->block_bytes * type->block_values);
-    return (sizes){cln_max(cln_tile_m(kernel) - 1, 2),
+    return (sizes){variant->job.sums_batch ? 1 : cln_max(cln_tile_m(kernel) - 1, 2),
                    cln_tile_n(kernel) + 1,
                    k,
                    batch,

@@ -69,6 +69,7 @@ static void define_variant(cln_text *text, const cln_variant *variant)
          variant->ending ? (uint64_t)variant->ending->input_count - CLN_FIRST_SIDE : CLN_SIDES},
         {"SIDES_BY_EXPERT", sides_by_expert(variant)},
         {"NORMED", job->normed},
+        {"LAYERS", cln_layers(job)},
         {"GATED", variant->gated},
         {"PICKS_ROWS", variant->picks_rows},
         {"CONTROLLED", variant->controlled},
@@ -96,6 +97,7 @@ void cln_write_product(const cln_variant *variant, cln_text *text)
     bool unfolds = variant->job.window_sides;
     cln_text_begin(text, "product", cln_lanes(&variant->kernel), "%s",
                    cln_title_of(&variant->kernel, &variant->job).text);
+    text->source.layers = (size_t)cln_layers(&variant->job);
     text->source.buffer_count = buffer_count(variant);
     text->source.values_size = unfolds ? sizeof(cln_launch) : offsetof(cln_launch, window);
     text->source.image_at = reads_an_image(variant) ? CLN_SCRATCH : 0;

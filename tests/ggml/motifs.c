@@ -262,6 +262,38 @@ static void write_mixture(test_graph *graph, int variant)
                                ggml_view_2d(nodes, y, WIDTH, tokens, y->nb[2], y->nb[1])));
 }
 
+enum {
+    NO_ADDEND = 1,
+    UNWEIGHED,
+    A_PICK_TWICE,
+    A_PICK_SUBTRACTED,
+    A_PICK_AS_ADDEND,
+    ONE_VALUE_AS_ADDEND,
+    TWO_ADDENDS,
+    A_PICK_LEFT_OUT,
+    SUMS
+};
+
+static void write_sum_of_picks(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    tensor *ids = ggml_argsort_top_k(nodes, floats(graph, EXPERTS, 1), EXPERTS),
+           *y = biased_experts(graph, floats(graph, WIDTH, EXPERTS), ids, ids), *picks[EXPERTS];
+    if (variant != UNWEIGHED)
+        y = ggml_mul(nodes, y, floats(graph, 1, EXPERTS));
+    for (size_t i = 0; i < EXPERTS; i++)
+        picks[i] = ggml_view_1d(nodes, y, WIDTH, i * y->nb[1]);
+    tensor *sum = (variant == A_PICK_SUBTRACTED ? ggml_sub : ggml_add)(nodes, picks[0], picks[1]);
+    if (variant != A_PICK_LEFT_OUT)
+        sum = ggml_add(nodes, sum, picks[variant == A_PICK_TWICE ? 1 : 2]);
+    if (variant != NO_ADDEND)
+        sum = ggml_add(nodes, sum,
+                       variant == A_PICK_AS_ADDEND
+                           ? picks[0]
+                           : floats(graph, variant == ONE_VALUE_AS_ADDEND ? 1 : WIDTH, 1));
+    add_result(graph, variant == TWO_ADDENDS ? ggml_add(nodes, sum, floats(graph, WIDTH, 1)) : sum);
+}
+
 /* ---- Heads ----------------------------------------------------------------------------------- */
 
 enum {
@@ -519,6 +551,7 @@ const motif motifs[] = {
     {write_formula, FORMULAS, 1},
     {write_choice, CHOICES, 1},
     {write_mixture, MIXTURES, 5},
+    {write_sum_of_picks, SUMS, 2},
     {write_projections, CHAINS, 3},
     {write_heads, 2, 1},
     {write_heads_in_place, 1, 1},

@@ -317,8 +317,8 @@ static const struct {
     {{"qwen2", MANY_LAYERS, GGML_TYPE_Q8_0}, 6},
     {{"qwen3", MANY_LAYERS, GGML_TYPE_Q8_0}, 6},
     {{"gemma3", SLIDING MANY_LAYERS, GGML_TYPE_Q8_0}, 8},
-    {{"qwen3moe", EXPERTS MANY_LAYERS, GGML_TYPE_Q8_0}, 9},
-    {{"gpt-oss", EXPERTS SLIDING MANY_LAYERS, GGML_TYPE_Q8_0}, 9},
+    {{"qwen3moe", EXPERTS MANY_LAYERS, GGML_TYPE_Q8_0}, 8},
+    {{"gpt-oss", EXPERTS SLIDING MANY_LAYERS, GGML_TYPE_Q8_0}, 8},
     {{"qwen35", DELTA MANY_LAYERS " full_attention_interval=4", GGML_TYPE_Q8_0}, 10},
 };
 

@@ -126,12 +126,17 @@ static void write_rounded(const char *target, known_device device, clinear_type 
                                     .w_align = 16});
 }
 
+static uint32_t alignment_in_a_model(const clinear_type_info *type)
+{
+    uint32_t of_blocks = CLN_BLOCK_ALIGNMENT(type->block_bytes | CLN_WIDEST_LOAD);
+    return type->block_values > 1 ? (uint32_t)cln_max(of_blocks, 4) : 16;
+}
+
 /* As a model runs them, for a token, a few tokens and a prompt, with and without rounding: after a
  * norm and with a gate, and with two additions. */
 static void write_usual(const named_device *target, const clinear_type_info *type)
 {
     static const uint64_t rows[] = {1, 4, 512};
-    uint32_t of_blocks = CLN_BLOCK_ALIGNMENT(type->block_bytes | CLN_WIDEST_LOAD);
     for (size_t i = 0; i < 4 * CLN_COUNT(rows); i++) {
         bool gated = i % 2;
         cln_job job = known_job(type->type, rows[i / 4], 4096, 4096,
@@ -143,9 +148,26 @@ static void write_usual(const named_device *target, const clinear_type_info *typ
                                     .epilogue = true,
                                     .gated = gated,
                                     .x_aligned = true,
-                                    .w_align = type->block_values > 1
-                                                   ? (uint32_t)cln_max(of_blocks, 4)
-                                                   : 16});
+                                    .w_align = alignment_in_a_model(type)});
+    }
+}
+
+/* A token's experts, added up, where the device has a kernel for that. */
+static void write_sums_of_picks(const named_device *target, const clinear_type_info *type)
+{
+    const cln_profile profile = known_profile(target->device);
+    for (int rounds = 0; rounds < 2; rounds++) {
+        cln_job job = known_job(type->type, 1, 2048, 768, rounds ? CLINEAR_ROUNDED : CLINEAR_FAST);
+        job.batch = 8, job.sums_batch = true;
+        if (cln_would_sum(job, &profile))
+            write_default(target->name, target->device,
+                          (cln_variant){.job = job,
+                                        .ending = &cln_weighing,
+                                        .sides = {CLN_ONE_COLUMN},
+                                        .epilogue = true,
+                                        .controlled = true,
+                                        .x_aligned = true,
+                                        .w_align = alignment_in_a_model(type)});
     }
 }
 
@@ -271,7 +293,7 @@ static int write_for_mesa(const char *name, char **wanted)
     const clinear_type_info *type;
     for (size_t i = 0; (type = clinear_type_at(i)); i++)
         if (type->supported && is_wanted(type->name, wanted))
-            write_usual(target, type);
+            write_usual(target, type), write_sums_of_picks(target, type);
     if (is_wanted("probes", wanted))
         write_standard_probes(name, target->device);
     if (is_wanted("graph", wanted))

@@ -54,7 +54,8 @@ static bool share_a_line(const cln_job *a, const cln_job *b)
 static bool are_alike(const cln_work *a, const cln_work *b)
 {
     return a->job.batch == b->job.batch && a->job.normed == b->job.normed &&
-           a->ending == b->ending && a->cells == b->cells && a->tokens == b->tokens;
+           a->job.sums_batch == b->job.sums_batch && a->ending == b->ending &&
+           a->cells == b->cells && a->tokens == b->tokens;
 }
 
 /* Work that finds no room goes with its like, or is left out. */
@@ -136,6 +137,13 @@ static void route(const pass *at, cln_work *work, uint64_t experts)
     work->job.batch = work->picks_rows ? tiles.tiles : picks;
 }
 
+static void weigh(const pass *at, cln_work *work)
+{
+    work->ending = &cln_weighing, work->sides[0] = CLN_ONE_COLUMN;
+    work->job.sums_batch =
+        at->tokens == 1 && cln_would_sum(cli_job_like(work->job, at->like), at->profile);
+}
+
 /* A product takes in the norm before it if its kernel gains by that. Tiles of experts never do. */
 static void add_norm(const pass *at, const clinear_tensor *tensor, cln_work *work)
 {
@@ -164,7 +172,7 @@ static void add_layer(const pass *at, const clinear_tensor *tensor)
              are_twins(tensor, cli_sibling_of(at->model, tensor, ".ffn_up", ".ffn_gate"))))
         work.ending = &cln_swiglu;
     else if (HAS_ANY(tensor, ".ffn_down_exps."))
-        work.ending = &cln_weighing, work.sides[0] = CLN_ONE_COLUMN;
+        weigh(at, &work);
     else if (HAS_ANY(tensor, ".attn_output.", ".ffn_down.", ".ssm_out."))
         work.ending = &cln_one_addition, work.sides[0] = CLN_LIKE_Y;
     if (HAS_ANY(tensor, ".attn_q.", ".attn_k.", ".attn_v.", ".attn_qkv.", ".attn_gate.", ".ssm_in.",
@@ -281,14 +289,13 @@ void cli_add_fusions(cli_workload *workload, const cln_job *like, const cln_prof
         const pass at = {workload, like, profile, &model, tokens};
         cln_job job = cli_job_like(
             (cln_job){CLN_PRODUCT, cln_format_of(CLINEAR_Q4_K), tokens, WIDTH, .k = WIDTH}, like);
-        cln_work gated = {job, .ending = &cln_swiglu, .has_gate = true},
-                 weighed = {job, .ending = &cln_weighing, .sides = {CLN_ONE_COLUMN}};
+        cln_work gated = {job, .ending = &cln_swiglu, .has_gate = true}, weighed = {.job = job};
         add(&at, (cln_work){job, .ending = &cln_two_additions, .sides = {CLN_ONE_ROW, CLN_LIKE_Y}},
             1);
         gated.job.normed = cln_would_norm(&job, profile);
         add(&at, gated, 1);
         gated.job.normed &= tokens == 1;
-        route(&at, &gated, EXPERTS), route(&at, &weighed, EXPERTS);
+        route(&at, &gated, EXPERTS), route(&at, &weighed, EXPERTS), weigh(&at, &weighed);
         add(&at, gated, 1), add(&at, weighed, 1);
     }
     for (uint32_t sides = 2; sides <= 3; sides++)

@@ -1,5 +1,5 @@
 /* Routing tokens to their experts. A choice begins as a sort and the scores that its first ids
- * pick, and grows by the stages that cl/graph/choose.cl has. */
+ * pick, and grows by the stages that cl/graph/choose.cl has. The last product adds up the picks. */
 #include "ggml/fuse/rules.h"
 #include "op/context.h"
 
@@ -97,5 +97,56 @@ plugin_step *plugin_weigh_choice(plugin_program *program, plugin_step *step)
         is->weighing = CLN_BY_SOFTMAX;
     else if (!may_weigh || !plugin_does(step, PLUGIN_DIV) || !take_share(program, &fusion, step))
         return NULL;
+    return plugin_propose(program, &fusion, "experts");
+}
+
+/* ---- The sum of a token's picks -------------------------------------------------------------- */
+
+/* The input that a formula adds to the value `so_far` in this term; NULL if it does anything else.
+ */
+static plugin_tensor added_in(const plugin_step *step, size_t index, uint8_t so_far)
+{
+    const cln_formula *terms = &step->is.formula.terms;
+    const cln_term *term = &terms->terms[index];
+    uint8_t other = term->a == so_far ? term->b : term->a;
+    bool adds = index < terms->term_count && term->does == CLN_TERM_ADD &&
+                (term->a == so_far || term->b == so_far) && other < terms->input_count &&
+                !terms->ports[other].picker;
+    return adds ? step->reads.all[other] : NULL;
+}
+
+static bool is_row_of(plugin_tensor y, size_t row, plugin_tensor input)
+{
+    struct ggml_tensor own = plugin_view_of(y, row * y->nb[1]);
+    own.ne[1] = 1;
+    return input && plugin_is_just(input, &own);
+}
+
+/* The formula must add the rows in their order, and then at most one vector more. */
+plugin_step *plugin_sum_picks(plugin_program *program, plugin_step *step)
+{
+    const cln_formula *terms = &step->is.formula.terms;
+    if (step->kind != PLUGIN_FORMULA || terms->term_count == 0 || terms->output_count > 1 ||
+        terms->results[0] != CLN_FIRST_TERM + terms->term_count - 1 || terms->ports[0].picker)
+        return NULL;
+    plugin_step *product = plugin_writer_of(program, step, step->reads.all[0]);
+    if (!product || product->kind != PLUGIN_PRODUCT || !plugin_would_sum(program->device, product))
+        return NULL;
+    plugin_tensor y = product->writes[0], sum = step->writes[0];
+    const size_t picks = (size_t)y->ne[1];
+    bool matches = y->ne[1] == product->reads.product.ids->ne[0] && terms->term_count <= picks &&
+                   is_row_of(y, 0, step->reads.all[0]) && plugin_is_float_vector(sum, y->ne[0]);
+    uint8_t so_far = 0;
+    for (size_t pick = 1; matches && pick < picks; so_far = (uint8_t)(CLN_FIRST_TERM + pick++ - 1))
+        matches = is_row_of(y, pick, added_in(step, pick - 1, so_far));
+    if (!matches)
+        return NULL;
+    plugin_tensor addend = added_in(step, picks - 1, so_far);
+    if (terms->term_count == picks && !(addend && plugin_is_float_vector(addend, y->ne[0])))
+        return NULL;
+    plugin_fusion fusion = {*product, .members = {product, step}};
+    fusion.step.writes[0] = sum;
+    fusion.step.reads.product.addend = addend;
+    fusion.step.is.product.sums_picks = true;
     return plugin_propose(program, &fusion, "experts");
 }

@@ -9,7 +9,8 @@
 static bool is_bare(const plugin_step *step)
 {
     return step && step->kind == PLUGIN_PRODUCT && !step->reads.product.w[1] &&
-           !step->is.product.ending.output_count && plugin_is_one_plan(step) &&
+           !step->is.product.ending.output_count && !step->is.product.sums_picks &&
+           plugin_is_one_plan(step) &&
            !(step->reads.product.ids && plugin_may_skip(step->reads.product.ids));
 }
 

@@ -63,6 +63,9 @@ bool plugin_is_one_plan(const plugin_step *product);
 /* Whether its kernels would norm x sooner than a launch of its own does. */
 bool plugin_would_norm(const plugin_device *device, const plugin_step *product);
 
+/* Whether a kernel would add up the picks of this product of experts. */
+bool plugin_would_sum(const plugin_device *device, const plugin_step *product);
+
 /* Whether some of the ids may ask for zeros. */
 bool plugin_may_skip(plugin_tensor ids);
 

@@ -41,32 +41,47 @@ bool plugin_is_one_plan(const plugin_step *product)
                           reads->x->nb[1] >= ggml_row_size(reads->x->type, reads->x->ne[0]));
 }
 
+static cln_job job_of(const plugin_device *device, plugin_tensor w, uint64_t rows, uint64_t batch)
+{
+    return (cln_job){CLN_PRODUCT,
+                     cln_format_of(w->type),
+                     rows,
+                     (uint64_t)w->ne[1],
+                     (uint64_t)w->ne[0],
+                     batch,
+                     cln_numerics_get(device->numerics),
+                     .branches = device->branches,
+                     .scratch_bytes = device->packing_bytes};
+}
+
 /* Experts' tiles would each norm their rows again. */
 bool plugin_would_norm(const plugin_device *device, const plugin_step *product)
 {
     const plugin_product_reads *reads = &product->reads.product;
     uint64_t rows = (uint64_t)ggml_nrows(reads->x);
     bool would = plugin_is_one_plan(product) && reads->x->type == GGML_TYPE_F32 &&
-                 (!reads->ids || rows <= CLN_MOST_NORMED_ROWS);
+                 !product->is.product.sums_picks && (!reads->ids || rows <= CLN_MOST_NORMED_ROWS);
     for (size_t i = 0; would && i < PLUGIN_MOST_WRITES && reads->w[i]; i++) {
-        const cln_job job = {CLN_PRODUCT,
-                             cln_format_of(reads->w[i]->type),
-                             rows,
-                             (uint64_t)reads->w[i]->ne[1],
-                             (uint64_t)reads->x->ne[0],
-                             1,
-                             cln_numerics_get(device->numerics),
-                             .branches = device->branches,
-                             .scratch_bytes = device->packing_bytes};
+        const cln_job job = job_of(device, reads->w[i], rows, 1);
         would = cln_would_norm(&job, &device->context->profile);
     }
     return would;
 }
 
+bool plugin_would_sum(const plugin_device *device, const plugin_step *product)
+{
+    const plugin_product_reads *reads = &product->reads.product;
+    return reads->ids && !reads->table && !plugin_may_skip(reads->ids) && !reads->norm &&
+           !product->is.product.is_gated && !product->is.product.sums_picks &&
+           cln_would_sum(job_of(device, reads->w[0], 1, (uint64_t)reads->ids->ne[0]),
+                         &device->context->profile);
+}
+
 /* A gate may wait in y. */
 bool plugin_product_in_place(const plugin_step *step, size_t write, size_t read)
 {
-    for (size_t i = 0; i < CLN_SIDES && !step->is.product.is_gated; i++)
+    for (size_t i = 0; i < CLN_SIDES && !step->is.product.is_gated && !step->is.product.sums_picks;
+         i++)
         if (&step->reads.all[read] == &step->reads.product.sides[i])
             return step->is.product.sides[i] == CLN_LIKE_Y &&
                    plugin_lie_alike(step->writes[write], step->reads.all[read]);

@@ -35,12 +35,14 @@ typedef struct {
     plugin_tensor w[PLUGIN_MOST_WRITES], x, ids, table;
     plugin_tensor norm; /* the weights of an RMS norm that x goes through */
     plugin_tensor sides[CLN_SIDES];
+    plugin_tensor addend; /* of a sum over the picks */
 } plugin_product_reads;
 
 typedef struct {
     cln_formula ending; /* without an output if there is none */
     cln_spread sides[CLN_SIDES];
     bool is_gated;
+    bool sums_picks; /* of one token, so that y is one row */
     float epsilon;
 } plugin_product;
 

@@ -93,7 +93,8 @@ bool plugin_all_lie_whole(const plugin_device *device, const struct ggml_tensor 
 bool plugin_may_fuse(const plugin_device *device, const struct ggml_tensor *node)
 {
     if (plugin_op_of(node) == PLUGIN_MUL_MAT && plugin_unfolds(plugin_owner_of(node->src[0])))
-        return plugin_lies_whole(device, node->src[1]) && plugin_lies_whole(device, node);
+        return plugin_lies_whole(device, node->src[1]) && plugin_lies_whole(device, node) &&
+               !plugin_keeps_x_precise(node);
     return plugin_unfolds(node) ||
            (plugin_all_lie_whole(device, node) && !plugin_keeps_x_precise(node));
 }
