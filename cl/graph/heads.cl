@@ -129,12 +129,13 @@ INLINE float mixed(global const uchar *mixers, const cln_chain *chain, local con
             total += sum, sum = 0.0f;
     }
     return settled(total + sum);
-#endif
+#else
     float4 sums = 0.0f;
     UNROLL_BY(8)
     for (uint i = 0; i < width / 4; i++)
         sums += row[i] * vload4(i, head + at / width * width);
     return (sums.x + sums.y) + (sums.z + sums.w);
+#endif
 }
 
 INLINE void encode_head(const Buffers *buffers, const cln_chain *chain, uint4 target,

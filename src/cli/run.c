@@ -85,7 +85,8 @@ static clinear_status preload(const char *program, clinear_error *error)
         return CLINEAR_OK;
     if (strpbrk(plugin, " :"))
         return CLI_FAIL(error,
-                        "%s needs the plug-in preloaded, which a space or colon in %s prevents",
+                        "%s needs the plug-in preloaded, which cannot be done on Windows, or with "
+                        "a space or colon in %s",
                         program, plugin);
     CLI_TRY(set(PLUGIN_PRELOADED, "1", error));
     return put_first("LD_PRELOAD", plugin, error);

@@ -1,9 +1,9 @@
 #include "ggml/backend.h"
 
 #include "ggml/buffer.h"
+#include "ggml/dialect.h"
 #include "ggml/graph/replay.h"
 #include "ggml/memory.h"
-#include "ggml/ollama.h"
 #include "ggml/transfer.h"
 
 #include <stdlib.h>

@@ -12,9 +12,9 @@ plugin_sources = \
 	src/ggml/buffer.c src/ggml/buffer.h \
 	src/ggml/choice.c src/ggml/choice.h \
 	src/ggml/device.c src/ggml/device.h \
+	src/ggml/dialect.h \
 	src/ggml/extra.h \
 	src/ggml/memory.c src/ggml/memory.h \
-	src/ggml/ollama.h \
 	src/ggml/pinned.c src/ggml/pinned.h \
 	src/ggml/placement.c src/ggml/placement.h \
 	src/ggml/registry.c src/ggml/registry.h \
@@ -49,6 +49,7 @@ plugin_sources = \
 	src/ggml/ops/names.c src/ggml/ops/names.h \
 	src/ggml/ops/operand.c src/ggml/ops/operand.h \
 	src/ggml/ops/ops.h \
+	src/ggml/ops/ports.c \
 	src/ggml/ops/product.c \
 	src/ggml/ops/program.c src/ggml/ops/program.h \
 	src/ggml/ops/recurrences.c \

@@ -2,8 +2,8 @@
 
 #include "ggml/backend.h"
 #include "ggml/choice.h"
+#include "ggml/dialect.h"
 #include "ggml/fuse/fuse.h"
-#include "ggml/ollama.h"
 #include "ggml/ops/table.h"
 #include "ggml/pinned.h"
 #include "ggml/placement.h"

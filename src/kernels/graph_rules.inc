@@ -2,6 +2,7 @@
 
 /* Attention, for a few tokens and for a prompt. A lane of NVIDIA's has 255 registers. */
 {"attend_crews:lanes=1x1x256,fill=1", ANY_DEVICE, .does = CLN_ATTENTION, .max_m = 15},
+{"attend_staged:lanes=4x1x32,each=1x64,fill=1", ANY_DEVICE, .does = CLN_ATTENTION, .least_m = 1025, .max_n = 64, .whole = true},
 {"attend_staged:lanes=8x1x32,each=1x128,fill=1", ANY_DEVICE, .does = CLN_ATTENTION, .least_m = 16, .max_n = 64, .whole = true},
 {"attend_staged:lanes=8x1x32,each=1x64,fill=1", ANY_DEVICE, .does = CLN_ATTENTION, .least_m = 16, .whole = true},
 {"attend_staged:lanes=8x1x32,each=1x32,fill=1", ANY_DEVICE, .does = CLN_ATTENTION, .least_m = 16, .whole = true},
@@ -26,6 +27,8 @@
 {"choose:lanes=1x1x128", ANY_DEVICE, .does = CLN_CHOOSING},
 {"formula:lanes=1x1x256,unroll=4", ANY_NVIDIA, .does = CLN_FORMULA, .max_k = 1},
 {"formula:lanes=1x1x64,unroll=4", ANY_DEVICE, .does = CLN_FORMULA, .max_k = 512},
+{"formula:lanes=1x1x128,unroll=8", ANY_NVIDIA | OTHER | AMD, .does = CLN_FORMULA, .max_k = 1024},
+{"formula:lanes=1x1x256,unroll=8", ANY_NVIDIA | OTHER | AMD, .does = CLN_FORMULA, .max_k = 2048},
 {"formula:lanes=1x1x256,unroll=16", ANY_NVIDIA, .does = CLN_FORMULA},
 {"formula:lanes=1x1x128,unroll=4", MALI | SMALLEST | R600, .does = CLN_FORMULA},
 {"formula:lanes=1x1x256,unroll=16", OTHER | AMD, .does = CLN_FORMULA},

@@ -43,7 +43,7 @@ static const cln_rule product_rules[] = {
     {"team:lanes=1x1x32,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", NVIDIA | OTHER, .sums_batch = true},
     {"team:lanes=1x1x16,each=1x1,slice=16,adjacent=16,unroll=0,fixed=0", ANY_GPU & ~(R600 | SMALLEST), .sums_batch = true},
 
-    /* Invariant numerics; none has been timed. Few rows go by chunks, and a tile has twice its sums. */
+    /* Invariant numerics, of which only NVIDIA's have been timed. Few rows go by chunks, and a tile has twice its sums. */
     {"chunks:lanes=1x1x16,each=1x1,slice=4", SMALLEST | R600, .is_invariant = true},
     {"chunks:lanes=1x2x32,each=1x1,slice=8", MALI, .max_m = 1, .is_invariant = true},
     {"chunks:lanes=1x1x64,each=4x1,slice=4", MALI, .is_invariant = true},
@@ -71,6 +71,8 @@ static const cln_rule product_rules[] = {
      NVIDIA | OTHER, TYPE(Q4_K) | TYPE(Q5_K) | TYPE(Q6_K), .max_m = 1, .max_k = 768, .min_fill = 200},
     {"crew:lanes=4x32x1,each=2x2,depth=256,adjacent=4,unroll=4", WITH_TILES, QUANTIZED, .least_m = 3, .max_m = 8, .min_fill = 600},
     {"crew:lanes=4x32x1,each=4x2,depth=256,adjacent=4,unroll=4", WITH_TILES, QUANTIZED, .least_m = 9, .max_m = 16, .min_fill = 600},
+    /* An encoder's narrow layers, over many patches. */
+    {"crew:lanes=4x32x1,each=16x2,depth=128,adjacent=4,unroll=2", WITH_TILES, PLAIN, .least_m = 1025, .max_n = 1024, .min_fill = 150},
 #include "kernels/fitted.inc"
 #include "kernels/mobile_rules.inc"
     {"dots:lanes=1x16x16,each=1x1,slice=16,depth=16,unroll=1,buffers=1,bytes=1", AMD, QUANTIZED, .max_m = 1},

@@ -23,10 +23,10 @@ struct clinear_plan {
 /* `plan` has its context and no commands. */
 clinear_status cln_plan_fill(clinear_plan *plan, cln_problem *problem, clinear_error *error);
 
-/* Tuning measures products of untransposed operands, and speaks for those alone. */
+/* Tuning measures products of untransposed operands. It speaks for those, and for convolutions. */
 static inline bool cln_is_tunable(const cln_job *job)
 {
-    return job->format && !job->x_transposed && !job->w_transposed;
+    return job->format && (!job->x_transposed || job->window_sides) && !job->w_transposed;
 }
 
 #endif

@@ -38,8 +38,8 @@ static struct llama_model *load(const conversation *script, const char *path, bo
 #else
     params.load_mode = script->no_mmap ? LLAMA_LOAD_MODE_NONE : LLAMA_LOAD_MODE_MMAP;
 #endif
-    params.split_mode =
-        script->splits_tensors && !on_cpu ? LLAMA_SPLIT_MODE_TENSOR : LLAMA_SPLIT_MODE_LAYER;
+    const enum llama_split_mode by_tensor = LLAMA_SPLIT_MODE_ROW + 1; /* unnamed in 0.9.11 */
+    params.split_mode = script->splits_tensors && !on_cpu ? by_tensor : LLAMA_SPLIT_MODE_LAYER;
     params.use_extra_bufts = false;
     struct llama_model *model = llama_model_load_from_file(path, params);
     ck_assert_msg(model, "%s", rig_last_words());

@@ -1,6 +1,7 @@
 #include "ggml/rig.h"
 
 #include "driver/double.h"
+#include "files/scratch.h"
 #include "ggml/device.h"
 #include "ggml/registry.h"
 #include "op/context.h"
@@ -56,6 +57,13 @@ TCase *rig_case(Suite *suite, const char *name)
 {
     TCase *tests = slow_case(suite, name);
     tcase_add_checked_fixture(tests, set_up, NULL);
+    return tests;
+}
+
+TCase *rig_case_with_files(Suite *suite, const char *name)
+{
+    TCase *tests = rig_case(suite, name);
+    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
     return tests;
 }
 

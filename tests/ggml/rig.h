@@ -10,6 +10,7 @@
 /* Its tests begin with none of the plug-in's settings but $CLINEAR_DEVICE and $CLINEAR_NUMERICS,
  * and no plug-in. The second is fast unless it is set, since tolerances can then be tight. */
 TCase *rig_case(Suite *suite, const char *name);
+TCase *rig_case_with_files(Suite *suite, const char *name); /* in a scratch folder */
 
 /* NULL if the plug-in declines. A process gets one answer, so tests must fork. */
 ggml_backend_reg_t rig_try_load(void);

@@ -133,8 +133,7 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("detours");
-    TCase *tests = rig_case(suite, "detours");
-    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    TCase *tests = rig_case_with_files(suite, "detours");
     tcase_add_test(tests, any_node_may_write_any_target_in_place);
     tcase_add_test(tests, a_cache_is_filled_on_the_device);
     tcase_add_test(tests, a_result_of_the_cpu_is_written_there);

@@ -1,8 +1,10 @@
 /* The layers of speech, vision and diffusion models, and what ggml's own suite leaves out of their
  * operations. Needs a device. */
 #include "driver/double.h"
+#include "ggml/device.h"
 #include "ggml/graphs.h"
 #include "ggml/rig.h"
+#include "op/context.h"
 #include "support/device.h"
 
 #include <math.h>
@@ -193,6 +195,20 @@ START_TEST(a_convolution_runs_on_tiles)
 }
 END_TEST
 
+START_TEST(a_tuned_kernel_serves_a_convolution)
+{
+    ggml_backend_dev_t device = rig_load();
+    plugin_device *own = device->context;
+    ck_assert(plugin_device_open(own));
+    const cln_job product = {
+        CLN_PRODUCT, cln_format_of(CLINEAR_F16),     .m = 100, .n = 80, .k = 200,
+        .batch = 1,  cln_numerics_get(own->numerics)};
+    ASSERT_OK(cln_tuning_set(&own->context->preferences.tuning, &product, "simple", &error));
+    assert_runs_right(device, write_large_convolution, 10);
+    ASSERT_LOGGED("F16 simple");
+}
+END_TEST
+
 /* The CPU takes only taps that are packed. */
 static void write_channels_first(test_graph *graph, int packs)
 {
@@ -256,6 +272,7 @@ Suite *test_suite(void)
     TCase *tests = rig_case(suite, "kernels");
     add_shared_loop(tests, an_unfolded_image_may_outgrow_an_allocation, 2);
     add_shared_loop(tests, a_convolution_runs_on_tiles, 1);
+    add_shared_loop(tests, a_tuned_kernel_serves_a_convolution, 1);
     add_shared_loop(tests, channels_may_come_first, 1);
     add_shared_loop(tests, an_edge_falls_as_on_the_cpu, 2);
     return suite;

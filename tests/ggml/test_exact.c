@@ -94,9 +94,7 @@ END_TEST
 /* How ggml quantizes to these may differ between hosts, so no hash is kept. */
 START_TEST(a_format_has_one_hash_for_any_batch)
 {
-    const clinear_type_info *type = clinear_type_at((size_t)_i);
-    if (!type->supported)
-        return;
+    const clinear_type_info *type = supported_type((size_t)_i);
     driver.type = CL_DEVICE_TYPE_GPU;
     load_exactly();
     write_model(&(model_recipe){"llama", WIDE, (enum ggml_type)type->type}, "model.gguf", false);
@@ -143,23 +141,15 @@ START_TEST(what_could_vary_is_refused)
 }
 END_TEST
 
-static TCase *case_named(Suite *suite, const char *name)
-{
-    TCase *tests = rig_case(suite, name);
-    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
-    return tests;
-}
-
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("exact");
-    int formats = 0;
-    while (clinear_type_at((size_t)formats))
-        formats++;
-    add_shared_loop(case_named(suite, "models"), a_model_has_its_hash,
+    add_shared_loop(rig_case_with_files(suite, "models"), a_model_has_its_hash,
                     COUNT(models) * COUNT(settings));
-    add_shared_loop(case_named(suite, "tiny"), a_tiny_model_has_its_hash, 3);
-    add_shared_loop(case_named(suite, "formats"), a_format_has_one_hash_for_any_batch, formats);
-    add_shared_loop(case_named(suite, "refusals"), what_could_vary_is_refused, COUNT(refusals));
+    add_shared_loop(rig_case_with_files(suite, "tiny"), a_tiny_model_has_its_hash, 3);
+    add_shared_loop(rig_case_with_files(suite, "formats"), a_format_has_one_hash_for_any_batch,
+                    supported_type_count());
+    add_shared_loop(rig_case_with_files(suite, "refusals"), what_could_vary_is_refused,
+                    COUNT(refusals));
     return suite;
 }

@@ -311,8 +311,7 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("plug-in");
-    TCase *tests = rig_case(suite, "loading");
-    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    TCase *tests = rig_case_with_files(suite, "loading");
     tcase_add_checked_fixture(tests, keep_stderr, NULL);
     tcase_add_test(tests, only_a_gpu_is_taken_unasked);
     tcase_add_loop_test(tests, a_wrong_setting_is_named, 0, COUNT(wrong_settings));

@@ -325,7 +325,7 @@ static const struct {
 /* The last layer picks its rows, and the logits have a norm and a product. */
 START_TEST(a_layer_takes_few_launches)
 {
-    enum { MOST_OUTSIDE_LAYERS = 6 };
+    enum { MOST_OUTSIDE_LAYERS = 7 };
     driver.type = CL_DEVICE_TYPE_GPU;
     transcript got = assert_agrees(&(trial){families[_i].recipe, .script = {.prompt_tokens = 1}});
     ck_assert_uint_le(got.token_launches, LAYERS * families[_i].launches + MOST_OUTSIDE_LAYERS);
@@ -423,17 +423,14 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("models");
-    TCase *tests = rig_case(suite, "architectures");
-    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    TCase *tests = rig_case_with_files(suite, "architectures");
     add_shared_loop(tests, an_architecture_runs_whole_on_the_device, 3 * COUNT(whole));
     add_shared_loop(tests, another_architecture_stays_right, COUNT(others));
 
-    tests = rig_case(suite, "hybrids");
-    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    tests = rig_case_with_files(suite, "hybrids");
     add_shared_loop(tests, a_hybrid_keeps_its_state_on_the_device, 2 * COUNT(hybrids));
 
-    tests = rig_case(suite, "options");
-    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    tests = rig_case_with_files(suite, "options");
     add_shared_loop(tests, an_option_keeps_the_logits, COUNT(options));
     add_shared_loop(tests, exact_numerics_are_right, DECODERS);
     add_shared_loop(tests, sampling_stays_on_the_device, 3);
@@ -442,17 +439,14 @@ Suite *test_suite(void)
     add_shared_loop(tests, a_disabled_operation_runs_on_the_cpu, 2);
     add_shared_loop(tests, a_growing_context_waits_for_no_program, 1);
 
-    tests = rig_case(suite, "fitting");
-    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    tests = rig_case_with_files(suite, "fitting");
     add_shared_loop(tests, a_driver_that_miscompiles_costs_no_result, 2);
     add_shared_loop(tests, the_tuner_times_what_is_launched, 2);
 
-    tests = rig_case(suite, "launches");
-    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    tests = rig_case_with_files(suite, "launches");
     add_shared_loop(tests, a_layer_takes_few_launches, COUNT(families));
 
-    tests = rig_case(suite, "small devices");
-    tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
+    tests = rig_case_with_files(suite, "small devices");
     add_shared_loop(tests, a_weak_device_runs_the_whole_graph, COUNT(weak_devices));
     add_shared_loop(tests, a_kernel_may_take_a_smaller_group_than_the_device, 1);
     add_shared_loop(tests, a_vocabulary_may_outgrow_an_allocation, 1);

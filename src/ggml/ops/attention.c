@@ -34,7 +34,8 @@ bool plugin_supports_attention(const plugin_device *device, const struct ggml_te
                              *mask = node->src[3];
     return q->type == GGML_TYPE_F32 && can_read(q) && can_read(k) && can_read(v) &&
            k->ne[2] == v->ne[2] && can_reach(device, node) &&
-           (!plugin_is_exact(device) || token_score_bytes(node) <= device->scratch_bytes / 2) &&
+           (!plugin_is_exact(device) ||
+            token_score_bytes(node) <= plugin_room_for_a_step(device)) &&
            (!mask || (mask->type == GGML_TYPE_F16 && plugin_has_packed_rows(mask)));
 }
 
@@ -133,9 +134,9 @@ void plugin_lower_attention(plugin_program *program, plugin_step step)
 {
     plugin_tensor node = step.node;
     if (plugin_is_exact(program->device)) {
-        int64_t tokens =
-            MIN((int64_t)(program->device->scratch_bytes / 2 / MAX(token_score_bytes(node), 1)),
-                node->ne[2]);
+        int64_t tokens = MIN(
+            (int64_t)(plugin_room_for_a_step(program->device) / MAX(token_score_bytes(node), 1)),
+            node->ne[2]);
         step.kind = PLUGIN_INVARIANT_ATTENTION;
         step.writes[1] =
             &plugin_new_value(program, GGML_TYPE_F32, node->src[1]->ne[1] * node->ne[1], tokens)

@@ -8,8 +8,7 @@ bool plugin_suits_as_operand(const plugin_device *device, const struct ggml_tens
            ggml_nbytes(tensor) / device->part_bytes + 2 <= PLUGIN_MOST_CHUNKS;
 }
 
-/* NULL is an operand that is absent. */
-static clinear_operand operand_of(const struct ggml_tensor *tensor, size_t offset,
+clinear_operand plugin_operand_of(const struct ggml_tensor *tensor, size_t offset,
                                   plugin_chunks *chunks)
 {
     if (!tensor)
@@ -33,7 +32,7 @@ static clinear_operand side_of(const plugin_step *step, size_t side,
                                                              : step->is.product.sides[side];
     if (!tensor || *spread == CLN_Y_ITSELF)
         return (clinear_operand){0};
-    clinear_operand operand = operand_of(tensor, 0, &description->chunks[CLN_BIAS + side]);
+    clinear_operand operand = plugin_operand_of(tensor, 0, &description->chunks[CLN_BIAS + side]);
     operand.batch_stride = operand.row_stride;
     operand.flags = *spread == CLN_ONE_ROW ? CLINEAR_SHARED : 0;
     return operand;
@@ -46,19 +45,19 @@ void plugin_describe_product(const plugin_step *step, plugin_tensor w, plugin_te
     const plugin_product *is = &step->is.product;
     plugin_chunks *chunks = description->chunks;
     description->fused = (cln_fused){.ending = is->ending.output_count ? &is->ending : NULL,
-                                     .norm = operand_of(reads->norm, 0, &chunks[CLN_VECTOR]),
+                                     .norm = plugin_operand_of(reads->norm, 0, &chunks[CLN_VECTOR]),
                                      .epsilon = is->epsilon,
                                      .sums_batch = is->sums_picks};
     if (is->sums_picks)
-        description->fused.addend = operand_of(reads->addend, 0, &chunks[CLN_VECTOR]);
+        description->fused.addend = plugin_operand_of(reads->addend, 0, &chunks[CLN_VECTOR]);
     description->desc = (clinear_plan_desc){
         .size = sizeof description->desc,
         .n = (uint64_t)w->ne[1],
         .k = (uint64_t)w->ne[0],
-        .w = operand_of(w, offsets[0], &chunks[CLN_W]),
-        .x = operand_of(reads->x, offsets[1], &chunks[CLN_X]),
-        .y = operand_of(y, offsets[2], &chunks[CLN_Y]),
-        .gate = operand_of(is->is_gated ? reads->w[1] : NULL, offsets[0], &chunks[CLN_GATE]),
+        .w = plugin_operand_of(w, offsets[0], &chunks[CLN_W]),
+        .x = plugin_operand_of(reads->x, offsets[1], &chunks[CLN_X]),
+        .y = plugin_operand_of(y, offsets[2], &chunks[CLN_Y]),
+        .gate = plugin_operand_of(is->is_gated ? reads->w[1] : NULL, offsets[0], &chunks[CLN_GATE]),
         .bias = side_of(step, 0, description),
         .residual = side_of(step, 1, description),
         .expert_count = reads->ids ? (uint32_t)w->ne[2] : 0,

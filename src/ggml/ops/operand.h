@@ -14,6 +14,10 @@ typedef struct {
 /* Whether a plan can take its rows. */
 bool plugin_suits_as_operand(const plugin_device *device, const struct ggml_tensor *tensor);
 
+/* From so many bytes into the tensor, with its own strides. NULL is an operand that is absent. */
+clinear_operand plugin_operand_of(const struct ggml_tensor *tensor, size_t offset,
+                                  plugin_chunks *chunks);
+
 /* It points into itself. */
 typedef struct {
     clinear_plan_desc desc;

@@ -57,6 +57,12 @@ void plugin_lower_move(plugin_program *program, const char *origin, plugin_tenso
 /* A product whose model asks for more than 8 bits of x. */
 bool plugin_keeps_x_precise(const struct ggml_tensor *node);
 
+/* The most that a step takes of the scratch for values of its own. */
+static inline size_t plugin_room_for_a_step(const plugin_device *device)
+{
+    return device->scratch_bytes / 2;
+}
+
 /* Whether one plan does the product, so that x and y are just so many rows. */
 bool plugin_is_one_plan(const plugin_step *product);
 

@@ -40,7 +40,7 @@ static size_t room_for(const struct ggml_tensor *node)
 bool plugin_supports_sorting(const plugin_device *device, const struct ggml_tensor *node)
 {
     return plugin_has_float_rows(node->src[0]) && !ggml_is_empty(node->src[0]) &&
-           2 * room_for(node) <= device->scratch_bytes / 2;
+           2 * room_for(node) <= plugin_room_for_a_step(device);
 }
 
 /* It also writes its runs: two halves that take turns, for as many rows as fit. */
@@ -49,7 +49,7 @@ void plugin_lower_sorting(plugin_program *program, plugin_step step)
     size_t room = room_for(step.node);
     step.kind = PLUGIN_SORTING;
     if (room) {
-        int64_t rows = MIN((int64_t)(program->device->scratch_bytes / 4 / room),
+        int64_t rows = MIN((int64_t)(plugin_room_for_a_step(program->device) / 2 / room),
                            ggml_nrows(step.node->src[0]));
         step.writes[1] = &plugin_new_value(program, GGML_TYPE_I8, rows * (int64_t)room, 2)->tensor;
     }

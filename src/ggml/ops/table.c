@@ -1,6 +1,6 @@
 #include "ggml/ops/table.h"
 
-#include "ggml/ollama.h"
+#include "ggml/dialect.h"
 #include "ggml/settings.h"
 
 typedef struct {

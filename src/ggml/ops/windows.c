@@ -1,5 +1,5 @@
 /* Windows that take in all channels of an image: IM2COL, and convolution as a product. */
-#include "ggml/ops/ops.h"
+#include "ggml/ops/operand.h"
 #include "kernels/window.h"
 
 bool plugin_unfolds(const struct ggml_tensor *node)
@@ -85,7 +85,7 @@ bool plugin_supports_unfolded_product(const plugin_device *device, const struct 
     const struct ggml_tensor *taps = node->src[0], *image = node->src[1];
     return plugin_is_plain(taps->type) && plugin_is_plain(image->type) &&
            plugin_is_plain(node->type) && !ggml_is_empty(taps) && !ggml_is_empty(image) &&
-           (ggml_is_contiguous(taps) || ggml_nbytes(taps) <= device->scratch_bytes / 2);
+           (ggml_is_contiguous(taps) || ggml_nbytes(taps) <= plugin_room_for_a_step(device));
 }
 
 void plugin_lower_unfolded_product(plugin_program *program, plugin_step step)
@@ -110,28 +110,21 @@ void plugin_lower_unfolded_product(plugin_program *program, plugin_step step)
     plugin_append(program, &step);
 }
 
-static clinear_operand operand_of(plugin_tensor tensor, size_t row_stride, size_t batch_stride,
-                                  uint32_t flags)
-{
-    clinear_chunk chunk = plugin_chunk_at(tensor, 0);
-    return (clinear_operand){
-        chunk.buffer,         chunk.offset,  .row_stride = row_stride, .batch_stride = batch_stride,
-        .type = tensor->type, .flags = flags};
-}
-
 /* Rows of x and y are places, and the taps are w. */
 void plugin_emit_unfolded_product(plugin_builder *builder, const plugin_step *step)
 {
     plugin_tensor taps = step->reads.unfolded.taps, y = step->writes[0];
     const plugin_unfolding *of = &step->is.unfolding;
-    const clinear_plan_desc desc = {
-        sizeof desc,
-        .m = (uint64_t)y->ne[0],
-        .n = (uint64_t)y->ne[1],
-        .k = (uint64_t)taps->ne[0],
-        .batch = of->images,
-        .x = operand_of(step->reads.unfolded.image, 0, of->image_stride, 0),
-        .w = operand_of(taps, taps->nb[1], 0, CLINEAR_SHARED),
-        .y = operand_of(y, y->nb[1], y->nb[2], CLINEAR_TRANSPOSED)};
+    plugin_chunks of_x, of_w, of_y;
+    clinear_plan_desc desc = {sizeof desc,
+                              .m = (uint64_t)y->ne[0],
+                              .n = (uint64_t)y->ne[1],
+                              .k = (uint64_t)taps->ne[0],
+                              .batch = of->images,
+                              .x = plugin_operand_of(step->reads.unfolded.image, 0, &of_x),
+                              .w = plugin_operand_of(taps, 0, &of_w),
+                              .y = plugin_operand_of(y, 0, &of_y)};
+    desc.x.row_stride = 0, desc.x.batch_stride = of->image_stride;
+    desc.w.flags = CLINEAR_SHARED, desc.y.flags = CLINEAR_TRANSPOSED;
     plugin_add_product(builder, &desc, &(cln_fused){.window = of->window});
 }

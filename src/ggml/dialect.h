@@ -1,6 +1,7 @@
-/* Ollama before 0.30 has a changed ggml of its own. `clinear setup` tells by its headers. */
-#ifndef PLUGIN_OLLAMA_H
-#define PLUGIN_OLLAMA_H
+/* Where the ggml of Ollama before 0.30 differs from all others. `clinear setup` tells which it is.
+ */
+#ifndef PLUGIN_DIALECT_H
+#define PLUGIN_DIALECT_H
 
 #include <ggml-backend.h>
 
