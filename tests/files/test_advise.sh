@@ -37,7 +37,7 @@ advises() {
 advises device 10,5 100,6 fails
 holds out 'The device reads a prompt 10.00 times as fast.'
 holds out 'llama/llama-cli -m '
-holds out ' -c 4096 -ngl 999'
+holds out ' -c 4096 -ngl 999 --poll 0'
 holds calls '-p 32 -n 4 -dev none'
 holds calls '-p 512 -n 32 -dev CLINEAR'
 advises prompts 10,5 100,1 80,5

@@ -26,6 +26,9 @@ void cli_add_flags(cli_words *words, const cli_fit *fit, bool is_on_device, bool
         cli_add_number(words, "-ngl", fit->layers);
     else
         CLI_ADD_WORDS(words, "-dev", "none");
+    /* Without OpenMP, ggml's idle threads spin, and keep a driver's own from the cores. */
+    if (is_on_device && fit->layers == CLI_ALL_LAYERS && !fit->leaves_experts)
+        CLI_ADD_WORDS(words, "--poll", "0");
     if (fit->leaves_experts && for_bench)
         cli_add_number(words, "-ncmoe", CLI_ALL_LAYERS);
     else if (fit->leaves_experts)
