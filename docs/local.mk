@@ -16,6 +16,7 @@ nobase_dist_doc_DATA = \
 	docs/performance.md \
 	docs/products.svg \
 	docs/programs.md \
+	docs/results/llama.csv \
 	docs/results/products.csv \
 	docs/speed.svg \
 	docs/systems.md \

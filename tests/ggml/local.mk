@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/ggml/host.c tests/ggml/make_random_model.py tests/ggml/ollama.sh tests/ggml/test_architectures.sh \
+EXTRA_DIST += tests/ggml/host.c tests/ggml/ollama.sh tests/ggml/test_architectures.sh \
 	tests/ggml/test_hosts.sh tests/ggml/test_operations.sh tests/ggml/test_plugin.sh tests/ggml/test_setup.sh
 
 plugin_tests =

@@ -21,6 +21,17 @@ tests_peers_sweep_SOURCES = tests/peers/ggml.c tests/peers/peer.h tests/peers/sw
 peers: $(BUILT_SOURCES)
 	$(MAKE) $(AM_MAKEFLAGS) $(peer_programs)
 
-EXTRA_DIST += tests/peers/candidates.py tests/peers/fit.py tests/peers/models.py \
-	tests/peers/advice.sh tests/peers/slowly.c \
-	tests/peers/llama.sh tests/peers/publish.py tests/peers/run.sh
+EXTRA_DIST += \
+	tests/peers/advice.sh \
+	tests/peers/candidates.py \
+	tests/peers/disguise.c \
+	tests/peers/fit.py \
+	tests/peers/llama.py \
+	tests/peers/make_model.py \
+	tests/peers/model_figures.py \
+	tests/peers/models.py \
+	tests/peers/pages.py \
+	tests/peers/product_figures.py \
+	tests/peers/publish.py \
+	tests/peers/run.sh \
+	tests/peers/slowly.c
