@@ -16,6 +16,7 @@ nobase_dist_doc_DATA = \
 	docs/performance.md \
 	docs/products.svg \
 	docs/programs.md \
+	docs/results/encoders.csv \
 	docs/results/llama.csv \
 	docs/results/products.csv \
 	docs/speed.svg \

@@ -53,10 +53,11 @@ install_missing() {
 
 # install_command BUILD_FOLDER
 install_command() {
-    case $(kind_of_system) in
-    termux) echo "make -C $1 install" ;;
-    *) echo "$(as_root)make -C $1 install && $(as_root)ldconfig" ;;
-    esac
+    if [ -n "${PREFIX-}" ] && { [ -w "$PREFIX" ] || [ -w "$(dirname "$PREFIX")" ]; }; then
+        echo "make -C $1 install"
+    else
+        echo "$(as_root)make -C $1 install && $(as_root)ldconfig"
+    fi
 }
 
 has_registered_gpu() {

@@ -57,8 +57,8 @@ clinear_status plugin_choose_devices(const char *names, plugin_choice *choice, c
     if (status == CLINEAR_OK && choice->count == 0) {
         status = CLINEAR_NO_DEVICE;
         *error =
-            (clinear_error){status, "OpenCL offers no GPU: install its driver, or pick another "
-                                    "of 'clinear devices' with CLINEAR_DEVICE"};
+            (clinear_error){status, "OpenCL offers no GPU: install its driver, or try the CPU with "
+                                    "'clinear run --device cpu' or CLINEAR_DEVICE=cpu"};
     }
     if (status != CLINEAR_OK) {
         clinear_devices_free(choice->all);

@@ -174,6 +174,7 @@ static bool have_one_default(const cln_tuned *entry, const cln_job *job, const c
 {
     cln_job other = *job;
     other.m = entry->m, other.n = entry->n, other.k = entry->k, other.batch = 1;
+    other.sums_batch = false;
     cln_kernel own, others;
     return cln_choice_next(&(cln_choice){job, .profile = profile}, &own) &&
            cln_choice_next(&(cln_choice){&other, .profile = profile}, &others) &&

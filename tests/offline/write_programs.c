@@ -317,6 +317,8 @@ int main(int argc, char **argv)
             write_rounded("nvidia", H100, type->type);
             write_rounded("gfx906", RADEON_VII, type->type);
             write_rounded("acm-g10", ARC_A770, type->type);
+            for (size_t t = 0; t < CLN_COUNT(targets); t++)
+                write_sums_of_picks(&targets[t], type);
         }
     }
     write_strategies(CLINEAR_F16);
