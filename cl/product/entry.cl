@@ -112,9 +112,9 @@ KERNEL product(global const uchar *restrict x, global const uint *restrict w,
 #if LAYERS > 1
     local float outputs[LAYERS * TILE_N];
     p.outputs = outputs + item * TILE_N;
-    compute(&p, &shared[item] AND_IMAGE);
+#endif
+    compute(&p, &shared[LAYERS > 1 ? item : 0] AND_IMAGE);
+#if LAYERS > 1
     sum_layers(&p, outputs);
-#else
-    compute(&p, shared AND_IMAGE);
 #endif
 }
