@@ -83,7 +83,7 @@ cln_kernel cln_packing_kernel(const cln_kernel *kernel, const cln_job *job, uint
     cln_kernel packer = cln_plain_kernel(gathers ? &gather : kernel->strategy->packer);
     uint32_t lanes = (uint32_t)cln_min(cln_power_of_two_from(group_size + 1) / 2,
                                        makes_pairs ? PACKING_LANES : LEVELLING_LANES);
-    packer.is.m_lanes = gathers ? (uint32_t)cln_min(CLN_STRIP_ROWS, lanes) : 1;
+    packer.is.m_lanes = gathers && lanes >= CLN_STRIP_ROWS ? CLN_STRIP_ROWS : 1;
     packer.is.k_lanes = lanes / packer.is.m_lanes;
     packer.is.bytes = kernel->is.bytes;
     return packer;
