@@ -41,7 +41,8 @@ static const cln_rule product_rules[] = {
     {"dots:lanes=1x1x16,each=1x2,slice=16,depth=16,unroll=1,buffers=0,bytes=1", AMD | INTEL | ADRENO, QUANTIZED, .sums_batch = true},
     {"dots:lanes=1x1x16,each=1x1,slice=16,depth=16,unroll=1,buffers=0,bytes=1", MALI, QUANTIZED, .sums_batch = true},
     {"team:lanes=1x1x32,each=1x4,slice=16,adjacent=32,unroll=1,fixed=0", NVIDIA | OTHER, .sums_batch = true},
-    {"team:lanes=1x1x16,each=1x1,slice=16,adjacent=16,unroll=0,fixed=0", ANY_GPU & ~(R600 | SMALLEST), .sums_batch = true},
+    {"team:lanes=1x1x16,each=1x1,slice=16,adjacent=16,unroll=1,fixed=0", AMD, .sums_batch = true},
+    {"team:lanes=1x1x16,each=1x1,slice=16,adjacent=16,unroll=0,fixed=0", ANY_GPU & ~(R600 | SMALLEST | AMD), .sums_batch = true},
 
     /* Invariant numerics, of which only NVIDIA's have been timed. Few rows go by chunks, and a tile has twice its sums. */
     {"chunks:lanes=1x1x16,each=1x1,slice=4", SMALLEST | R600, .is_invariant = true},
