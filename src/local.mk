@@ -8,6 +8,7 @@ src_libcore_la_SOURCES = \
 	src/base/log.c src/base/log.h \
 	src/base/mapped.h \
 	src/base/sizes.h \
+	src/base/spawn.h \
 	src/base/store.c src/base/store.h \
 	src/base/text.c src/base/text.h \
 	src/cases/attention.c \
@@ -24,6 +25,7 @@ src_libcore_la_SOURCES = \
 	src/device/attempts.c src/device/attempts.h \
 	src/device/binaries.c src/device/binaries.h \
 	src/device/build.c src/device/build.h \
+	src/device/builders.c src/device/builders.h \
 	src/device/commands.c src/device/commands.h \
 	src/device/device.c src/device/device.h \
 	src/device/discovery.c \

@@ -1,5 +1,8 @@
 #include "cli/cli.h"
 
+#include "cli/home.h"
+#include "op/context.h"
+
 #include <string.h>
 
 void cli_log(void *arguments, clinear_log_level level, const char *line)
@@ -19,7 +22,11 @@ clinear_status cli_open_context(const cli_arguments *arguments, clinear_context 
         .log = cli_log,
         .log_data = (void *)arguments,
     };
-    return clinear_open(&options, context, error);
+    char builder[PATH_MAX];
+    CLI_TRY(clinear_open(&options, context, error));
+    if (cli_find_at_home(CLN_BUILDER, builder))
+        (*context)->programs.builder = strdup(builder);
+    return CLINEAR_OK;
 }
 
 clinear_status cli_primitives_of(clinear_context *context, cli_primitives *primitives,

@@ -126,7 +126,7 @@ bool cln_binary_save(const cln_device *device, const char *folder, uint64_t key,
     size_t size;
     unsigned char *file = extract(device, program, sizeof seal, &size);
     if (!file)
-        return true;
+        return false;
     seal = seal_of(key, file + sizeof seal, size);
     memcpy(file, &seal, sizeof seal);
 

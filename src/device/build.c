@@ -66,7 +66,7 @@ static cl_int make_stand_ins(const cln_device *device, cl_mem *buffer, cl_mem *i
 static cl_int try_launch(const cln_device *device, const cln_source *source, cl_program program)
 {
     const size_t groups = (size_t)cln_max(device->properties.quirks.first_groups, 1),
-                 size[3] = {source->group_size, source->layers ? source->layers : 1, 1},
+                 size[3] = {source->group_size, cln_source_layers(source), 1},
                  grid[3] = {groups * size[0], size[1], 1};
     cl_int code;
     cl_kernel kernel = clCreateKernel(program, source->entry, &code);
@@ -87,17 +87,12 @@ static cl_int try_launch(const cln_device *device, const cln_source *source, cl_
     return code;
 }
 
-static cl_int call_compiler(const cln_programs *programs, cl_program program)
-{
-    return clBuildProgram(program, 1, &programs->device->properties.info.id, programs->options,
-                          NULL, NULL);
-}
-
-/* `code` is the compiler's. */
-static clinear_status check_and_try(const cln_programs *programs, const cln_source *source,
-                                    cl_program program, cl_int code, clinear_error *error)
+static clinear_status build_and_try(const cln_programs *programs, const cln_source *source,
+                                    cl_program program, clinear_error *error)
 {
     const cln_device *device = programs->device;
+    cl_int code =
+        clBuildProgram(program, 1, &device->properties.info.id, programs->options, NULL, NULL);
     if (code == CL_BUILD_PROGRAM_FAILURE)
         return quote_compiler(program, device->properties.info.id, error);
     clinear_status status = cln_driver(code, "build a kernel", error);
@@ -113,9 +108,9 @@ static clinear_status check_and_try(const cln_programs *programs, const cln_sour
 
 /* Releases the program if it fails. */
 static clinear_status finish(const cln_programs *programs, const cln_source *source,
-                             cl_program program, cl_int code, clinear_error *error)
+                             cl_program program, clinear_error *error)
 {
-    clinear_status status = check_and_try(programs, source, program, code, error);
+    clinear_status status = build_and_try(programs, source, program, error);
     if (status != CLINEAR_OK)
         clReleaseProgram(program);
     return status;
@@ -138,55 +133,30 @@ static cl_program load(cln_programs *programs, const cln_source *source, uint64_
         return NULL;
     }
     cl_program program = cln_binary_load(device, programs->folder, key);
-    if (program && finish(programs, source, program, call_compiler(programs, program),
-                          &(clinear_error){0}) != CLINEAR_OK)
+    if (program && finish(programs, source, program, &(clinear_error){0}) != CLINEAR_OK)
         program = NULL;
     cln_attempt_end(&attempt);
     return program;
 }
 
-/* ---- From source ----------------------------------------------------------------------------- */
-
-clinear_status cln_build_begin(cln_programs *programs, const cln_source *source,
-                               cln_building *building, clinear_error *error)
+static clinear_status compile(cln_programs *programs, const cln_source *source, uint64_t key,
+                              cl_program *program, clinear_error *error)
 {
     const cln_device *device = programs->device;
-    *building = (cln_building){programs, source, .key = cln_program_key(programs, source)};
-    if (!cln_attempt_begin(&building->attempt, programs->notes_folder, building->key, 0))
-        return CLN_FAIL(error, CLINEAR_BUILD_FAILED,
-                        "two processes in a row ended while building it: to try again, remove %s",
-                        building->attempt.path);
     cln_log(&device->logger, CLINEAR_LOG_INFO, "building %s", source->title);
     cl_int code;
-    building->program = clCreateProgramWithSource(device->cl, source->part_count,
-                                                  (const char **)source->parts, NULL, &code);
-    if (code != CL_SUCCESS)
-        cln_attempt_end(&building->attempt);
-    return cln_driver(code, "create a program", error);
+    *program = clCreateProgramWithSource(device->cl, source->part_count,
+                                         (const char **)source->parts, NULL, &code);
+    CLN_TRY(cln_driver(code, "create a program", error));
+    CLN_TRY(finish(programs, source, *program, error));
+    cln_log(&device->logger, CLINEAR_LOG_INFO, "built %s", source->title);
+    if (programs->folder && !programs->read_only)
+        programs->read_only = !cln_binary_save(device, programs->folder, key, *program);
+    return CLINEAR_OK;
 }
 
-void cln_build_compile(cln_building *building)
+bool cln_is_first_build(const cln_programs *programs, uint64_t key)
 {
-    building->code = call_compiler(building->programs, building->program);
-}
-
-clinear_status cln_build_end(cln_building *building, clinear_error *error)
-{
-    cln_programs *programs = building->programs;
-    clinear_status status =
-        finish(programs, building->source, building->program, building->code, error);
-    if (status == CLINEAR_OK)
-        cln_log(&programs->device->logger, CLINEAR_LOG_INFO, "built %s", building->source->title);
-    if (status == CLINEAR_OK && programs->folder && !programs->read_only)
-        programs->read_only =
-            !cln_binary_save(programs->device, programs->folder, building->key, building->program);
-    cln_attempt_end(&building->attempt);
-    return status;
-}
-
-bool cln_is_first_build(const cln_programs *programs, const cln_source *source)
-{
-    uint64_t key = cln_program_key(programs, source);
     return !(programs->folder && cln_binary_exists(programs->folder, key)) &&
            !cln_has_note(programs->notes_folder, key);
 }
@@ -194,14 +164,17 @@ bool cln_is_first_build(const cln_programs *programs, const cln_source *source)
 clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_program *program,
                          clinear_error *error)
 {
-    if (programs->folder &&
-        (*program = load(programs, source, cln_program_key(programs, source)))) {
+    uint64_t key = cln_program_key(programs, source);
+    if (programs->folder && (*program = load(programs, source, key))) {
         cln_log(&programs->device->logger, CLINEAR_LOG_INFO, "loaded %s", source->title);
         return CLINEAR_OK;
     }
-    cln_building building;
-    CLN_TRY(cln_build_begin(programs, source, &building, error));
-    cln_build_compile(&building);
-    *program = building.program;
-    return cln_build_end(&building, error);
+    cln_attempt attempt;
+    if (!cln_attempt_begin(&attempt, programs->notes_folder, key, 0))
+        return CLN_FAIL(error, CLINEAR_BUILD_FAILED,
+                        "two processes in a row ended while building it: to try again, remove %s",
+                        attempt.path);
+    clinear_status status = compile(programs, source, key, program, error);
+    cln_attempt_end(&attempt);
+    return status;
 }

@@ -2,7 +2,6 @@
 #ifndef CLN_BUILD_H
 #define CLN_BUILD_H
 
-#include "device/attempts.h"
 #include "device/programs.h"
 
 /* Names it in the cache folder. */
@@ -16,22 +15,7 @@ clinear_status cln_build(cln_programs *programs, const cln_source *source, cl_pr
 cl_int cln_set_arguments(cl_kernel kernel, const cln_source *source, const cl_mem *buffers,
                          const void *values);
 
-/* The same from source, in three parts. Only the second may run beside another build. */
-typedef struct cln_building {
-    cln_programs *programs;
-    const cln_source *source;
-    uint64_t key;
-    cln_attempt attempt;
-    cl_program program;
-    cl_int code;
-} cln_building;
-
-clinear_status cln_build_begin(cln_programs *programs, const cln_source *source,
-                               cln_building *building, clinear_error *error);
-void cln_build_compile(cln_building *building);
-clinear_status cln_build_end(cln_building *building, clinear_error *error);
-
 /* There is no binary to load, and no process has ended while building it. */
-bool cln_is_first_build(const cln_programs *programs, const cln_source *source);
+bool cln_is_first_build(const cln_programs *programs, uint64_t key);
 
 #endif

@@ -59,7 +59,7 @@ clinear_status cln_commands_add_launch(cln_commands *commands, const cln_source 
         CLN_TRY(
             turn_into_image(commands->programs->device, &launch->buffers[source->image_at], error));
     launch->work = arguments->work;
-    const size_t group[3] = {source->group_size, source->layers ? source->layers : 1, 1};
+    const size_t group[3] = {source->group_size, cln_source_layers(source), 1};
     for (size_t side = 0; side < 3; side++) {
         launch->group[side] = group[side];
         launch->grid[side] = groups[side] * launch->group[side];

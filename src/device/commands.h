@@ -3,7 +3,7 @@
 #ifndef CLN_COMMANDS_H
 #define CLN_COMMANDS_H
 
-#include "device/programs.h"
+#include "device/builders.h"
 
 #include <stdatomic.h>
 

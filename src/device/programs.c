@@ -1,15 +1,14 @@
 #include "device/programs.h"
 
-#include "base/host.h"
-#include "base/sizes.h"
+#include "device/attempts.h"
 #include "device/build.h"
+#include "device/builders.h"
 #include "device/driver.h"
 #include "device/verdicts.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 struct cln_program {
     cln_program *next;
@@ -45,6 +44,7 @@ void cln_programs_free(cln_programs *programs)
         programs->built = program->next;
         free(program);
     }
+    free(programs->builder);
     free(programs->folder);
     free(programs->notes_folder);
     free(programs->verdicts_folder);
@@ -98,28 +98,7 @@ static cln_program *find_program(cln_programs *programs, const cln_source *sourc
     return program;
 }
 
-/* Takes over `program`. A failed build is remembered, but any other failure is not. */
-static clinear_status add_program(cln_programs *programs, const cln_source *source,
-                                  cln_program *program, clinear_status status,
-                                  const clinear_error *failure)
-{
-    if (status == CLINEAR_BUILD_FAILED || status == CLINEAR_DRIVER_ERROR)
-        cln_log(&programs->device->logger,
-                source->may_fail ? CLINEAR_LOG_INFO : CLINEAR_LOG_WARNING, "passing over %s: %s",
-                source->title, failure->message);
-    if (status == CLINEAR_BUILD_FAILED) {
-        program->failure = *failure;
-    } else if (status != CLINEAR_OK) {
-        free(program);
-        return status;
-    }
-    pthread_mutex_lock(&programs->lock);
-    program->next = programs->built;
-    programs->built = program;
-    pthread_mutex_unlock(&programs->lock);
-    return CLINEAR_OK;
-}
-
+/* A failed build is remembered, but any other failure is not. */
 static clinear_status build_program(cln_programs *programs, const cln_source *source,
                                     cln_program **program, clinear_error *error)
 {
@@ -127,8 +106,21 @@ static clinear_status build_program(cln_programs *programs, const cln_source *so
         return CLN_NO_MEMORY(error);
     clinear_error failure;
     clinear_status status = cln_build(programs, source, &(*program)->cl, &failure);
-    status = add_program(programs, source, *program, status, &failure);
-    return status == CLINEAR_OK ? status : CLN_FAIL(error, status, "%s", failure.message);
+    if (status == CLINEAR_BUILD_FAILED || status == CLINEAR_DRIVER_ERROR)
+        cln_log(&programs->device->logger,
+                source->may_fail ? CLINEAR_LOG_INFO : CLINEAR_LOG_WARNING, "passing over %s: %s",
+                source->title, failure.message);
+    if (status == CLINEAR_BUILD_FAILED) {
+        (*program)->failure = failure;
+    } else if (status != CLINEAR_OK) {
+        free(*program);
+        return CLN_FAIL(error, status, "%s", failure.message);
+    }
+    pthread_mutex_lock(&programs->lock);
+    (*program)->next = programs->built;
+    programs->built = *program;
+    pthread_mutex_unlock(&programs->lock);
+    return CLINEAR_OK;
 }
 
 static clinear_status get_program(cln_programs *programs, const cln_source *source,
@@ -143,113 +135,15 @@ static clinear_status get_program(cln_programs *programs, const cln_source *sour
     return status;
 }
 
-/* ---- Building side by side ------------------------------------------------------------------- */
-
-struct cln_wish {
-    cln_wish *next;
-    cln_program *program;
-    cln_source source;
-    cln_building building;
-    clinear_status status;
-    clinear_error failure;
-    const char *parts[]; /* and then their texts, and the title */
-};
-
-static cln_wish *new_wish(const cln_source *source)
-{
-    size_t size =
-        sizeof(cln_wish) + source->part_count * sizeof(char *) + strlen(source->title) + 1;
-    for (cl_uint i = 0; i < source->part_count; i++)
-        size += strlen(source->parts[i]) + 1;
-    cln_wish *wish = calloc(1, size);
-    if (!wish || !(wish->program = new_program(source)))
-        return free(wish), NULL;
-    char *end = (char *)&wish->parts[source->part_count];
-    for (cl_uint i = 0; i < source->part_count; i++)
-        wish->parts[i] = end, end = stpcpy(end, source->parts[i]) + 1;
-    wish->source = *source;
-    wish->source.parts = wish->parts;
-    wish->source.title = memcpy(end, source->title, strlen(source->title) + 1);
-    return wish;
-}
-
 /* One that has ended a process is built alone, so that a second death blames no other. */
 bool cln_programs_put_off(cln_programs *programs, const cln_source *source, cln_wish **wishes)
 {
-    if (!programs->device->properties.quirks.builds_at_once || find_program(programs, source))
+    if (find_program(programs, source))
         return false;
-    for (; *wishes; wishes = &(*wishes)->next)
-        if (is_from((*wishes)->program, source))
-            return true;
     pthread_mutex_lock(&programs->build_lock);
-    bool is_first = cln_is_first_build(programs, source);
+    bool is_put_off = cln_programs_at_once(programs) > 1 && cln_wish_for(programs, source, wishes);
     pthread_mutex_unlock(&programs->build_lock);
-    return is_first && (*wishes = new_wish(source));
-}
-
-static void *compile_wishes(void *data)
-{
-    _Atomic(cln_wish *) *next = data;
-    for (cln_wish *wish; (wish = atomic_load(next));)
-        if (atomic_compare_exchange_strong(next, &wish, wish->next) && wish->program &&
-            wish->status == CLINEAR_OK)
-            cln_build_compile(&wish->building);
-    return NULL;
-}
-
-enum { MOST_THREADS = 8 };
-
-/* A compiler may take some hundreds of MiB. */
-size_t cln_programs_at_once(const cln_programs *programs)
-{
-    enum { BYTES_FOR_EACH = 1 << 30 };
-    uint64_t most =
-        cln_min(cln_min((uint64_t)sysconf(_SC_NPROCESSORS_ONLN), cln_host_bytes() / BYTES_FOR_EACH),
-                MOST_THREADS);
-    return programs->device->properties.quirks.builds_at_once ? (size_t)cln_max(most, 1) : 1;
-}
-
-/* It also takes more stack than musl or Android give a thread. */
-static void compile_side_by_side(cln_wish *wishes, size_t most)
-{
-    enum { STACK_BYTES = 8 << 20 };
-    _Atomic(cln_wish *) next = wishes;
-    pthread_t helpers[MOST_THREADS];
-    pthread_attr_t roomy;
-    pthread_attr_init(&roomy);
-    pthread_attr_setstacksize(&roomy, STACK_BYTES);
-    size_t count = 0;
-    for (const cln_wish *wish = wishes->next; wish && count + 1 < most; wish = wish->next)
-        count += pthread_create(&helpers[count], &roomy, compile_wishes, (void *)&next) == 0;
-    pthread_attr_destroy(&roomy);
-    compile_wishes((void *)&next);
-    while (count > 0)
-        pthread_join(helpers[--count], NULL);
-}
-
-void cln_programs_grant(cln_programs *programs, cln_wish *wishes)
-{
-    if (!wishes)
-        return;
-    pthread_mutex_lock(&programs->build_lock);
-    for (cln_wish *wish = wishes; wish; wish = wish->next) {
-        if (find_program(programs, &wish->source)) /* by another thread */
-            free(wish->program), wish->program = NULL;
-        else
-            wish->status =
-                cln_build_begin(programs, &wish->source, &wish->building, &wish->failure);
-    }
-    compile_side_by_side(wishes, cln_programs_at_once(programs));
-    for (cln_wish *wish; (wish = wishes); free(wish)) {
-        wishes = wish->next;
-        if (!wish->program)
-            continue;
-        if (wish->status == CLINEAR_OK)
-            wish->status = cln_build_end(&wish->building, &wish->failure);
-        wish->program->cl = wish->building.program;
-        add_program(programs, &wish->source, wish->program, wish->status, &wish->failure);
-    }
-    pthread_mutex_unlock(&programs->build_lock);
+    return is_put_off;
 }
 
 /* ---- Vetting --------------------------------------------------------------------------------- */

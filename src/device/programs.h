@@ -24,6 +24,11 @@ typedef struct cln_source {
     bool may_fail;    /* to build, without a warning */
 } cln_source;
 
+static inline size_t cln_source_layers(const cln_source *source)
+{
+    return source->layers ? source->layers : 1;
+}
+
 typedef struct cln_program cln_program;
 
 typedef struct cln_programs {
@@ -32,6 +37,7 @@ typedef struct cln_programs {
     char *folder;          /* of binaries, owned; NULL for none */
     char *notes_folder;    /* for cln_attempt, likewise */
     char *verdicts_folder; /* likewise */
+    char *builder;         /* its path, likewise */
     bool vets;
     _Atomic size_t proven;      /* programs that it has found right */
     bool read_only;             /* once saving has failed */
@@ -56,18 +62,12 @@ clinear_status cln_programs_borrow(cln_programs *programs, const cln_source *sou
                                    cln_loan **loan, clinear_error *error);
 void cln_programs_return(cln_programs *programs, cln_loan *loan);
 
-/* A list of programs that are to be built side by side. It begins as NULL. */
+/* A list of programs that are to be built side by side: see builders.h. It begins as NULL. */
 typedef struct cln_wish cln_wish;
 
-/* Whether the program is now on the list. It is not if it can be had without a compiler, or if the
- * driver must build one at a time. */
+/* Whether the program is now on the list. It is not if it can be had without a compiler, or if no
+ * builder would help. */
 bool cln_programs_put_off(cln_programs *programs, const cln_source *source, cln_wish **wishes);
-
-/* How many it would build at once. */
-size_t cln_programs_at_once(const cln_programs *programs);
-
-/* Frees the list. Whoever then borrows a program learns how its build went. */
-void cln_programs_grant(cln_programs *programs, cln_wish *wishes);
 
 /* Runs a program on a small case. CLINEAR_UNSUPPORTED if none suits the device. */
 typedef clinear_status cln_proof(const void *data, bool *is_right, clinear_error *error);

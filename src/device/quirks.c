@@ -10,7 +10,7 @@
         .name = "AMD " chip, .quirks.family = CLN_R600                                             \
     }
 
-static const char pocl[] = "Portable Computing Language", nvidia[] = "NVIDIA CUDA";
+static const char pocl[] = "Portable Computing Language";
 
 /* Each text that is set must be part of the driver's. The first row that matches counts. */
 static const struct {
@@ -25,7 +25,7 @@ static const struct {
 
     {"Oclgrind", .quirks.is_simulated = true},
     {pocl, .quirks.family = CLN_POCL},
-    {nvidia, .quirks.family = CLN_NVIDIA},
+    {"NVIDIA CUDA", .quirks.family = CLN_NVIDIA},
 
     /* Radeon HD 5000 and 6000, whose compiler ends the process when it runs out of registers. */
     R600("ARUBA"),
@@ -73,13 +73,6 @@ static bool miscounts_launches(const clinear_device_info *device)
     return cln_name_holds(device->platform, pocl) && strtol(device->driver, NULL, 10) < 6;
 }
 
-/* OpenCL allows it of all, but Oclgrind crashes. These have been tried. */
-static bool builds_at_once(const clinear_device_info *device)
-{
-    return cln_name_holds(device->platform, pocl) || cln_name_holds(device->platform, nvidia) ||
-           cln_name_holds(device->platform, "rusticl");
-}
-
 cln_quirks cln_quirks_of(const clinear_device_info *device)
 {
     enum { FEW_ENOUGH_TO_BE_QUICK = 1023 };
@@ -91,6 +84,5 @@ cln_quirks cln_quirks_of(const clinear_device_info *device)
     cln_quirks quirks = i < CLN_COUNT(rows) ? rows[i].quirks : (cln_quirks){0};
     if (miscounts_launches(device))
         quirks.first_groups = FEW_ENOUGH_TO_BE_QUICK, quirks.sized_at_launch = true;
-    quirks.builds_at_once = builds_at_once(device);
     return quirks;
 }

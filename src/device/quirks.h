@@ -26,7 +26,6 @@ typedef struct cln_quirks {
     cln_family family;
     bool like_a_gpu;       /* a CPU device that wants a GPU's kernels */
     bool excess_precision; /* it does not round to f32 after each operation */
-    bool builds_at_once;   /* several programs, in threads */
     bool is_simulated;     /* so slowly that even a small case is a long wait */
     bool sized_at_launch;  /* a kernel must not state the size of its work-group */
     uint32_t units_in_one; /* of those it reports, in what others call a compute unit */

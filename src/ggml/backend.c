@@ -73,11 +73,12 @@ static bool share_scratch(plugin_device *device)
     if (!plugin_device_open(device))
         return false;
     pthread_mutex_lock(&scratch_lock);
-    if (!device->scratch)
+    bool is_probed = device->backend_count > 0 || plugin_device_probe(device);
+    if (is_probed && !device->scratch)
         device->scratch = plugin_buffer_allocate(device, device->scratch_bytes);
-    if (!device->packing && device->packing_bytes)
+    if (is_probed && !device->packing && device->packing_bytes)
         device->packing = plugin_buffer_allocate(device, device->packing_bytes);
-    bool has_scratch = device->scratch && (device->packing || !device->packing_bytes);
+    bool has_scratch = is_probed && device->scratch && (device->packing || !device->packing_bytes);
     device->backend_count += has_scratch;
     pthread_mutex_unlock(&scratch_lock);
     return has_scratch;

@@ -99,21 +99,23 @@ static void forward_log(void *data, clinear_log_level level, const char *line)
         PLUGIN_LOG(DEBUG, "%s", line);
 }
 
-/* A GPU's rounded prompts pack x. */
-static bool run_probes(plugin_device *device, clinear_context *context)
+/* The probes of primitives are built while the weights load. */
+static bool prepare(plugin_device *device, clinear_context *context)
 {
     clinear_error error;
     if (plugin_is_exact(device) && cln_probe_rounding(context, &error) != CLINEAR_OK)
         return PLUGIN_TELL("%s", error.message), false;
-    if (device->numerics == CLINEAR_ROUNDED &&
-        !plugin_library_ok(cln_probed_branches(context, &device->branches, &error), &error))
+    cl_int code = CL_SUCCESS;
+    device->queue = device->profiles
+                        ? clCreateCommandQueue(clinear_context_cl(context), device->info->id,
+                                               CL_QUEUE_PROFILING_ENABLE, &code)
+                        : clinear_context_queue(context);
+    if (!plugin_driver_ok(code, "create a queue that profiles"))
         return false;
-    const cln_branch *const *of = device->branches.of;
-    bool is_cpu = context->profile.class & CLN_ANY_CPU;
-    if (of[CLN_TILES] || (!is_cpu && (of[CLN_DOT] || of[CLN_FMA16]))) {
-        device->packing_bytes = aligned_down(
-            MIN(MIN(device->budget_bytes / SCRATCH_SHARE, MOST_PACKING_BYTES), device->part_bytes));
-    }
+    if (device->home && asprintf(&context->programs.builder, "%s/" CLN_BUILDER, device->home) < 0)
+        context->programs.builder = NULL;
+    if (device->numerics == CLINEAR_ROUNDED)
+        cln_begin_building_probes(context);
     return true;
 }
 
@@ -125,16 +127,7 @@ static bool open_context(plugin_device *device)
         .size = sizeof options, .device = device->selector, .log = forward_log, .log_data = device};
     if (!plugin_library_ok(clinear_open(&options, &context, &error), &error))
         return false;
-    if (!run_probes(device, context)) {
-        clinear_close(context);
-        return false;
-    }
-    cl_int code = CL_SUCCESS;
-    device->queue = device->profiles
-                        ? clCreateCommandQueue(clinear_context_cl(context), device->info->id,
-                                               CL_QUEUE_PROFILING_ENABLE, &code)
-                        : clinear_context_queue(context);
-    if (plugin_driver_ok(code, "create a queue that profiles"))
+    if (prepare(device, context))
         device->context = context;
     else
         clinear_close(context);
@@ -156,6 +149,22 @@ bool plugin_device_open(plugin_device *device)
     bool open = device->context || open_context(device);
     pthread_mutex_unlock(&device->lock);
     return open;
+}
+
+/* A GPU's rounded prompts pack x. */
+bool plugin_device_probe(plugin_device *device)
+{
+    clinear_error error;
+    if (device->numerics == CLINEAR_ROUNDED &&
+        !plugin_library_ok(cln_probed_branches(device->context, &device->branches, &error), &error))
+        return false;
+    const cln_branch *const *of = device->branches.of;
+    bool is_cpu = device->context->profile.class & CLN_ANY_CPU;
+    if (of[CLN_TILES] || (!is_cpu && (of[CLN_DOT] || of[CLN_FMA16]))) {
+        device->packing_bytes = aligned_down(
+            MIN(MIN(device->budget_bytes / SCRATCH_SHARE, MOST_PACKING_BYTES), device->part_bytes));
+    }
+    return true;
 }
 
 void plugin_device_check(plugin_device *device, cl_int code, const char *action)

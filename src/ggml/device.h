@@ -18,6 +18,7 @@ enum {
 
 typedef struct {
     const clinear_device_info *info;
+    const char *home;     /* NULL, or the folder of the plug-in, which has the builder */
     char selector[24];    /* the index that `clinear devices` shows */
     char name[32];        /* "CLINEAR" and that */
     char pinned_name[40]; /* of its host memory */
@@ -26,7 +27,7 @@ typedef struct {
 
     size_t part_bytes, slack_bytes; /* see memory.h */
     size_t scratch_bytes;
-    size_t packing_bytes; /* for the library; known once it is open */
+    size_t packing_bytes; /* for the library; known once it is probed */
     clinear_numerics numerics;
     cln_branches branches; /* likewise; none unless the numerics are rounded */
     size_t budget_bytes;
@@ -56,6 +57,9 @@ void plugin_device_describe(plugin_device *device, const clinear_device_info *in
 
 /* Opens it unless it is open. Nothing closes a device: ggml gives no occasion. */
 bool plugin_device_open(plugin_device *device);
+
+/* Of an open device, while it has no backend. */
+bool plugin_device_probe(plugin_device *device);
 
 static inline bool plugin_is_exact(const plugin_device *device)
 {

@@ -71,11 +71,15 @@ $(src_ggml_libplugin_la_OBJECTS): Makefile
 endif
 
 if !WINDOWS
+plugin_PROGRAMS = clinear-builder
+clinear_builder_SOURCES = src/builder/main.c
+clinear_builder_LDADD = src/libcore.la
+
 if HAVE_GGML_SOURCE
 # One file that holds the library too, and so loads from anywhere. Libtool links it as a program,
 # since it makes no module under --disable-shared. It is never unloaded, because a driver's threads
 # may outlive it.
-plugin_PROGRAMS = libggml-clinear.so
+plugin_PROGRAMS += libggml-clinear.so
 libggml_clinear_so_SOURCES = $(host_sources)
 libggml_clinear_so_CPPFLAGS = $(src_ggml_libplugin_la_CPPFLAGS)
 libggml_clinear_so_CFLAGS = $(AM_CFLAGS) -fPIC

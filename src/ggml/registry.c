@@ -191,9 +191,11 @@ static void start(void)
     }
 }
 
-ggml_backend_reg_t plugin_registry(void)
+ggml_backend_reg_t plugin_registry(const char *home)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, start);
+    for (size_t i = 0; i < choice.count; i++)
+        devices[i].home = home;
     return choice.count ? &the_registry : NULL;
 }

@@ -4,7 +4,8 @@
 
 #include <ggml-backend.h>
 
-/* NULL, with the reason in the log, if there is nothing to offer. The answer never changes. */
-ggml_backend_reg_t plugin_registry(void);
+/* NULL, with the reason in the log, if there is nothing to offer. The answer never changes.
+ * `home` is the folder of the plug-in, or NULL; it must last. */
+ggml_backend_reg_t plugin_registry(const char *home);
 
 #endif

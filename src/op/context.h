@@ -28,6 +28,7 @@ struct clinear_context {
     cl_mem codebooks[CLN_CODEBOOKS]; /* each from its first use on */
 
     pthread_mutex_t probe_lock;
+    cln_builders *probe_builders;
     bool has_probed;
     cln_branches branches;
 

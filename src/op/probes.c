@@ -51,7 +51,7 @@ static int probe_count(const cln_branch *branch)
 }
 
 /* The first candidate for each primitive is probed in any case. */
-static void build_side_by_side(clinear_context *context)
+void cln_begin_building_probes(clinear_context *context)
 {
     cln_wish *wishes = NULL;
     bool is_met[CLN_PRIMITIVES] = {false};
@@ -66,7 +66,7 @@ static void build_side_by_side(clinear_context *context)
             cln_programs_put_off(&context->programs, &text.source, &wishes);
         }
     }
-    cln_programs_grant(&context->programs, wishes);
+    context->probe_builders = cln_builders_start(&context->programs, wishes);
 }
 
 static clinear_status probe(clinear_context *context, const cln_branch *branch,
@@ -107,7 +107,8 @@ static clinear_status make_buffers(const cln_device *device, cl_mem buffers[2],
 static clinear_status probe_all(clinear_context *context, clinear_error *error)
 {
     cl_mem buffers[2] = {0};
-    build_side_by_side(context);
+    cln_builders_join(context->probe_builders);
+    context->probe_builders = NULL;
     clinear_status status = make_buffers(&context->device, buffers, error);
     const cln_branch *branch;
     for (size_t i = 0; status == CLINEAR_OK && (branch = cln_branch_at(i)); i++) {

@@ -5,6 +5,10 @@
 
 #include "op/context.h"
 
+/* Builders then work on the probes while the caller does other things. Call it once, and before the
+ * context is shared; the probes must be run before it is closed. */
+void cln_begin_building_probes(clinear_context *context);
+
 /* The first call that succeeds runs the probes. */
 clinear_status cln_probed_branches(clinear_context *context, cln_branches *branches,
                                    clinear_error *error);

@@ -31,7 +31,7 @@ ggml-clinear.dll: src/windows/libhost.la src/ggml/libplugin.la src/libcore.la sr
 		src/ggml/.libs/libplugin.a src/.libs/libcore.a $(OPENCL_LIBS) $(LIBS)
 endif
 else
-src_libcore_la_SOURCES += src/base/mapped.c
+src_libcore_la_SOURCES += src/base/mapped.c src/base/spawn.c
 src_cli_libcommand_la_SOURCES += src/cli/process.c
 # It is never unloaded, since it may have installed a signal's handler.
 libclinear_la_LDFLAGS += -Wl,-z,nodelete

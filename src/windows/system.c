@@ -1,3 +1,4 @@
+#include "base/spawn.h"
 #include "windows/wide.h"
 
 #include <psapi.h>
@@ -159,4 +160,18 @@ char *strsep(char **rest, const char *separators)
     if (end)
         *end = '\0';
     return word;
+}
+
+/* ---- No builder is installed here, so programs are built in turn ----------------------------- */
+
+bool cln_spawn(const char *const *words, int input, intptr_t *child)
+{
+    (void)words, (void)input;
+    *child = 0;
+    return false;
+}
+
+void cln_await(intptr_t child)
+{
+    (void)child;
 }

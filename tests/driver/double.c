@@ -218,8 +218,6 @@ static cl_program marked(cl_program program, bool is_sabotaged)
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id *devices,
                       const char *options, void (*notify)(cl_program, void *), void *data)
 {
-    size_t none = 0;
-    atomic_compare_exchange_strong(&driver.sources_at_first_build, &none, driver.sources);
     if (driver.sabotage_code && find_sabotaged(program))
         return driver.sabotage_code;
     return fails() ? fault() : REAL(clBuildProgram)(program, count, devices, options, notify, data);

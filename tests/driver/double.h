@@ -46,7 +46,6 @@ typedef struct driver_double {
     size_t kernels_passed; /* newer ones still alive, added up over all releases of kernels */
     long objects;          /* made or retained, less released */
     long buffers;          /* among those */
-    _Atomic size_t sources_at_first_build;
 } driver_double;
 
 extern driver_double driver;

@@ -6,6 +6,7 @@ doubled_ldadd = tests/driver/libdouble.la tests/driver/liblayer.la $(files_ldadd
 doubled_ldflags = -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
 
 driver_tests = \
+	tests/driver/test_builders \
 	tests/driver/test_cache \
 	tests/driver/test_commands \
 	tests/driver/test_costs \
@@ -18,6 +19,8 @@ driver_tests = \
 TESTS += $(driver_tests)
 check_PROGRAMS += $(driver_tests)
 
+tests_driver_test_builders_LDADD = $(doubled_ldadd)
+tests_driver_test_builders_LDFLAGS = $(doubled_ldflags) -Wl,--wrap=sysconf
 tests_driver_test_cache_LDADD = $(doubled_ldadd)
 tests_driver_test_cache_LDFLAGS = $(doubled_ldflags)
 tests_driver_test_commands_LDADD = $(doubled_ldadd)

@@ -68,8 +68,8 @@ static const struct {
     cl_uint capability;
     cl_int code;
     size_t sources;
-} refusals[] = {{90, CL_BUILD_PROGRAM_FAILURE, 7},
-                {80, CL_INVALID_BINARY, 7},
+} refusals[] = {{90, CL_BUILD_PROGRAM_FAILURE, 6},
+                {80, CL_INVALID_BINARY, 6},
                 {75, -9999, 5},
                 {61, CL_OUT_OF_HOST_MEMORY, 5},
                 {60, CL_OUT_OF_RESOURCES, 4}};
@@ -87,21 +87,6 @@ START_TEST(a_branch_that_does_not_build_is_no_fault)
     ck_assert_uint_eq(driver.sources, refusals[_i].sources);
     ck_assert(!rounds_a_matvec());
     ck_assert_uint_eq(warnings, 0);
-    close_context();
-}
-END_TEST
-
-START_TEST(only_a_driver_that_is_known_to_bear_it_builds_programs_at_once)
-{
-    driver = (driver_double){.type = CL_DEVICE_TYPE_GPU,
-                             .platform = _i ? "rusticl" : "unknown",
-                             .extensions = "cl_khr_fp16 cl_khr_subgroups",
-                             .sabotaged = "probes_",
-                             .sabotage_code = CL_BUILD_PROGRAM_FAILURE};
-    open_afresh();
-    ck_assert(is_portable("sums"));
-    ck_assert_uint_gt(driver.sources, 1);
-    ck_assert_uint_eq(driver.sources_at_first_build, _i ? driver.sources : 1);
     close_context();
 }
 END_TEST
@@ -136,8 +121,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_wrong_instruction_is_not_used);
     tcase_add_loop_test(tests, a_branch_that_does_not_build_is_no_fault, 0,
                         sizeof refusals / sizeof *refusals);
-    tcase_add_loop_test(tests, only_a_driver_that_is_known_to_bear_it_builds_programs_at_once, 0,
-                        2);
     tcase_add_loop_test(tests, adreno_reads_x_through_an_image_that_has_passed_its_probe, 0, 3);
     return suite;
 }

@@ -69,7 +69,7 @@ TCase *rig_case_with_files(Suite *suite, const char *name)
 
 ggml_backend_reg_t rig_try_load(void)
 {
-    return plugin_registry();
+    return plugin_registry(NULL);
 }
 
 ggml_backend_dev_t rig_load(void)

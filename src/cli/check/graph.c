@@ -10,12 +10,10 @@
 
 #include <stdlib.h>
 
-/* Everything is gone through twice: with wishes, to list the programs, and then without. */
 typedef struct {
     cli_checkup *state;
     cln_operation does;
     cln_job like;
-    cln_wish **wishes;
 } walk;
 
 /* A program that is wrong has been counted by its warning. */
@@ -24,8 +22,6 @@ static void conclude(const walk *at, size_t proven, clinear_status status,
 {
     cli_checkup *state = at->state;
     state->counts[CLI_RIGHT] += state->context->programs.proven - proven;
-    if (at->wishes)
-        return;
     if (status != CLINEAR_OK)
         cli_count(state,
                   status == CLINEAR_UNSUPPORTED    ? CLI_UNSUITED
@@ -46,12 +42,11 @@ static void check_job(const walk *at, const cln_job *job, const cln_kernel *kern
     cln_kernel chosen;
     cli_begin_work(at->state, "%s %s", cli_job_name(job).text,
                    kernel ? kernel->strategy->name : "by default");
-    clinear_status status =
-        kernel ? cln_vet_for_graph(&venue, kernel, job, at->wishes, &verdict, &error)
-               : cln_choose_sound(&venue, job, at->wishes, &chosen, &error);
+    clinear_status status = kernel ? cln_vet_for_graph(&venue, kernel, job, NULL, &verdict, &error)
+                                   : cln_choose_sound(&venue, job, NULL, &chosen, &error);
     if (status == CLINEAR_OK && !kernel)
-        status = cln_vet_for_graph(&venue, &chosen, job, at->wishes, &verdict, &error);
-    if (status == CLINEAR_OK && verdict == CLN_UNTRIED && !at->wishes)
+        status = cln_vet_for_graph(&venue, &chosen, job, NULL, &verdict, &error);
+    if (status == CLINEAR_OK && verdict == CLN_UNTRIED)
         status = CLN_FAIL(&error, CLINEAR_BUILD_FAILED, "%s",
                           *at->state->unbuilt.text ? at->state->unbuilt.text : "it does not build");
     if (status == CLINEAR_OK && verdict == CLN_UNPROVABLE)
@@ -125,7 +120,6 @@ static void check_fusions(const walk *at, const cli_workload *workload)
 
 clinear_status cli_check_operation(cli_checkup *state, cln_operation does, clinear_error *error)
 {
-    cln_wish *wishes = NULL;
     walk at = {state, .does = does};
     CLI_TRY(cli_first_job(state->context, CLINEAR_ROUNDED, &at.like, error));
     if (does == CLN_PRODUCT) {
@@ -133,15 +127,10 @@ clinear_status cli_check_operation(cli_checkup *state, cln_operation does, cline
         if (!workload)
             return CLI_NO_MEMORY(error);
         cli_add_fusions(workload, &at.like, &state->context->profile);
-        cli_build_usual(state->context, workload);
         check_fusions(&at, workload);
         free(workload);
         return CLINEAR_OK;
     }
-    at.wishes = &wishes;
-    check_kernels(&at);
-    cln_programs_grant(&state->context->programs, wishes);
-    at.wishes = NULL;
     check_kernels(&at);
     return CLINEAR_OK;
 }

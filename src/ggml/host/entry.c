@@ -22,6 +22,7 @@ typedef struct {
     void *ggml; /* a handle for dlsym */
     ggml_backend_reg_t registry;
     char objection[128];
+    char home[PATH_MAX]; /* the folder of the build that asks */
 } request;
 
 /* Ollama's own has no number. */
@@ -50,7 +51,7 @@ CLINEAR_API bool clinear_plugin_serve(request *asked)
     else if ((changed = plugin_changed_struct()))
         snprintf(asked->objection, sizeof asked->objection, ", whose %s is changed", changed);
     else
-        return asked->registry = plugin_registry(), true;
+        return asked->registry = plugin_registry(asked->home), true;
     return false;
 }
 
@@ -72,11 +73,11 @@ static void find_file_of(const void *address, char path[PATH_MAX])
 
 /* These messages go to stderr, since the log of a ggml that does not suit cannot be trusted. A
  * folder in which clinear was built has the command too. */
-static void tell_how_to_mend(const request *asked, const char *home)
+static void tell_how_to_mend(const request *asked)
 {
     char library[PATH_MAX], command[PATH_MAX + sizeof "/clinear"];
     find_file_of(dlsym(asked->ggml, "ggml_version"), library);
-    snprintf(command, sizeof command, "%s/clinear", home);
+    snprintf(command, sizeof command, "%s/clinear", asked->home);
     fprintf(stderr,
             "clinear: no plug-in is built for this program's ggml %s%s. To build one, run:\n"
             "  '%s' setup '%s'\n",
@@ -94,9 +95,9 @@ static void find_build(request *asked)
     }
     char path[PATH_MAX];
     find_file_of(find_build, path);
-    const char *home = dirname(path);
-    if (!clinear_plugin_serve(asked) && !plugin_find_build(home, serves, asked))
-        tell_how_to_mend(asked, home);
+    snprintf(asked->home, sizeof asked->home, "%s", dirname(path));
+    if (!clinear_plugin_serve(asked) && !plugin_find_build(asked->home, serves, asked))
+        tell_how_to_mend(asked);
 }
 
 /* A program may have loaded ggml privately, as Python does. The caller's library still finds it.
