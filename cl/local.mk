@@ -62,9 +62,12 @@ kernel_sources = \
 	cl/graph/order.cl \
 	cl/graph/quotient.cl \
 	cl/graph/ramp.cl \
+	cl/graph/raw_heads.cl \
 	cl/graph/reader.cl \
+	cl/graph/ready_heads.cl \
 	cl/graph/recur.cl \
 	cl/graph/resample.cl \
+	cl/graph/rope.cl \
 	cl/graph/slide.cl \
 	cl/graph/softmax.cl \
 	cl/graph/splat.cl \

@@ -416,7 +416,7 @@ typedef struct clinear_custom_desc {
     const char *const *sources; /* OpenCL C, in parts */
     size_t source_count;
 
-    /* The kernel takes up to 16 buffers, any of which may be NULL, and then one value of up to 768
+    /* The kernel takes up to 16 buffers, any of which may be NULL, and then one value of up to 896
      * bytes, such as a struct. Given only NULL and zeros, it must touch no buffer. */
     const char *entry;
     const cl_mem *buffers;

@@ -16,6 +16,7 @@ src_libcore_la_SOURCES = \
 	src/cases/copies.c \
 	src/cases/formulas.c \
 	src/cases/graph_cases.c src/cases/graph_cases.h \
+	src/cases/heads.c src/cases/heads.h \
 	src/cases/hybrids.c \
 	src/cases/images.c src/cases/images.h \
 	src/cases/rows.c \

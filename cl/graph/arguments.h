@@ -142,6 +142,13 @@ typedef struct {
     unsigned int splits, split_cells;
 } cln_attention;
 
+/* Attention that takes its heads raw, and does their chains itself. The first chain is that of q,
+ * which is stored nowhere. */
+typedef struct {
+    cln_attention attention;
+    cln_heads heads;
+} cln_raw_attention;
+
 enum { CLN_PART_EXTRAS = 4 }; /* of which two keep the rows aligned */
 
 /* Weights are [cells, tokens, heads], v is [width, cells, fewer heads], and out [width, heads,
@@ -161,6 +168,8 @@ typedef struct {
     cln_wide weights;
     unsigned int picks, scoring, weighing;
     float least_sum, most_sum, scale;
+    cln_wide table;     /* as that of cln_grouping, with a tile of one row for each pick */
+    unsigned int tiles; /* 0 for no table */
 } cln_choice_of_experts;
 
 /* The table holds an expert for each tile. Then come a row of x and one of y for each row of each

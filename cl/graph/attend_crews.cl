@@ -13,7 +13,7 @@ typedef struct {
     Exchange exchange;
 } Shared;
 
-STATIC_ASSERT(host_knows_the_local_memory, sizeof(Shared) <= LOCAL_BYTES);
+STATIC_ASSERT(host_knows_the_local_memory, sizeof(Shared) + HEADS_BYTES <= LOCAL_BYTES);
 
 /* A lane's scores are for four neighbouring cells, and it loads the values of the same four. */
 typedef struct {
@@ -30,8 +30,7 @@ INLINE void fetch_keys(global const uchar *k, const cln_attention *is, const Sha
         uint cell =
             min(first + row_in_crew() / 2 * 4 + 2 * block + row_in_crew() % 2, share->end - 1);
         UNROLLED (uint turn = 0; turn < KEY_TURNS; turn++)
-            cells->k[block][turn] =
-                key_fetch_eight(k, share->k + cell * is->k.stride[1], key_first(turn));
+            cells->k[block][turn] = fetch_key(k, is, share, cell, key_first(turn));
     }
 }
 
@@ -41,8 +40,7 @@ INLINE void fetch_values(global const uchar *v, const cln_attention *is, const S
     UNROLLED (uint c = 0; c < 4; c++) {
         uint cell = min(first + 4 * place_in_row() + c, share->end - 1);
         UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++)
-            cells->v[c][turn] =
-                value_fetch_eight(v, share->v + cell * is->v.stride[1], value_first(turn));
+            cells->v[c][turn] = fetch_value(v, is, share, cell, value_first(turn));
     }
 }
 
@@ -136,23 +134,22 @@ INLINE void merge_crews(global uchar *out, global const uchar *sinks, const cln_
 }
 
 /* Looking for hidden tiles first would cost more than it saved. */
-KERNEL attend_crews(global const uchar *restrict q, global const uchar *restrict k,
-                    global const uchar *restrict v, global const uchar *restrict mask,
-                    global const uchar *restrict sinks, global uchar *restrict out,
-                    const cln_attention is)
+KERNEL attend_crews(ATTENTION_PARAMETERS)
 {
     local Shared shared;
-    const Share share = share_of(&is);
+    const cln_attention *is = &given.attention;
+    Share share = share_of(is);
+    PREPARE_HEADS(share);
     const uint own = get_local_id(0) / CREW * 16;
     Cells cells;
     Queries queries;
     if (share.end) {
-        fetch_keys(k, &is, &share, share.begin + own, &cells);
+        fetch_keys(k, is, &share, share.begin + own, &cells);
         if (HOLDS_BOTH)
-            fetch_values(v, &is, &share, share.begin + own, &cells);
+            fetch_values(v, is, &share, share.begin + own, &cells);
     }
-    take_queries(q, mask, &is, &share, row_in_crew(), &queries);
-    fetch_masks(&is, &share, &queries, share.begin + own, &cells);
+    take_queries(q, mask, is, &share, row_in_crew(), &queries);
+    fetch_masks(is, &share, &queries, share.begin + own, &cells);
     if (get_local_id(0) == 0)
         shared.is_spoilt = false;
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -161,21 +158,21 @@ KERNEL attend_crews(global const uchar *restrict q, global const uchar *restrict
     for (uint next = share.begin + TILE; next - TILE < share.end; next += TILE) {
         float4 scores[2];
         uint4 weights;
-        score_cells(&is, &queries, &cells, scores, &shared.exchange);
+        score_cells(is, &queries, &cells, scores, &shared.exchange);
         if (!HOLDS_BOTH)
-            fetch_values(v, &is, &share, next - TILE + own, &cells);
+            fetch_values(v, is, &share, next - TILE + own, &cells);
         else if (next < share.end)
-            fetch_keys(k, &is, &share, next + own, &cells);
-        fetch_masks(&is, &share, &queries, next + own, &cells);
+            fetch_keys(k, is, &share, next + own, &cells);
+        fetch_masks(is, &share, &queries, next + own, &cells);
         weigh(&queries, scores, &weights, &shared.exchange);
         multiply_values(&queries, &cells, weights, &shared.exchange);
         if (next < share.end && HOLDS_BOTH)
-            fetch_values(v, &is, &share, next + own, &cells);
+            fetch_values(v, is, &share, next + own, &cells);
         else if (next < share.end)
-            fetch_keys(k, &is, &share, next + own, &cells);
+            fetch_keys(k, is, &share, next + own, &cells);
     }
     if (!is_sound(&queries))
         atomic_or(&shared.is_spoilt, 1);
-    merge_crews(out, sinks, &is, &share, &queries, &shared);
-    attend_again(q, k, v, mask, sinks, out, &is, &share, shared.is_spoilt);
+    merge_crews(out, sinks, is, &share, &queries, &shared);
+    attend_again(q, k, v, mask, sinks, out, is, &share, shared.is_spoilt);
 }

@@ -27,7 +27,7 @@ typedef struct {
     Errand errands[BAND];
 } Shared;
 
-STATIC_ASSERT(host_knows_the_local_memory, sizeof(Shared) <= LOCAL_BYTES);
+STATIC_ASSERT(host_knows_the_local_memory, sizeof(Shared) + HEADS_BYTES <= LOCAL_BYTES);
 
 typedef struct {
     uint team, column;
@@ -60,7 +60,7 @@ INLINE Query query_of(const cln_attention *is, const Share *share, uint row)
 {
     Query query = {share->band / max(DIV_UP(is->ratio, BAND), 1u),
                    share->kv_head * is->ratio + min(sibling_of(is, share, row), is->ratio - 1),
-                   share->sequence};
+                   share->sequence, row};
     return query;
 }
 
@@ -68,11 +68,9 @@ INLINE void fetch_cell(global const uchar *k, global const uchar *v, const cln_a
                        const Share *share, const Lane *lane, uint index, Cell *cell)
 {
     UNROLLED (uint turn = 0; turn < KEY_TURNS; turn++)
-        cell->k[turn] =
-            key_fetch_eight(k, share->k + index * is->k.stride[1], first_in(lane, turn, KEY_WIDTH));
+        cell->k[turn] = fetch_key(k, is, share, index, first_in(lane, turn, KEY_WIDTH));
     UNROLLED (uint turn = 0; turn < VALUE_TURNS; turn++)
-        cell->v[turn] = value_fetch_eight(v, share->v + index * is->v.stride[1],
-                                          first_in(lane, turn, VALUE_WIDTH));
+        cell->v[turn] = fetch_value(v, is, share, index, first_in(lane, turn, VALUE_WIDTH));
 }
 
 INLINE void multiply_keys(const Lane *lane, const Cell *cell, local float *parts)
@@ -211,13 +209,12 @@ INLINE uint cells_in_view(const cln_attention *is, const Share *share, global co
     return bits;
 }
 
-KERNEL attend_split(global const uchar *restrict q, global const uchar *restrict k,
-                    global const uchar *restrict v, global const uchar *restrict mask,
-                    global const uchar *restrict sinks, global uchar *restrict out,
-                    const cln_attention is)
+KERNEL attend_split(ATTENTION_PARAMETERS)
 {
     local Shared shared;
-    const Share share = share_of(&is);
+    const cln_attention *is = &given.attention;
+    Share share = share_of(is);
+    PREPARE_HEADS(share);
     Lane lane;
     lane.team = get_local_id(0) / COLUMNS;
     lane.column = get_local_id(0) % COLUMNS;
@@ -230,19 +227,19 @@ KERNEL attend_split(global const uchar *restrict q, global const uchar *restrict
             uint first = (turn * COLUMNS + lane.column) * 8;
             float4 *own = lane.q[row][turn];
             own[0] = own[1] = 0.0f;
-            if (is.ratio && first < KEY_WIDTH) {
-                float8 eight = load_query(q, &is, query_of(&is, &share, row), first);
+            if (is->ratio && first < KEY_WIDTH) {
+                float8 eight = load_query(q, is, &share, query_of(is, &share, row), first);
                 own[0] = eight.lo, own[1] = eight.hi;
             }
         }
     }
 
     for (uint row = get_local_id(0); row < BAND; row += LANES)
-        note_errand(&is, &share, query_of(&is, &share, row),
-                    sibling_of(&is, &share, row) < is.ratio, &shared.errands[row]);
-    global const half *mask_row = mask_of(mask, &is, query_of(&is, &share, 0));
+        note_errand(is, &share, query_of(is, &share, row), sibling_of(is, &share, row) < is->ratio,
+                    &shared.errands[row]);
+    global const half *mask_row = mask_of(mask, is, query_of(is, &share, 0));
     const uint own = lane.team * EACH;
-    uint in_view = cells_in_view(&is, &share, mask_row, share.begin + own);
+    uint in_view = cells_in_view(is, &share, mask_row, share.begin + own);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     /* All of a step's loads start together, with that of the next step's mask. In place of a hidden
@@ -252,16 +249,16 @@ KERNEL attend_split(global const uchar *restrict q, global const uchar *restrict
         Cell cells[EACH];
         float masks[SCORE_TURNS];
         UNROLLED (uint c = 0; c < EACH; c++)
-            fetch_cell(k, v, &is, &share, &lane, (in_view >> c) & 1 ? first + own + c : share.begin,
+            fetch_cell(k, v, is, &share, &lane, (in_view >> c) & 1 ? first + own + c : share.begin,
                        &cells[c]);
-        fetch_masks(mask, &is, &share, first, &shared, masks);
-        in_view = cells_in_view(&is, &share, mask_row, first + TILE + own);
+        fetch_masks(mask, is, &share, first, &shared, masks);
+        in_view = cells_in_view(is, &share, mask_row, first + TILE + own);
         UNROLLED (uint c = 0; c < EACH; c++)
             multiply_keys(&lane, &cells[c], &shared.turn.step.parts[lane.column][(own + c) * BAND]);
         barrier(CLK_LOCAL_MEM_FENCE);
-        add_up_scores(&is, masks, &shared);
+        add_up_scores(is, masks, &shared);
         barrier(CLK_LOCAL_MEM_FENCE);
         add_values(&lane, cells, &shared.turn.step.scores[own * BAND]);
     }
-    merge_teams(out, sinks, &is, &lane, &shared);
+    merge_teams(out, sinks, is, &lane, &shared);
 }

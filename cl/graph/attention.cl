@@ -11,11 +11,18 @@ typedef struct {
     uint band, split, kv_head, sequence;
     uint begin, end; /* cells */
     size_t k, v;     /* offsets of cell 0 */
+#if RAW_TOKENS
+    local const struct Heads *heads;
+#endif
 } Share;
 
 typedef struct {
     uint token, head, sequence;
+    uint row; /* of its band */
 } Query;
+
+/* Each kernel has its own. */
+INLINE Query query_of(const cln_attention *is, const Share *share, uint row);
 
 INLINE size_t first_cell_of(const cln_attention *is, cln_tensor cache, const Share *share)
 {
@@ -43,12 +50,6 @@ INLINE float8 eight_at(global const uchar *row, uint first)
 {
     global const float4 *at = (global const float4 *)(row + first * sizeof(float));
     return (float8)(at[0], at[1]);
-}
-
-INLINE float8 load_query(global const uchar *q, const cln_attention *is, Query query, uint first)
-{
-    return eight_at(q + offset_at(is->q, (uint4)(0, query.token, query.head, query.sequence)),
-                    first);
 }
 
 INLINE uint4 place_in_mask(const cln_attention *is, Query query)

@@ -6,11 +6,11 @@ INLINE uint query_count(const cln_attention *is)
 }
 
 /* A token's heads are neighbours. A band may hang over the last query, and then repeats it. */
-INLINE Query query_of(const cln_attention *is, const Share *share, uint index)
+INLINE Query query_of(const cln_attention *is, const Share *share, uint row)
 {
-    index = min(share->band * BAND + index, query_count(is) - 1);
+    uint index = min(share->band * BAND + row, query_count(is) - 1);
     uint sibling = take_digit(&index, is->ratio);
-    Query query = {index, share->kv_head * is->ratio + sibling, share->sequence};
+    Query query = {index, share->kv_head * is->ratio + sibling, share->sequence, row};
     return query;
 }
 

@@ -24,8 +24,16 @@ INLINE float weight_of(const cln_choice_of_experts *is, local const float *picke
     return exp(picked[rank] - highest) / sum;
 }
 
+INLINE void list_pick(global uint *table, const cln_choice_of_experts *is, uint token, uint rank,
+                      uint expert)
+{
+    uint pick = token * is->picks + rank;
+    table[pick] = expert;
+    note_row(table + is->tiles, is->tiles, pick, pick, token);
+}
+
 KERNEL choose(global const uchar *logits, global const uchar *bias, global uchar *ids,
-              global uchar *weights, const cln_choice_of_experts is)
+              global uchar *weights, global uchar *table, const cln_choice_of_experts is)
 {
     local float parts[LANES], scores[WIDTH], picked[WIDTH];
     local int keys[WIDTH];
@@ -53,6 +61,8 @@ KERNEL choose(global const uchar *logits, global const uchar *bias, global uchar
             rank += comes_before(keys[other], other, keys[i], i);
         ((global uint *)(ids + offset_at(is.ids, at)))[rank] = i;
         picked[rank] = scores[i];
+        if (is.tiles && rank < is.picks)
+            list_pick((global uint *)(table + widen(is.table)), &is, token, rank, i);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
     for (uint rank = get_local_id(0); rank < is.picks; rank += LANES)

@@ -60,7 +60,7 @@ INLINE void take_queries(global const uchar *q, global const uchar *mask, const 
     UNROLLED (uint i = 0; i < 2 * KEY_TURNS; i++) {
         queries->q[i % 2][i / 2] = 0;
         if (is->ratio && (HAS_LOWER || i % 2 == 0) && i / 2 * 32 + place_in_row() * 8 < KEY_WIDTH) {
-            float8 values = load_query(q, is, i % 2 ? lower : upper, key_first(i / 2));
+            float8 values = load_query(q, is, share, i % 2 ? lower : upper, key_first(i / 2));
             queries->q[i % 2][i / 2] = pack_eight(values);
             queries->overflows |= any(fabs(values) > LARGEST_F16);
         }
@@ -166,19 +166,16 @@ INLINE void attend_plainly(global const uchar *q, global const uchar *k, global 
         float8 products = 0.0f;
         UNROLL_BY(1)
         for (uint at = 0; at < KEY_WIDTH; at += 8)
-            products +=
-                load_query(q, is, query, at) *
-                key_unpack_eight(key_fetch_eight(k, share->k + cell * is->k.stride[1], at), at);
+            products += load_query(q, is, share, query, at) *
+                        key_unpack_eight(fetch_key(k, is, share, cell, at), at);
         float product = dot(products.lo + products.hi, (float4)1.0f);
         float score = score_of(is, product, slope_of(is->slopes, query.head), masked),
               earlier = highest;
         highest = fmax(highest, score);
         float factor = exp2(earlier - highest), weight = exp2(score - highest);
         sum = sum * factor + weight;
-        values =
-            values * factor +
-            weight * value_unpack_eight(
-                         value_fetch_eight(v, share->v + cell * is->v.stride[1], first), first);
+        values = values * factor +
+                 weight * value_unpack_eight(fetch_value(v, is, share, cell, first), first);
     }
     Result result = open_result(out, sinks, is, result_of(is, share, query), query.head, highest,
                                 sum, first == 0);

@@ -28,13 +28,6 @@ INLINE uint add_lanes(local uint *counts, uint own, uint *before)
     return all;
 }
 
-/* x may have a row for each pick, or one for each token. */
-INLINE void note_row(global uint *rows, const cln_grouping *is, uint row, uint pick, uint token)
-{
-    vstore2((uint2)pick, row, rows);
-    vstore2((uint2)(token, pick), is->tiles * is->tile_rows + row, rows);
-}
-
 KERNEL group(global const uchar *ids, global uchar *table, const cln_grouping is)
 {
     local uint counts[LANES];
@@ -67,7 +60,7 @@ KERNEL group(global const uchar *ids, global uchar *table, const cln_grouping is
     uint row = first_tile * tile_rows + before;
     for (uint pick = begin; pick < end; pick++)
         if (expert_of(ids, &is, pick) == expert)
-            note_row(rows, &is, row++, pick, pick / is.ids.size[0]);
+            note_row(rows, is.tiles * is.tile_rows, row++, pick, pick / is.ids.size[0]);
     for (row = first_tile * tile_rows + count + lane; row < own_end * tile_rows; row += LANES)
-        note_row(rows, &is, row, SKIPPED, SKIPPED);
+        note_row(rows, is.tiles * is.tile_rows, row, SKIPPED, SKIPPED);
 }

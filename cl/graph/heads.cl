@@ -11,55 +11,6 @@ typedef struct {
     global uchar *to;
 } Buffers;
 
-/* An image's tokens have four positions, and each pair follows one of them. */
-INLINE uint section_of(const cln_rope *rope, uint pair)
-{
-    if (rope->pairing < CLN_SECTIONS)
-        return 0;
-    uint4 sizes =
-        (uint4)(rope->sections[0], rope->sections[1], rope->sections[2], rope->sections[3]);
-    uint at = pair % (sizes.x + sizes.y + sizes.z + sizes.w);
-    if (rope->pairing == CLN_INTERLEAVED_SECTIONS)
-        return at < 3 * PICK_4(sizes, at % 3) ? at % 3 : 3;
-    return (at >= sizes.x) + (at >= sizes.x + sizes.y) + (at >= sizes.x + sizes.y + sizes.z);
-}
-
-/* Which of the frequencies the pair has. */
-INLINE uint frequency_of(const cln_rope *rope, uint pair)
-{
-    if (rope->pairing != CLN_SEPARATE_SECTIONS)
-        return pair;
-    uint at =
-        pair % (rope->sections[0] + rope->sections[1] + rope->sections[2] + rope->sections[3]);
-    uint section = section_of(rope, pair);
-    UNROLLED (uint i = 0; i < 3; i++)
-        at -= i < section ? rope->sections[i] : 0;
-    return at;
-}
-
-INLINE float float_in(global const uchar *buffer, cln_wide offset, uint index)
-{
-    return ((global const float *)(buffer + widen(offset)))[index];
-}
-
-/* The cosine and the sine. The angle counts half turns, for which no device needs a slow path at
- * large positions. */
-INLINE float2 turn_of(global const uchar *positions, global const uchar *factors,
-                      const cln_rope *rope, const cln_chain *chain, uint token, uint pair)
-{
-    if (!(chain->flags & CLN_ROTATES) || pair >= rope->width / 2)
-        return 0.0f;
-    global const int *all = (global const int *)(positions + widen(rope->positions));
-    float position = all[section_of(rope, pair) * chain->from.size[2] + token];
-    float factor = rope->has_factors ? float_in(factors, rope->factors, pair) : 1.0f;
-    float ramp = 1.0f - clamp((pair - rope->ramp_start) * rope->ramp_slope, 0.0f, 1.0f);
-    float stretch =
-        rope->frequency_scale + (1.0f - rope->frequency_scale) * ramp * rope->extrapolation;
-    float angle = position * (divide(exp2(frequency_of(rope, pair) * rope->log2_ratio), factor) *
-                              stretch * M_1_PI_F);
-    return (float2)(cospi(angle), sinpi(angle)) * rope->magnitude;
-}
-
 INLINE float biased(global const uchar *from, const Buffers *buffers, const cln_chain *chain,
                     uint4 at)
 {
@@ -199,10 +150,9 @@ KERNEL heads(global const uchar *from, global const uchar *positions, global con
     if (chain.flags & CLN_SCATTERS)
         target.z =
             *(global const uint *)(buffers.cells + widen(chain.cells) + at.z * chain.cell_stride);
-    const uint width = chain.from.size[0],
-               rotated = chain.flags & CLN_ROTATES ? is.rope.width / 2 : 0;
-    const float2 first_turn =
-        turn_of(positions, factors, &is.rope, &chain, at.z, get_local_id(0) - is.rope.first_pair);
+    const uint width = chain.from.size[0], tokens = chain.from.size[2];
+    const float2 first_turn = turn_of(positions, factors, &is.rope, tokens, at.z,
+                                      turning_of(&is.rope, &chain, get_local_id(0)));
 
     UNROLL_BY(1)
     for (uint left = STAGED_WIDTH ? 1 : chain.heads_each; left > 0; left--, at.y++, target.y++) {
@@ -211,10 +161,9 @@ KERNEL heads(global const uchar *from, global const uchar *positions, global con
             barrier(CLK_GLOBAL_MEM_FENCE);
         UNROLL_BY(1)
         for (uint pair = get_local_id(0); pair < width / 2; pair += LANES) {
-            uint turning = pair - is.rope.first_pair; /* its place among those that rotate */
-            bool apart = turning < rotated && is.rope.pairing != CLN_NEIGHBOURS;
-            uint first = apart ? 2 * pair - turning : 2 * pair,
-                 second = first + (apart ? rotated : 1);
+            uint turning = turning_of(&is.rope, &chain, pair);
+            uint2 places = places_of(&is.rope, pair, turning);
+            uint first = places.x, second = places.y;
             float2 values = both_settled(
                 norm * (float2)(biased(from, &buffers, &chain, (uint4)(first, at.yzw)),
                                 biased(from, &buffers, &chain, (uint4)(second, at.yzw))));
@@ -223,13 +172,10 @@ KERNEL heads(global const uchar *from, global const uchar *positions, global con
                     values *
                     both_settled((float2)(float_in(buffers.weight, chain.weight, first),
                                           float_in(buffers.weight, chain.weight, second))));
-            if (turning < rotated) {
-                float2 turn = pair < LANES
-                                  ? first_turn
-                                  : turn_of(positions, factors, &is.rope, &chain, at.z, turning);
-                values = (float2)(values.x * turn.x - values.y * turn.y,
-                                  values.x * turn.y + values.y * turn.x);
-            }
+            if (turning != NO_TURN)
+                values = turned(values, pair < LANES ? first_turn
+                                                     : turn_of(positions, factors, &is.rope, tokens,
+                                                               at.z, turning));
             values = both_settled(both_settled(values) * chain.scale);
             if (STAGED_WIDTH) {
                 head[first] = values.x, head[second] = values.y;

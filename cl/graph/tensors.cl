@@ -64,6 +64,13 @@ INLINE uint picked_row(global const uchar *buffer, cln_tensor indices, uint4 at)
     return *(global const uint *)(buffer + offset_at(indices, index));
 }
 
+/* In both lists of a table of experts: x may have a row for each pick, or one for each token. */
+INLINE void note_row(global uint *rows, uint count, uint row, uint pick, uint token)
+{
+    vstore2((uint2)pick, row, rows);
+    vstore2((uint2)(token, pick), count + row, rows);
+}
+
 /* Heads past the last power of two take the slopes between the others'. */
 INLINE float slope_of(cln_slopes slopes, uint head)
 {

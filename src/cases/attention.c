@@ -1,7 +1,8 @@
-/* Attention, the merging of its parts, and what happens to its heads before. */
+/* Attention, and the merging of its parts. */
 #include "kernels/attention.h"
 #include "base/sizes.h"
 #include "cases/graph_cases.h"
+#include "cases/heads.h"
 
 #include <math.h>
 
@@ -51,6 +52,16 @@ static void mask_causally(cln_array *mask, uint64_t cells, uint64_t tokens)
             cln_put(mask, token * cells + cell, -INFINITY);
 }
 
+/* An array is either read or checked. So in the second small case, the new cells go elsewhere. */
+static cln_heads_case add_raw_heads(cln_case *own, const attention *of)
+{
+    cln_array *to[CLN_CHAINS] = {of->q, of->k, of->v};
+    for (size_t which = 1; own->work.turn && which < CLN_CHAINS; which++)
+        to[which] = CLN_OUTPUT(own, CLINEAR_F16, to[which]->is.size[0], to[which]->is.size[1],
+                               of->q->is.size[2]);
+    return cln_add_chains(own, &own->is.raw.heads, to);
+}
+
 clinear_status cln_make_attention(cln_case *own, clinear_error *error)
 {
     enum { QUERIES = 70, A_PROMPT = 16, SMALL_SPLITS = 4, SPARE_BYTES = 32 << 20 };
@@ -58,7 +69,9 @@ clinear_status cln_make_attention(cln_case *own, clinear_error *error)
     uint64_t ratio = job->of.ratio, tokens = own->work.tokens, heads = own->work.heads,
              cells = own->work.cells;
     if (cln_is_small(own)) {
-        tokens = job->m < A_PROMPT ? 2 : cln_div_up(QUERIES, ratio);
+        tokens = job->of.raw_tokens  ? cln_min(job->of.raw_tokens, 3)
+                 : job->m < A_PROMPT ? 2
+                                     : cln_div_up(QUERIES, ratio);
         heads = own->work.turn || ratio > QUERIES ? 1 : 2;
         cells = own->work.turn ? MORE_CELLS : FEW_CELLS;
     }
@@ -72,8 +85,13 @@ clinear_status cln_make_attention(cln_case *own, clinear_error *error)
     of.mask = CLN_INPUT(own, CLINEAR_F16, cells, tokens);
     of.sinks = own->work.turn ? CLN_INPUT(own, CLINEAR_F32, heads * ratio) : NULL;
     of.out = CLN_OUTPUT(own, CLINEAR_F32, job->n, heads * ratio, tokens);
+    const cln_heads_case raw = job->of.raw_tokens ? add_raw_heads(own, &of) : (cln_heads_case){0};
     CLN_TRY(cln_case_fill(own, error));
     mask_causally(of.mask, cells, tokens);
+    if (raw.is)
+        cln_run_chains(own, &raw, own->work.turn ? 0 : cells - tokens);
+    for (size_t which = 1; raw.is && own->work.turn && which < CLN_CHAINS; which++)
+        cln_allow(raw.chains[which].to, CLN_F32_ERROR);
 
     const float scale = 4 / sqrtf((float)job->k), softcap = job->of.capped ? 2 : 0;
     own->is.attention =
@@ -88,7 +106,7 @@ clinear_status cln_make_attention(cln_case *own, clinear_error *error)
                         .ratio = (unsigned)ratio};
     for (uint64_t query = 0; cln_is_small(own) && query < heads * ratio * tokens; query++)
         attend(&own->is.attention, &of, query / tokens, query % tokens);
-    cln_allow(of.out, job->numerics->may_round ? 10 * CLN_F32_ERROR : CLN_F32_ERROR);
+    cln_allow(of.out, job->numerics->may_round || raw.is ? 10 * CLN_F32_ERROR : CLN_F32_ERROR);
     return CLINEAR_OK;
 }
 
@@ -119,125 +137,6 @@ clinear_status cln_make_merging(cln_case *own, clinear_error *error)
         out->values[i] = (float)(value / sum);
     }
     cln_allow(out, CLN_F32_ERROR);
-    return CLINEAR_OK;
-}
-
-/* ---- Heads ----------------------------------------------------------------------------------- */
-
-enum { MIXED = 32, WIDEST_STAGED = 512 };
-
-typedef struct {
-    cln_array *from, *bias, *weight, *to;
-} chain;
-
-typedef struct {
-    cln_array *positions, *cells, *mixer;
-    chain chains[CLN_CHAINS];
-} heads;
-
-static void rotate(const cln_rope *rope, double position, double *head)
-{
-    for (size_t pair = 0, pairs = rope->width / 2; pair < pairs; pair++) {
-        double *a = &head[rope->pairing == CLN_HALVES ? pair : 2 * pair],
-               *b = a + (rope->pairing == CLN_HALVES ? pairs : 1);
-        double angle = position * exp2((double)pair * rope->log2_ratio), first = *a;
-        *a = first * cos(angle) - *b * sin(angle);
-        *b = first * sin(angle) + *b * cos(angle);
-    }
-}
-
-static void pass_through(const cln_heads *is, const heads *of, size_t which, uint64_t head,
-                         uint64_t token)
-{
-    const cln_chain *stages = &is->chains[which];
-    const chain *arrays = &of->chains[which];
-    size_t width = stages->from.size[0];
-    double values[WIDEST_STAGED] = {0}, squares = 0;
-    for (size_t i = 0; i < width; i++) {
-        values[i] = cln_row(arrays->from, head, token)[i] + cln_row(arrays->bias, head, 0)[i];
-        squares += values[i] * values[i];
-    }
-    for (size_t i = 0; stages->flags & CLN_NORMS && i < width; i++)
-        values[i] *= arrays->weight->values[i] / sqrt(squares / (double)width + stages->epsilon);
-    if (stages->flags & CLN_ROTATES)
-        rotate(&is->rope, of->positions->values[token], values);
-    float *to = cln_row(arrays->to, head,
-                        stages->flags & CLN_SCATTERS ? (uint64_t)of->cells->values[token] : token);
-    for (size_t i = 0; i < width; i++) {
-        double value = stages->mixer_width ? 0 : values[i];
-        for (size_t j = 0; j < stages->mixer_width; j++)
-            value += cln_row(of->mixer, i % MIXED, 0)[j] * values[i / MIXED * MIXED + j];
-        to[i] = (float)value * stages->scale;
-    }
-}
-
-/* Q stays where it is, V is not rotated, and only a small case has biases. */
-static void add_chain(cln_case *own, heads *of, size_t which, uint64_t width, uint64_t count,
-                      uint64_t tokens)
-{
-    const cln_details *details = &own->work.job.of;
-    clinear_type type = details->encoded[which] ? details->encoded[which]
-                        : which                 ? CLINEAR_F16
-                                                : CLINEAR_F32;
-    width -= width % cln_format_of(type)->info.block_values;
-    chain *arrays = &of->chains[which];
-    arrays->from = CLN_INPUT(own, CLINEAR_F32, width, count, tokens);
-    arrays->bias = CLN_INPUT(own, CLINEAR_F32, width, count);
-    arrays->weight = CLN_INPUT(own, CLINEAR_F32, width);
-    arrays->to = CLN_OUTPUT(own, type, width, count, tokens);
-    unsigned each = details->staged ? 1
-                    : cln_is_small(own)
-                        ? 2
-                        : cln_heads_for_each_group(own->venue.profile, count, tokens);
-    own->is.heads.chains[which] = (cln_chain){
-        .flags = (cln_is_small(own) ? CLN_ADDS_BIAS : 0U) |
-                 (details->norms && which < 2 ? CLN_NORMS | CLN_WEIGHS : 0U) |
-                 (which < 2 ? CLN_ROTATES : 0U) | (which > 0 ? CLN_SCATTERS : 0U),
-        .groups = (unsigned)(count * tokens / each),
-        .heads_each = each,
-        .from = arrays->from->is,
-        .to = arrays->to->is,
-        .bias = arrays->bias->is.offset,
-        .weight = arrays->weight->is.offset,
-        .cells = of->cells->is.offset,
-        .mixer = of->mixer->is.offset,
-        .cell_stride = sizeof(cl_uint),
-        .mixer_width = details->staged && width % MIXED == 0 && own->work.turn ? MIXED : 0,
-        .epsilon = 0.1F,
-        .scale = which ? 1 : 0.5F};
-    own->work.job.m += own->is.heads.chains[which].groups;
-    own->is.heads.rope.width = (unsigned)cln_min(own->is.heads.rope.width, width);
-}
-
-clinear_status cln_make_heads(cln_case *own, clinear_error *error)
-{
-    enum { WIDTH = 160, HEADS = 4, TOKENS = 3 };
-    cln_job *job = &own->work.job;
-    bool small = cln_is_small(own);
-    uint64_t width = small && !job->of.staged ? WIDTH : job->k,
-             tokens = small ? TOKENS : own->work.tokens;
-    heads of = {0};
-    of.positions = CLN_INPUT(own, CLN_INDICES, tokens);
-    of.cells = CLN_INPUT(own, CLN_INDICES, tokens);
-    of.mixer = CLN_INPUT(own, CLINEAR_F32, MIXED, MIXED);
-    job->m = 0;
-    own->is.heads.rope = (cln_rope){own->work.turn ? CLN_HALVES : CLN_NEIGHBOURS,
-                                    .width = (unsigned)width,
-                                    .positions = of.positions->is.offset,
-                                    .log2_ratio = -0.1F,
-                                    .frequency_scale = 1,
-                                    .magnitude = 1};
-    for (size_t which = 0; which < CLN_CHAINS; which++)
-        add_chain(own, &of, which, width,
-                  small ? HEADS : own->work.heads * (which ? 1 : job->of.ratio), tokens);
-    CLN_TRY(cln_case_fill(own, error));
-    cln_shuffle(own, of.positions, 0, tokens, 7);
-    cln_shuffle(own, of.cells, 0, tokens, 1);
-    for (size_t which = 0; small && which < CLN_CHAINS; which++) {
-        for (uint64_t row = 0; row < (uint64_t)HEADS * TOKENS; row++)
-            pass_through(&own->is.heads, &of, which, row % HEADS, row / HEADS);
-        cln_allow(of.chains[which].to, CLN_F32_ERROR);
-    }
     return CLINEAR_OK;
 }
 

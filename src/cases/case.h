@@ -63,6 +63,7 @@ typedef struct cln_case {
     union {
         unsigned first_group;
         cln_attention attention;
+        cln_raw_attention raw; /* which opens with that */
         cln_blending blending;
         cln_heads heads;
         cln_formula_arguments formula;

@@ -59,15 +59,16 @@ static clinear_status add_attention(cln_case *own, const cln_kernel *kernel, cli
     cln_profile profile = *own->venue.profile;
     if (own->work.turn)
         profile.compute_units = MANY_UNITS;
-    cln_attention is = own->is.attention;
-    cln_splitting splitting = cln_split_cells(kernel, job, &profile, parts->bytes, &is);
-    if (is.splits > 1)
-        is.out = parts->is;
+    cln_raw_attention all = own->is.raw;
+    cln_attention *is = &all.attention;
+    cln_splitting splitting = cln_split_cells(kernel, job, &profile, parts->bytes, is);
+    if (is->splits > 1)
+        is->out = parts->is;
     CLN_TRY(add(own,
-                (cln_dispatch){kernel, job, .first_group = &is.first_group, splitting.groups,
+                (cln_dispatch){kernel, job, .first_group = &is->first_group, splitting.groups,
                                splitting.group_work},
                 error));
-    if (is.splits == 1)
+    if (is->splits == 1)
         return CLINEAR_OK;
 
     const cln_tensor *out = &own->is.attention.out;
@@ -76,8 +77,8 @@ static clinear_status add_attention(cln_case *own, const cln_kernel *kernel, cli
                   .numerics = job->numerics, .branches = job->branches});
     cln_kernel merger;
     CLN_TRY(cln_choose_sound(&own->venue, &merging, own->commands.wishes, &merger, error));
-    is.out = *out;
-    return add(own, (cln_dispatch){&merger, &merging, .first_group = &is.first_group}, error);
+    is->out = *out;
+    return add(own, (cln_dispatch){&merger, &merging, .first_group = &is->first_group}, error);
 }
 
 clinear_status cln_graph_case_launch(cln_case *own, const cln_kernel *kernel, clinear_error *error)

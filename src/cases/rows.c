@@ -171,6 +171,17 @@ static void choose(const cln_choice_of_experts *is, float *scores, const float *
         weights[i] *= is->scale / (is->weighing == CLN_BY_SHARE ? sum : 1);
 }
 
+static void list_picks(const cln_choice_of_experts *is, const cln_array *ids, cln_array *table)
+{
+    float *for_picks = table->values + is->tiles, *for_tokens = for_picks + (size_t)2 * is->tiles;
+    for (size_t pick = 0; pick < is->tiles; pick++) {
+        size_t token = pick / is->picks;
+        table->values[pick] = cln_row(ids, token, 0)[pick % is->picks];
+        for_picks[2 * pick] = for_picks[2 * pick + 1] = for_tokens[2 * pick + 1] = (float)pick;
+        for_tokens[2 * pick] = (float)token;
+    }
+}
+
 clinear_status cln_make_choosing(cln_case *own, clinear_error *error)
 {
     enum { PICKS = 6 };
@@ -183,7 +194,8 @@ clinear_status cln_make_choosing(cln_case *own, clinear_error *error)
     cln_array *logits = CLN_INPUT(own, CLINEAR_F32, experts, tokens),
               *bias = CLN_INPUT(own, CLINEAR_F32, experts),
               *ids = CLN_OUTPUT(own, CLN_INDICES, experts, tokens),
-              *weights = CLN_OUTPUT(own, CLINEAR_F32, picks, tokens);
+              *weights = CLN_OUTPUT(own, CLINEAR_F32, picks, tokens),
+              *table = CLN_OUTPUT(own, CLN_INDICES, 5 * picks * tokens);
     CLN_TRY(cln_case_fill(own, error));
     cln_shuffle(own, bias, 0, experts, 2);
     own->work.job.m = tokens;
@@ -197,13 +209,16 @@ clinear_status cln_make_choosing(cln_case *own, clinear_error *error)
                                 way[1],
                                 -INFINITY,
                                 INFINITY,
-                                .scale = 2};
+                                .scale = 2,
+                                table->is.offset,
+                                (unsigned)(picks * tokens)};
     for (uint64_t token = 0; token < tokens; token++) {
         cln_shuffle(own, logits, token * experts, experts, 4 / (float)experts);
         if (cln_is_small(own))
             choose(&own->is.choice, cln_row(logits, token, 0), bias->values, cln_row(ids, token, 0),
                    cln_row(weights, token, 0));
     }
+    list_picks(&own->is.choice, ids, table);
     cln_allow(weights, CLN_F32_ERROR);
     return CLINEAR_OK;
 }

@@ -113,6 +113,22 @@ static bool job_for_cache(clinear_type type, size_t *index, cln_job *job)
     return true;
 }
 
+/* Attention that takes its heads raw, for one token and for a few. */
+static bool job_for_raw_heads(size_t *index, cln_job *job)
+{
+    static const struct {
+        uint32_t width, tokens;
+    } sizes[] = {{64, 1}, {128, 1}, {128, 4}, {256, 1}};
+    const cln_format *cache = cln_format_of(CLINEAR_F16);
+    if (*index >= CLN_COUNT(sizes))
+        return *index -= CLN_COUNT(sizes), false;
+    uint32_t width = sizes[*index].width, tokens = sizes[*index].tokens;
+    *job = (cln_job){CLN_ATTENTION, cache,
+                     tokens,        width,
+                     width,         .of = {cache, .ratio = 4, .raw_tokens = tokens, .norms = true}};
+    return true;
+}
+
 /* What has code of its own for invariant numerics. */
 static bool invariant_job_at(size_t index, cln_job *job)
 {
@@ -142,7 +158,7 @@ bool cln_usual_job_at(size_t index, cln_job *job, cln_formula *formula)
         index -= OPERATOR_JOBS, is_found = false;
         for (size_t i = 0; !is_found && i < CLN_COUNT(caches); i++)
             is_found = job_for_cache(caches[i], &index, job);
-        is_found = is_found || invariant_job_at(index, job);
+        is_found = is_found || job_for_raw_heads(&index, job) || invariant_job_at(index, job);
     }
     if (is_found)
         *job = cln_filled_in(*job);

@@ -37,13 +37,18 @@ struct cln_builders {
     intptr_t children[MOST_BUILDERS];
 };
 
-/* A compiler takes some hundreds of MiB, and a model may take half of the memory. */
+/* A compiler takes some hundreds of MiB, and a model may take half of the host's memory. Under
+ * NVIDIA's driver a process takes as much of the device's, of which a model leaves an eighth. */
 size_t cln_programs_at_once(const cln_programs *programs)
 {
     const uint64_t bytes_for_each = (uint64_t)2 << 30;
+    const cln_properties *device = &programs->device->properties;
     if (!programs->builder || !programs->folder || programs->read_only)
         return 1;
-    return (size_t)cln_min(1 + cln_min(cln_host_bytes() / bytes_for_each, MOST_BUILDERS),
+    uint64_t bytes =
+        cln_min(cln_host_bytes(),
+                device->quirks.family == CLN_NVIDIA ? device->info.memory_bytes / 2 : UINT64_MAX);
+    return (size_t)cln_min(1 + cln_min(bytes / bytes_for_each, MOST_BUILDERS),
                            (uint64_t)sysconf(_SC_NPROCESSORS_ONLN));
 }
 

@@ -7,7 +7,7 @@
 #include <pthread.h>
 
 /* Together these are within CLN_ARGUMENT_BYTES. */
-enum { CLN_MAX_BUFFERS = 16, CLN_MAX_VALUES_SIZE = 768 };
+enum { CLN_MAX_BUFFERS = 16, CLN_MAX_VALUES_SIZE = 896 };
 
 typedef struct cln_source {
     const char *title; /* for the log */

@@ -21,6 +21,7 @@ plugin_sources = \
 	src/ggml/report.h \
 	src/ggml/settings.c src/ggml/settings.h \
 	src/ggml/transfer.c src/ggml/transfer.h \
+	src/ggml/fuse/attention.c \
 	src/ggml/fuse/experts.c \
 	src/ggml/fuse/formulas.c \
 	src/ggml/fuse/fuse.c src/ggml/fuse/fuse.h \

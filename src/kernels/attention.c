@@ -3,7 +3,35 @@
 #include "base/sizes.h"
 #include "kernels/rounding.h"
 
-enum { SEEN_BYTES = 2 * CLN_SEEN_BITS / 8, ERRAND_WORDS = 5, MOST_SUMS = 128 };
+enum { SEEN_BYTES = 2 * CLN_SEEN_BITS / 8, ERRAND_WORDS = 5, MOST_SUMS = 128, RAW_BUFFERS = 4 };
+
+/* ---- Raw heads ------------------------------------------------------------------------------- */
+
+static const char needs_ready_heads[] = "it cannot take raw heads";
+
+/* The lanes that share a row, of which there is one for each query, key and value; 0 if too few. */
+static uint64_t row_lanes_of(const cln_kernel *kernel, const cln_job *job, uint64_t band)
+{
+    return cln_lanes(kernel) / cln_power_of_two_from(band + (uint64_t)2 * job->of.raw_tokens);
+}
+
+static const char *objection_to_raw(const cln_kernel *kernel, const cln_job *job, uint64_t band)
+{
+    enum { MOST_VALUES_EACH = 16 };
+    return job->of.raw_tokens &&
+                   cln_max(job->k, job->n) > MOST_VALUES_EACH * row_lanes_of(kernel, job, band)
+               ? "it has too few lanes for raw heads"
+               : NULL;
+}
+
+static uint64_t raw_bytes(const cln_kernel *kernel, const cln_job *job, uint64_t band)
+{
+    uint64_t tokens = job->of.raw_tokens,
+             words = band * job->k + 2 * tokens * (cln_max(job->k, job->n) + 1) + cln_lanes(kernel);
+    return tokens ? cln_round_up(sizeof(float) * words, CLN_WIDEST_LOAD) : 0;
+}
+
+/* ---- Programs -------------------------------------------------------------------------------- */
 
 /* After the strategy's own constants. */
 static void write_attention(const cln_kernel *kernel, const cln_job *job, cln_text *text)
@@ -15,18 +43,27 @@ static void write_attention(const cln_kernel *kernel, const cln_job *job, cln_te
     cln_text_define(text, "KEY_WIDTH", job->k);
     cln_text_define(text, "VALUE_WIDTH", job->n);
     cln_text_define(text, "CAPPED", job->of.capped);
+    cln_text_define(text, "RAW_TOKENS", job->of.raw_tokens);
+    cln_text_define(text, "ROW_LANES", row_lanes_of(kernel, job, needs.rows));
     cln_include_shared(text);
     if (cln_rounds(kernel))
         cln_text_include(text, "primitive", "tiles");
     cln_include_readers(text, 2, (const char *[]){"key", "value"},
                         (const cln_format *[]){job->format, job->of.second});
     cln_include_for_graph(text, "attention");
+    if (job->of.raw_tokens) {
+        text->source.buffer_count += RAW_BUFFERS;
+        text->source.values_size = sizeof(cln_raw_attention);
+        cln_include_for_graph(text, "rope");
+    }
+    cln_include_for_graph(text, job->of.raw_tokens ? "raw_heads" : "ready_heads");
 }
 
 void cln_write_merge(const cln_kernel *kernel, const cln_job *job, cln_text *text)
 {
     (void)kernel, (void)job;
     cln_text_define(text, "CAPPED", false);
+    cln_text_define(text, "RAW_TOKENS", 0);
     cln_include_for_graph(text, "attention");
 }
 
@@ -50,9 +87,11 @@ static split_shape split_shape_of(const cln_kernel *kernel, const cln_job *job)
 
 const char *cln_split_objection(const cln_kernel *kernel, const cln_job *job)
 {
-    return 8 * cln_max(kernel->is.m_each, kernel->is.n_each) > MOST_SUMS
-               ? cln_too_large
-               : cln_line_objection(kernel, job);
+    if (8 * cln_max(kernel->is.m_each, kernel->is.n_each) > MOST_SUMS)
+        return cln_too_large;
+    return cln_line_objection(kernel, job)
+               ? cln_unsound
+               : objection_to_raw(kernel, job, split_shape_of(kernel, job).rows);
 }
 
 cln_needs cln_split_needs(const cln_kernel *kernel, const cln_job *job)
@@ -62,7 +101,8 @@ cln_needs cln_split_needs(const cln_kernel *kernel, const cln_job *job)
              scores = teams * is.each * is.rows;
     uint64_t floats = cln_max(is.columns * (scores + 1) + scores, 8 * lanes + 2 * teams);
     return (cln_needs){.local_bytes = sizeof(float) * (cln_round_up(floats, 8) +
-                                                       cln_round_up(ERRAND_WORDS * is.rows, 8)),
+                                                       cln_round_up(ERRAND_WORDS * is.rows, 8)) +
+                                      raw_bytes(kernel, job, is.rows),
                        .rows = is.rows,
                        .step = teams * is.each};
 }
@@ -87,6 +127,8 @@ const char *cln_tiled_objection(const cln_kernel *kernel, const cln_job *job)
         is->unroll > cln_min(is->depth, (uint64_t)4 * is->n_lanes) ||
         !cln_is_power_of_two((uint64_t)cln_lanes(kernel) * is->depth * is->unroll))
         return cln_unsound;
+    if (job->of.raw_tokens)
+        return needs_ready_heads;
     return is->m_each * job->n / is->n_lanes > MOST_SUMS ? cln_too_large : NULL;
 }
 
@@ -142,17 +184,19 @@ const char *cln_crews_objection(const cln_kernel *kernel, const cln_job *job)
 {
     enum { MOST_CREWS = 16 };
     uint32_t lanes = kernel->is.k_lanes;
-    return cln_line_objection(kernel, job) || lanes < CREW || lanes > MOST_CREWS * CREW
-               ? cln_unsound
-               : objection_to_tiles(job);
+    if (cln_line_objection(kernel, job) || lanes < CREW || lanes > MOST_CREWS * CREW)
+        return cln_unsound;
+    const char *objection = objection_to_tiles(job);
+    return objection ? objection : objection_to_raw(kernel, job, CREW_SIDE / 2);
 }
 
 cln_needs cln_crews_needs(const cln_kernel *kernel, const cln_job *job)
 {
     uint64_t crew_bytes = sizeof(float) * 8 * (job->n > 64 ? 134 : 70);
     uint64_t crews = cln_lanes(kernel) / CREW;
-    return (cln_needs){.local_bytes =
-                           crews * crew_bytes + sizeof(cl_uint) + cln_exchange_bytes(kernel, job),
+    return (cln_needs){.local_bytes = crews * crew_bytes + sizeof(cl_uint) +
+                                      cln_exchange_bytes(kernel, job) +
+                                      raw_bytes(kernel, job, CREW_SIDE / 2),
                        .rows = CREW_SIDE / 2,
                        .step = CREW_SIDE * crews};
 }
@@ -168,6 +212,8 @@ const char *cln_staged_objection(const cln_kernel *kernel, const cln_job *job)
     if (is->n_lanes != 1 || is->k_lanes != CREW ||
         !cln_is_power_of_two((uint64_t)is->m_lanes * is->n_each) || is->n_each < CREW_SIDE)
         return cln_unsound;
+    if (job->of.raw_tokens)
+        return needs_ready_heads;
     return is->m_each * cln_max(job->n, is->n_each) / 2 > MOST_SUMS ? cln_too_large
                                                                     : objection_to_tiles(job);
 }

@@ -32,7 +32,7 @@ static uint64_t group_count(const cln_kernel *kernel, const cln_job *job)
 {
     uint64_t tiles =
         cln_div_up(job->m, cln_tile_m(kernel)) * cln_div_up(job->n, cln_tile_n(kernel));
-    return cln_mul(tiles, job->sums_batch ? 1 : job->batch);
+    return cln_mul(tiles, job->batch / cln_layers(job));
 }
 
 static uint64_t predicted_time(const cln_cost *cost, const cln_kernel *kernel,
@@ -162,4 +162,18 @@ bool cln_would_sum(cln_job job, const cln_profile *profile)
     job.sums_batch = true;
     return job.batch > 1 &&
            cln_choice_next(&(cln_choice){&job, .profile = profile}, &(cln_kernel){0});
+}
+
+/* Two sizes, since each has a program of its own. */
+uint32_t cln_raw_tokens_for(const cln_job *attention, uint64_t tokens, const cln_profile *profile)
+{
+    enum { FEW = 4 };
+    cln_job ready = *attention, raw = *attention;
+    cln_kernel usual;
+    ready.of.raw_tokens = 0, raw.of.raw_tokens = tokens == 1 ? 1 : FEW;
+    return tokens <= FEW && raw.format->info.type == CLINEAR_F16 && raw.of.second == raw.format &&
+                   cln_choice_next(&(cln_choice){&ready, .profile = profile}, &usual) &&
+                   !cln_kernel_objection(&usual, &raw, profile)
+               ? raw.of.raw_tokens
+               : 0;
 }

@@ -37,4 +37,8 @@ bool cln_pays(const cln_kernel *kernel, const cln_job *job);
 /* Whether a rule has a kernel that adds up the job's batch. */
 bool cln_would_sum(cln_job job, const cln_profile *profile);
 
+/* What the job's `raw_tokens` may become for so many tokens of all sequences: 0, unless its default
+ * kernel can also take their heads raw. */
+uint32_t cln_raw_tokens_for(const cln_job *attention, uint64_t tokens, const cln_profile *profile);
+
 #endif

@@ -26,7 +26,7 @@ static const struct {
     [CLN_FORMULA] = {"formula", 0, sizeof(cln_formula_arguments)},
     [CLN_SOFTMAX] = {"softmax", 4, sizeof(cln_softmax)},
     [CLN_SORTING] = {"sorting", 3, sizeof(cln_argsort)},
-    [CLN_CHOOSING] = {"choosing", 4, sizeof(cln_choice_of_experts)},
+    [CLN_CHOOSING] = {"choosing", 5, sizeof(cln_choice_of_experts)},
     [CLN_GROUPING] = {"grouping", 2, sizeof(cln_grouping)},
     [CLN_COPY] = {"copy", 3, sizeof(cln_copy)},
     [CLN_JOIN] = {"join", 3, sizeof(cln_join)},
@@ -237,6 +237,7 @@ void cln_write_heads(const cln_kernel *kernel, const cln_job *job, cln_text *tex
     cln_text_define(text, "STAGED_WIDTH", job->of.staged ? job->k : 0);
     for (size_t i = 0; i < CLN_CHAINS; i++)
         cln_text_print(text, "#define ENCODED_%zu %u\n", i, job->of.encoded[i]);
+    cln_include_for_graph(text, "rope");
     if (job->of.staged) {
         cln_include_readers(text, 0, NULL, NULL);
         include_encoding(text);

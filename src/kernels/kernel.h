@@ -48,6 +48,7 @@ typedef struct cln_formula cln_formula;
 typedef struct cln_details {
     const cln_format *second; /* attention's values, or a copy's target */
     uint32_t ratio;           /* attention: of q's heads to k's */
+    uint32_t raw_tokens;      /* attention: 0, or the most for which it does the heads' chains */
     bool capped;
     const cln_formula *formula;
     bool norms, staged;               /* heads */
@@ -66,8 +67,8 @@ typedef struct cln_job {
     const cln_numerics *numerics;
     bool x_transposed, w_transposed;
     bool normed; /* x, on its way in */
-    bool
-        sums_batch; /* into one row of y. A work-group then has a layer of lanes for each product */
+    /* Into one row of y. A work-group then has a layer of lanes for each product. */
+    bool sums_batch;
     uint32_t window_sides; /* if x is an image that is unfolded: 2 or 3 */
     cln_details of;
     /* Under numerics that may round. */

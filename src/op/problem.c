@@ -98,7 +98,6 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
     const cln_axis x_row = desc->rows ? CLN_X_ROW : CLN_M, y_row = desc->rows ? CLN_Y_ROW : CLN_M;
     const cln_outline y = {names.y, stack, y_row, CLN_N};
     const cln_fused *fused = &problem->fused;
-    const clinear_operand *vector = fused->sums_batch ? &fused->addend : &fused->norm;
     const cln_outline x = cln_window_sides(&fused->window)
                               ? (cln_outline){names.x, CLN_BATCH, CLN_ONE, CLN_PIXELS}
                               : (cln_outline){names.x, stack, x_row, CLN_K};
@@ -125,8 +124,8 @@ static clinear_status read_operands(const cln_device *device, cln_problem *probl
                       problem->gated ? &desc->gate : &desc->w,
                       sums && problem->gated},
         [CLN_VECTOR] = {{"vector", CLN_ONE, CLN_ONE, fused->sums_batch ? CLN_N : CLN_K},
-                        vector,
-                        sums && is_given(vector)},
+                        &fused->vector,
+                        sums && is_given(&fused->vector)},
         [CLN_ROWS] = {{"rows", CLN_BATCH, CLN_M, CLN_TWO}, &rows, writes && desc->rows},
         [CLN_SCRATCH] = {{"scratch", CLN_ONE, CLN_ONE, CLN_SPARE},
                          &scratch,

@@ -73,13 +73,12 @@ typedef struct cln_fused {
     /* NULL, or what takes the place of the epilogue. Its sides are the bias and the residual. */
     const cln_formula *ending;
     cln_spread sides[CLN_SIDES];
-    /* With these weights, x goes through an RMS norm. They are aligned to 16 bytes, and k to 32. */
-    clinear_operand norm;
+    /* The weights of an RMS norm that x goes through. They are aligned to 16 bytes, and k to 32. */
+    clinear_operand vector;
     float epsilon;
-    /* Products of one row are added up, and then the addend if there is one. There is no norm or
+    /* Products of one row are added up, and then the vector if there is one. There is no norm or
      * gate then, each operand lies in one chunk, and each id is an expert's. */
     bool sums_batch;
-    clinear_operand addend;
     /* Unless this has no taps, x is an image in one chunk, which it unfolds. */
     cln_window window;
 } cln_fused;

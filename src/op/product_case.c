@@ -121,9 +121,9 @@ static clinear_status pose(const cln_case *own, const char *kernel, uint64_t cop
     if (work->has_gate)
         desc.gate = operand_of(own, GATE, copy, 0);
     if (work->job.normed)
-        fused.norm = operand_of(own, NORM, 0, 0);
+        fused.vector = operand_of(own, NORM, 0, 0);
     if ((fused.sums_batch = work->job.sums_batch))
-        fused.addend = operand_of(own, ADDEND, 0, 0);
+        fused.vector = operand_of(own, ADDEND, 0, 0);
     if (work->experts)
         desc.experts = own->buffer, desc.experts_offset = arrays[IDS].offset,
         desc.expert_count = arrays[W].is.size[2];

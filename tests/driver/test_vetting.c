@@ -145,11 +145,17 @@ static const struct {
     {"resample", CLN_RESAMPLING, "-0.75f * (d", "-0.50f * (d"},
 };
 
-static cln_verdict verdict_on(const char *name, cln_operation does)
+/* In the prologue of attention that takes its heads raw: a new cell is misread, or not stored. */
+static const char *const raw_faults[][2] = {{"eights[first / 8]", "eights[first / 9]"},
+                                            {"eight < pairs / 4", "eight < pairs / 8"}};
+
+static cln_verdict verdict_on(const char *name, cln_operation does, bool is_raw)
 {
     cln_job job;
     cln_formula formula;
-    for (size_t i = 0; cln_usual_job_at(i, &job, &formula) && job.does != does; i++)
+    for (size_t i = 0; cln_usual_job_at(i, &job, &formula) &&
+                       (job.does != does || (is_raw && !job.of.raw_tokens));
+         i++)
         continue;
     job.numerics = job.numerics ? job.numerics : cln_numerics_get(CLINEAR_FAST);
     cln_kernel kernel;
@@ -164,13 +170,24 @@ static cln_verdict verdict_on(const char *name, cln_operation does)
 
 START_TEST(a_case_passes_its_kernel_and_finds_a_fault_in_it)
 {
-    ck_assert_int_eq(verdict_on(faults[_i].strategy, faults[_i].does), CLN_RIGHT);
+    ck_assert_int_eq(verdict_on(faults[_i].strategy, faults[_i].does, false), CLN_RIGHT);
     driver = (driver_double){.driver_version = "faulty",
                              .sabotaged = faults[_i].strategy,
                              .find = faults[_i].find,
                              .replacement = faults[_i].replacement};
-    ck_assert_int_eq(verdict_on(faults[_i].strategy, faults[_i].does), CLN_WRONG);
+    ck_assert_int_eq(verdict_on(faults[_i].strategy, faults[_i].does, false), CLN_WRONG);
     ck_assert_int_eq(driver.objects, 0);
+}
+END_TEST
+
+START_TEST(a_case_finds_a_fault_with_raw_heads)
+{
+    ck_assert_int_eq(verdict_on("attend_split", CLN_ATTENTION, true), CLN_RIGHT);
+    driver = (driver_double){.driver_version = "faulty",
+                             .sabotaged = "attend_split",
+                             .find = raw_faults[_i][0],
+                             .replacement = raw_faults[_i][1]};
+    ck_assert_int_eq(verdict_on("attend_split", CLN_ATTENTION, true), CLN_WRONG);
 }
 END_TEST
 
@@ -184,5 +201,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_kernel_that_fails_to_run_is_not_called_wrong);
     add_sampled_loop(tests, a_fault_in_what_is_fused_is_found, CLN_COUNT(fusions), 3);
     add_sampled_loop(tests, a_case_passes_its_kernel_and_finds_a_fault_in_it, CLN_COUNT(faults), 5);
+    add_shared_loop(tests, a_case_finds_a_fault_with_raw_heads, CLN_COUNT(raw_faults));
     return suite;
 }

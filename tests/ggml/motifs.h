@@ -10,9 +10,12 @@ typedef struct {
     graph_writer *write;
     int variants;
     size_t launches; /* of the match */
+    int alike;       /* 0, or how many of the first variants fuse as well */
 } motif;
 
 extern const motif motifs[];
 extern const int motif_count;
+
+extern const motif *const raw_attention; /* one of them */
 
 #endif

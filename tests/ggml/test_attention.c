@@ -1,6 +1,7 @@
 /* Each strategy of attention on values that are hard for it, against a sum in f64. Needs a device.
  */
 #include "driver/double.h"
+#include "ggml/motifs.h"
 #include "ggml/rig.h"
 #include "support/device.h"
 #include "support/random.h"
@@ -184,6 +185,19 @@ START_TEST(only_what_a_query_sees_reaches_it_at_any_magnitude)
 }
 END_TEST
 
+START_TEST(crews_take_their_heads_raw)
+{
+    ggml_backend_t backend = start(&(trial){"attend_crews", .device_name = "an unknown GPU"});
+    for (int variant = 0; variant <= raw_attention->alike; variant++)
+        ck_assert_uint_le(
+            assert_runs_right(ggml_backend_get_device(backend), raw_attention->write, variant),
+            raw_attention->launches + (variant == raw_attention->alike));
+    ggml_backend_free(backend);
+    ASSERT_LOGGED("attend_crews");
+    ASSERT_NO_COMPLAINT();
+}
+END_TEST
+
 /* llvmpipe cuts long loops short. Elsewhere its name makes the plug-in cut the work as it would
  * there. */
 static const trial long_trials[] = {{"attend_split", 1, 70000, GGML_TYPE_F16, "llvmpipe"},
@@ -204,6 +218,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("attention");
     add_shared_loop(rig_case(suite, "kernels"), only_what_a_query_sees_reaches_it_at_any_magnitude,
                     COUNT(trials));
+    add_shared_loop(rig_case(suite, "raw"), crews_take_their_heads_raw, 1);
     add_shared_loop(rig_case(suite, "long"), a_long_context_is_attended_whole, COUNT(long_trials));
     return suite;
 }

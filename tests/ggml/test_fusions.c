@@ -15,7 +15,10 @@ static ggml_backend_dev_t load_as_gpu(void)
 
 START_TEST(a_fusion_saves_launches)
 {
-    ck_assert_uint_eq(assert_runs_right(load_as_gpu(), motifs[_i].write, 0), motifs[_i].launches);
+    ggml_backend_dev_t device = load_as_gpu();
+    for (int variant = 0; variant == 0 || variant < motifs[_i].alike; variant++)
+        ck_assert_uint_eq(assert_runs_right(device, motifs[_i].write, variant),
+                          motifs[_i].launches);
     ASSERT_NO_COMPLAINT();
 }
 END_TEST

@@ -313,12 +313,12 @@ static const struct {
     model_recipe recipe;
     size_t launches; /* for each layer */
 } families[] = {
-    {{"llama", MANY_LAYERS, GGML_TYPE_Q8_0}, 6},
-    {{"qwen2", MANY_LAYERS, GGML_TYPE_Q8_0}, 6},
-    {{"qwen3", MANY_LAYERS, GGML_TYPE_Q8_0}, 6},
-    {{"gemma3", SLIDING MANY_LAYERS, GGML_TYPE_Q8_0}, 8},
-    {{"qwen3moe", EXPERTS MANY_LAYERS, GGML_TYPE_Q8_0}, 8},
-    {{"gpt-oss", EXPERTS SLIDING MANY_LAYERS, GGML_TYPE_Q8_0}, 8},
+    {{"llama", MANY_LAYERS, GGML_TYPE_Q8_0}, 5},
+    {{"qwen2", MANY_LAYERS, GGML_TYPE_Q8_0}, 5},
+    {{"qwen3", MANY_LAYERS, GGML_TYPE_Q8_0}, 5},
+    {{"gemma3", SLIDING MANY_LAYERS, GGML_TYPE_Q8_0}, 7},
+    {{"qwen3moe", EXPERTS MANY_LAYERS, GGML_TYPE_Q8_0}, 7},
+    {{"gpt-oss", EXPERTS SLIDING MANY_LAYERS, GGML_TYPE_Q8_0}, 7},
     {{"qwen35", DELTA MANY_LAYERS " full_attention_interval=4", GGML_TYPE_Q8_0}, 10},
 };
 

@@ -255,6 +255,8 @@ static void write_step(const char *target, known_device device, cln_job job)
     cln_profile profile = known_profile(device);
     if (!job.numerics)
         job.numerics = cln_numerics_get(CLINEAR_ROUNDED), job.branches = known_branches(device);
+    if (job.of.raw_tokens && !cln_raw_tokens_for(&job, job.m, &profile))
+        return;
     cln_kernel kernel;
     if (!cln_choice_next(&(cln_choice){.job = &job, .profile = &profile}, &kernel))
         exit(EXIT_FAILURE);

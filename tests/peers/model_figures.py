@@ -26,8 +26,9 @@ class Trial:
     def mean(self, work: str, pair: tuple[str, str] = (OURS, CUDA)) -> float:
         return geometric_mean(self.ratio(model, work, pair) for model in self.models)
 
-    def worst(self, work: str) -> float:
-        return min(self.ratio(model, work) for model in self.models)
+    def mean_and_worst(self, work: str) -> str:
+        worst = min(self.ratio(model, work) for model in self.models)
+        return f"**{self.mean(work):.2f}** ({worst:.2f})"
 
     def shown(self, model: str, backend: str, work: str) -> str:
         figure = self.figures[model, backend, work]
@@ -40,14 +41,15 @@ class Trial:
 def headline() -> Iterator[str]:
     models, portable = Trial("models"), Trial("portable")
     works, large = ("generating", "prompt"), portable.models[0]
+    few = f"{len(portable.models)} models"
     rows = {
         f"against ggml's CUDA backend: the geometric mean of {len(models.models)} models, and the worst": [
-            f"**{models.mean(work):.2f}** ({models.worst(work):.2f})" for work in works
+            models.mean_and_worst(work) for work in works
         ],
-        "as an unknown GPU with a dot product, against Vulkan with the same: 2 models": [
+        f"as an unknown GPU with a dot product, against Vulkan with the same: {few}": [
             f"{portable.mean(work, WITH_DOT):.2f}" for work in works
         ],
-        "as an unknown GPU in f32, against Vulkan in f32: 2 models": [
+        f"as an unknown GPU in f32, against Vulkan in f32: {few}": [
             f"{portable.mean(work, IN_F32):.2f}" for work in works
         ],
         f"under Mesa, in tokens a second: {large}": [
@@ -61,7 +63,7 @@ def headline() -> Iterator[str]:
 def models_table() -> Iterator[str]:
     trial = Trial("models")
     rows = [[model, *(trial.beside(model, x) for x in trial.works)] for model in trial.models]
-    means = (f"**{trial.mean(work):.2f}** ({trial.worst(work):.2f})" for work in trial.works)
+    means = map(trial.mean_and_worst, trial.works)
     heads = ["Ours / CUDA's", *map(str.capitalize, trial.works)]
     return table(heads, [*rows, ["Geometric mean (worst)", *means]])
 

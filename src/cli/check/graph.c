@@ -63,6 +63,8 @@ static bool next_job(const walk *at, size_t *index, cln_job *job, cln_formula *f
            (job->numerics && !at->state->context->device.properties.rounds_exactly));
     if (!job->numerics)
         *job = cli_job_like(*job, &at->like);
+    if (job->of.raw_tokens)
+        job->of.raw_tokens = cln_raw_tokens_for(job, job->m, &at->state->context->profile);
     return true;
 }
 

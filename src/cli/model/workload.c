@@ -208,12 +208,17 @@ static void add_attention(const pass *at)
     uint32_t ratio = (uint32_t)(model->heads / model->cache_heads);
     double layers = (double)model->attention_layers;
     cln_work work = {{CLN_ATTENTION, cache, at->tokens, model->value_width, model->key_width,
-                      .of = {cache, .ratio = ratio}},
+                      .of = {cache, .ratio = ratio, .norms = model->norms_heads}},
                      .heads = model->cache_heads,
                      .cells = cln_max(at->tokens, CLN_MOST_UNSPLIT_CELLS)};
+    const cln_job ready = cli_job_like(work.job, at->like);
+    if (!ready.numerics->is_invariant)
+        work.job.of.raw_tokens = cln_raw_tokens_for(&ready, at->tokens, at->profile);
     for (int turn = 0; turn < 2 && !at->like->numerics->is_invariant;
          turn++, work.cells += LONG_CONTEXT)
         add(at, work, layers / 2);
+    if (work.job.of.raw_tokens)
+        return;
 
     uint64_t groups =
         at->tokens *

@@ -18,6 +18,14 @@ static bool is_plain_softmax(const plugin_step *step)
            ggml_get_op_params_f32(step->node, 0) == 1;
 }
 
+/* Whether they are the first ids of each row. */
+static bool are_first_of(plugin_tensor ids, plugin_tensor picks)
+{
+    return picks->data == ids->data && plugin_has_packed_rows(picks) && ggml_is_matrix(picks) &&
+           picks->ne[0] <= ids->ne[0] && picks->ne[1] == ids->ne[1] &&
+           (picks->ne[1] == 1 || picks->nb[1] == ids->nb[1]);
+}
+
 plugin_step *plugin_begin_choice(plugin_program *program, plugin_step *step)
 {
     if (!plugin_does(step, PLUGIN_GET_ROWS))
@@ -35,9 +43,7 @@ plugin_step *plugin_begin_choice(plugin_program *program, plugin_step *step)
         keys = sum->node->src[0], bias = sum->node->src[1];
     if (!plugin_are_same(keys, scores) || !ggml_are_same_shape(keys, ids) ||
         !plugin_has_float_rows(keys) || (bias && !plugin_is_float_vector(bias, ids->ne[0])) ||
-        scores->ne[0] != 1 || scores->ne[1] != ids->ne[0] || picks->data != ids->data ||
-        !plugin_has_packed_rows(picks) || !ggml_is_matrix(picks) || picks->ne[0] > ids->ne[0] ||
-        picks->ne[1] != ids->ne[1] || (picks->ne[1] > 1 && picks->nb[1] != ids->nb[1]) ||
+        scores->ne[0] != 1 || scores->ne[1] != ids->ne[0] || !are_first_of(ids, picks) ||
         (uint64_t)ids->ne[0] > cln_most_experts(&program->device->context->profile))
         return NULL;
     fusion.step =
@@ -100,6 +106,22 @@ plugin_step *plugin_weigh_choice(plugin_program *program, plugin_step *step)
     return plugin_propose(program, &fusion, "experts");
 }
 
+/* Where each pick has a tile to itself, they need no sorting, and the choice can list them. */
+plugin_step *plugin_list_picks(plugin_program *program, plugin_step *step)
+{
+    if (step->kind != PLUGIN_GROUPING || step->is.grouping.tile_rows > 1)
+        return NULL;
+    plugin_tensor picks = step->reads.all[0];
+    plugin_step *choice = plugin_writer_of(program, step, picks);
+    if (!choice || choice->kind != PLUGIN_CHOICE || choice->writes[2] ||
+        !are_first_of(choice->writes[0], picks) || picks->ne[0] != choice->is.choice.picks)
+        return NULL;
+    plugin_fusion fusion = {*choice, .members = {choice, step}};
+    fusion.step.writes[2] = step->writes[0];
+    fusion.step.is.choice.tiles = step->is.grouping.tiles;
+    return plugin_propose(program, &fusion, "experts");
+}
+
 /* ---- The sum of a token's picks -------------------------------------------------------------- */
 
 /* The input that a formula adds to the value `so_far` in this term; NULL if it does anything else.
@@ -130,7 +152,7 @@ plugin_step *plugin_sum_picks(plugin_program *program, plugin_step *step)
         terms->results[0] != CLN_FIRST_TERM + terms->term_count - 1 || terms->ports[0].picker)
         return NULL;
     plugin_step *product = plugin_writer_of(program, step, step->reads.all[0]);
-    if (!product || product->kind != PLUGIN_PRODUCT || !plugin_would_sum(program->device, product))
+    if (!product || product->kind != PLUGIN_PRODUCT || !product->reads.product.ids)
         return NULL;
     plugin_tensor y = product->writes[0], sum = step->writes[0];
     const size_t picks = (size_t)y->ne[1];
@@ -139,7 +161,7 @@ plugin_step *plugin_sum_picks(plugin_program *program, plugin_step *step)
     uint8_t so_far = 0;
     for (size_t pick = 1; matches && pick < picks; so_far = (uint8_t)(CLN_FIRST_TERM + pick++ - 1))
         matches = is_row_of(y, pick, added_in(step, pick - 1, so_far));
-    if (!matches)
+    if (!matches || !plugin_would_sum(program->device, product))
         return NULL;
     plugin_tensor addend = added_in(step, picks - 1, so_far);
     if (terms->term_count == picks && !(addend && plugin_is_float_vector(addend, y->ne[0])))

@@ -4,10 +4,7 @@
 
 #include <string.h>
 
-enum {
-    MOST_MIXED_TOKENS = 16, /* a product mixes more of them sooner */
-    HAS_HEADS = PLUGIN_NORMED | PLUGIN_WEIGHED | PLUGIN_ROTATED
-};
+enum { MOST_MIXED_TOKENS = 16 }; /* a product mixes more of them sooner */
 
 /* llama.cpp mixes the heads of a quantized cache with a Hadamard matrix. */
 static bool is_mixer(plugin_tensor matrix)
@@ -47,9 +44,9 @@ static plugin_step chain_for(const plugin_step *step)
 static const int64_t *shape_of(const plugin_step *first, const plugin_step *second)
 {
     plugin_tensor made = first->writes[0], read = second->reads.heads.chains[0].from;
-    if (!(first->is.heads.chains[0].stages & HAS_HEADS))
+    if (!(first->is.heads.chains[0].stages & PLUGIN_BY_HEADS))
         return read->ne;
-    return !(second->is.heads.chains[0].stages & HAS_HEADS) || ggml_are_same_shape(made, read)
+    return !(second->is.heads.chains[0].stages & PLUGIN_BY_HEADS) || ggml_are_same_shape(made, read)
                ? made->ne
                : NULL;
 }

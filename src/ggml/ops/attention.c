@@ -2,6 +2,8 @@
 #include "kernels/attention.h"
 #include "ggml/ops/ops.h"
 #include "ggml/ops/table.h"
+#include "kernels/choice.h"
+#include "op/context.h"
 
 /* Kernels load 16 bytes of a plain row at once. */
 static bool can_read(const struct ggml_tensor *tensor)
@@ -64,6 +66,19 @@ static cln_job job_of(const cln_attention *is)
         is->k.size[0], .of = {cln_format_of(is->v.type), is->ratio, .capped = is->softcap != 0}};
 }
 
+static uint32_t raw_tokens_for(const plugin_device *device, const cln_profile *profile,
+                               const struct ggml_tensor *node)
+{
+    const cln_attention is = describe(node);
+    const cln_job job = plugin_job_on(device, job_of(&is));
+    return cln_raw_tokens_for(&job, (uint64_t)(node->ne[2] * node->ne[3]), profile);
+}
+
+bool plugin_would_take_raw(const plugin_device *device, const struct ggml_tensor *node)
+{
+    return raw_tokens_for(device, &device->context->profile, node) > 0;
+}
+
 /* The merge is built before it is first needed, so that a growing context never waits for it. */
 static void add_merge(plugin_builder *builder, const struct ggml_tensor *node,
                       const struct ggml_tensor *parts, cln_attention is)
@@ -78,10 +93,29 @@ static void add_merge(plugin_builder *builder, const struct ggml_tensor *node,
         plugin_plans_cut(&builder->plans, before);
 }
 
-static struct ggml_tensor parts_of(const plugin_device *device, const struct ggml_tensor *node)
+/* The kernel's buffers that the node does not tell. Only raw heads have more than the first. */
+typedef struct {
+    plugin_tensor q, positions, factors, constants, cells;
+} sources;
+
+/* `is` opens the kernel's arguments. Its result goes to the node, or its parts to the scratch. */
+static void attend_and_merge(plugin_builder *builder, const struct ggml_tensor *node,
+                             plugin_kernel kernel, sources from, cln_attention *is)
 {
-    return plugin_scratch_rows(device, GGML_TYPE_F32, node->ne[0] + CLN_PART_EXTRAS,
-                               ggml_nrows(node));
+    const cln_splitting splitting =
+        cln_split_cells(&kernel.chosen, &kernel.job, &builder->profile, builder->spare_bytes, is);
+    const struct ggml_tensor parts = plugin_scratch_rows(
+        builder->device, GGML_TYPE_F32, node->ne[0] + CLN_PART_EXTRAS, ggml_nrows(node));
+    plugin_tensor out = is->splits > 1 ? &parts : node;
+    is->out = plugin_describe(out);
+    plugin_add_launch(
+        builder, &(plugin_launch){kernel,
+                                  PLUGIN_TENSORS(from.q, node->src[1], node->src[2], node->src[3],
+                                                 node->src[4], out, from.positions, from.factors,
+                                                 from.constants, from.cells),
+                                  PLUGIN_ARGUMENTS(*is), .groups = splitting.groups,
+                                  .group_work = splitting.group_work});
+    add_merge(builder, node, &parts, *is);
 }
 
 /* Each token has its own rows of q, of the mask and of the result. */
@@ -115,16 +149,34 @@ void plugin_emit_attention(plugin_builder *builder, const struct ggml_tensor *no
         return;
     }
 
-    struct ggml_tensor parts = parts_of(builder->device, node);
-    const struct ggml_tensor *out = is.splits > 1 ? &parts : node,
-                             *const *from = (const struct ggml_tensor *const *)node->src;
-    is.out = plugin_describe(out);
-    plugin_add_launch(
-        builder,
-        &(plugin_launch){kernel, PLUGIN_TENSORS(from[0], from[1], from[2], from[3], from[4], out),
-                         PLUGIN_ARGUMENTS(is), .groups = splitting.groups,
-                         .group_work = splitting.group_work});
-    add_merge(builder, node, &parts, is);
+    attend_and_merge(builder, node, kernel, (sources){.q = node->src[0]}, &is);
+}
+
+/* ---- With raw heads -------------------------------------------------------------------------- */
+
+/* It stores its keys and values into the caches that it reads. */
+bool plugin_raw_attention_in_place(const plugin_step *step, size_t write, size_t read)
+{
+    const plugin_tensor *own = &step->reads.all[read];
+    return (write == 1 && own == &step->reads.heads.k) ||
+           (write == 2 && own == &step->reads.heads.v);
+}
+
+void plugin_emit_raw_attention(plugin_builder *builder, const plugin_step *step)
+{
+    plugin_tensor node = step->is.heads.attention, constants = NULL;
+    const plugin_chain_reads *chains = step->reads.heads.chains;
+    for (size_t i = 0; i < CLN_CHAINS && !constants; i++)
+        constants = chains[i].bias ? chains[i].bias : chains[i].weight;
+    cln_raw_attention is = {describe(node), plugin_describe_heads(step)};
+    cln_job job = job_of(&is.attention);
+    if (!(job.of.raw_tokens = raw_tokens_for(builder->device, &builder->profile, node)))
+        cln_describe(&builder->error, CLINEAR_UNSUPPORTED, "its work-groups have too few lanes");
+    else
+        attend_and_merge(builder, node, plugin_choose(builder, job),
+                         (sources){chains[0].from, step->reads.heads.positions,
+                                   step->reads.heads.factors, constants, chains[1].cells},
+                         &is.attention);
 }
 
 /* ---- Under invariant numerics ---------------------------------------------------------------- */

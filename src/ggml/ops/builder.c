@@ -66,12 +66,17 @@ void plugin_add_product(plugin_builder *builder, const clinear_plan_desc *desc,
         cln_plan_fused(device->context, &own, fused, plan, &builder->error);
 }
 
+cln_job plugin_job_on(const plugin_device *device, cln_job job)
+{
+    job.numerics = cln_numerics_get(device->numerics);
+    job.branches = device->branches;
+    return cln_filled_in(job);
+}
+
 plugin_kernel plugin_choose(plugin_builder *builder, cln_job job)
 {
     clinear_context *context = builder->device->context;
-    job.numerics = cln_numerics_get(builder->device->numerics);
-    job.branches = builder->device->branches;
-    plugin_kernel kernel = {.job = cln_filled_in(job)};
+    plugin_kernel kernel = {.job = plugin_job_on(builder->device, job)};
     cln_venue venue = cln_venue_of(context);
     venue.profile = &builder->profile;
     clinear_error error;

@@ -47,6 +47,9 @@ typedef struct {
     cln_needs needs;
 } plugin_kernel;
 
+/* With the device's numerics and primitives, and filled in. */
+cln_job plugin_job_on(const plugin_device *device, cln_job job);
+
 /* What the job leaves at zero is F32, or one. After a failure too, there is a kernel. */
 plugin_kernel plugin_choose(plugin_builder *builder, cln_job job);
 

@@ -109,9 +109,10 @@ void plugin_emit_choice(plugin_builder *builder, const plugin_step *step)
     cln_choice_of_experts is = step->is.choice;
     is.logits = plugin_describe(logits), is.bias = plugin_describe(bias);
     is.ids = plugin_describe(step->writes[0]), is.weights = plugin_describe(step->writes[1]).offset;
+    is.table = plugin_describe(step->writes[2]).offset;
     const cln_job job = {CLN_CHOOSING, .m = is.logits.size[1], .k = is.logits.size[0]};
-    plugin_add_launch(
-        builder, &(plugin_launch){plugin_choose(builder, job),
-                                  PLUGIN_TENSORS(logits, bias, step->writes[0], step->writes[1]),
-                                  PLUGIN_ARGUMENTS(is), .group_work = job.k * job.k});
+    plugin_add_launch(builder, &(plugin_launch){plugin_choose(builder, job),
+                                                PLUGIN_TENSORS(logits, bias, step->writes[0],
+                                                               step->writes[1], step->writes[2]),
+                                                PLUGIN_ARGUMENTS(is), .group_work = job.k * job.k});
 }

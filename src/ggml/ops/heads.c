@@ -166,16 +166,16 @@ bool plugin_heads_in_place(const plugin_step *step, size_t write, size_t read)
            plugin_lie_alike(step->writes[write], chain->from);
 }
 
-static cln_chain describe_chain(unsigned each, const plugin_chain_reads *reads,
-                                const plugin_chain *is, plugin_tensor to)
+static cln_chain describe_chain(const plugin_chain_reads *reads, const plugin_chain *is,
+                                plugin_tensor to)
 {
     return (cln_chain){
         .flags = (reads->bias ? CLN_ADDS_BIAS : 0U) |
                  (is->stages & PLUGIN_NORMED ? CLN_NORMS : 0U) | (reads->weight ? CLN_WEIGHS : 0U) |
                  (is->stages & PLUGIN_ROTATED ? CLN_ROTATES : 0U) |
                  (reads->cells ? CLN_SCATTERS : 0U),
-        .groups = (unsigned)ggml_nrows(reads->from) / each,
-        .heads_each = each,
+        .groups = (unsigned)ggml_nrows(reads->from),
+        .heads_each = 1,
         .from = plugin_describe(reads->from),
         .to = plugin_describe(to),
         .bias = plugin_describe(reads->bias).offset,
@@ -189,15 +189,24 @@ static cln_chain describe_chain(unsigned each, const plugin_chain_reads *reads,
     };
 }
 
+cln_heads plugin_describe_heads(const plugin_step *step)
+{
+    cln_heads is = {0};
+    if (step->is.heads.rope)
+        is.rope = describe_rope(step->is.heads.rope);
+    for (size_t i = 0; i < CLN_CHAINS && step->writes[i]; i++)
+        is.chains[i] = describe_chain(&step->reads.heads.chains[i], &step->is.heads.chains[i],
+                                      step->writes[i]);
+    return is;
+}
+
 void plugin_emit_heads(plugin_builder *builder, const plugin_step *step)
 {
     enum { FROM, POSITIONS, FACTORS, MIXERS, OF_CHAINS, FOR_EACH = 4 };
     plugin_tensor tensors[OF_CHAINS + FOR_EACH * CLN_CHAINS] = {
         step->reads.heads.chains[0].from, step->reads.heads.positions, step->reads.heads.factors};
-    cln_heads is = {0};
+    cln_heads is = plugin_describe_heads(step);
     cln_job job = {CLN_HEADS, .of.staged = is_staged(step)};
-    if (step->is.heads.rope)
-        is.rope = describe_rope(step->is.heads.rope);
     for (size_t i = 0; i < CLN_CHAINS && step->writes[i]; i++) {
         const plugin_chain_reads *chain = &step->reads.heads.chains[i];
         plugin_tensor to = step->writes[i], *own = &tensors[OF_CHAINS + FOR_EACH * i];
@@ -205,12 +214,10 @@ void plugin_emit_heads(plugin_builder *builder, const plugin_step *step)
         if (chain->mixer)
             tensors[MIXERS] = chain->mixer;
         const int64_t *size = chain->from->ne;
-        unsigned each = job.of.staged
-                            ? 1
-                            : cln_heads_for_each_group(&builder->profile, (uint64_t)size[1],
-                                                       (uint64_t)(size[2] * size[3]));
-        is.chains[i] = describe_chain(each, chain, &step->is.heads.chains[i], to);
-        job.m += is.chains[i].groups;
+        if (!job.of.staged)
+            is.chains[i].heads_each = cln_heads_for_each_group(&builder->profile, (uint64_t)size[1],
+                                                               (uint64_t)(size[2] * size[3]));
+        job.m += is.chains[i].groups /= is.chains[i].heads_each;
         job.k = MAX(job.k, is.chains[i].from.size[0]);
         job.of.norms |= is.chains[i].flags & CLN_NORMS;
         if (ggml_is_quantized(to->type))

@@ -44,12 +44,12 @@ void plugin_describe_product(const plugin_step *step, plugin_tensor w, plugin_te
     const plugin_product_reads *reads = &step->reads.product;
     const plugin_product *is = &step->is.product;
     plugin_chunks *chunks = description->chunks;
-    description->fused = (cln_fused){.ending = is->ending.output_count ? &is->ending : NULL,
-                                     .norm = plugin_operand_of(reads->norm, 0, &chunks[CLN_VECTOR]),
-                                     .epsilon = is->epsilon,
-                                     .sums_batch = is->sums_picks};
-    if (is->sums_picks)
-        description->fused.addend = plugin_operand_of(reads->addend, 0, &chunks[CLN_VECTOR]);
+    description->fused =
+        (cln_fused){.ending = is->ending.output_count ? &is->ending : NULL,
+                    .vector = plugin_operand_of(is->sums_picks ? reads->addend : reads->norm, 0,
+                                                &chunks[CLN_VECTOR]),
+                    .epsilon = is->epsilon,
+                    .sums_batch = is->sums_picks};
     description->desc = (clinear_plan_desc){
         .size = sizeof description->desc,
         .n = (uint64_t)w->ne[1],

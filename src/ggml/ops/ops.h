@@ -38,12 +38,15 @@ plugin_emit_node_fn plugin_emit_copy, plugin_emit_get_rows, plugin_emit_set_rows
 plugin_emit_fn plugin_emit_formula, plugin_emit_product, plugin_emit_routed_product,
     plugin_emit_heads, plugin_emit_choice, plugin_emit_grouping, plugin_emit_convolution,
     plugin_emit_recurrence, plugin_emit_unfolded_product, plugin_emit_sorting,
-    plugin_emit_invariant_attention;
+    plugin_emit_raw_attention, plugin_emit_invariant_attention;
 plugin_in_place_fn plugin_formula_in_place, plugin_product_in_place, plugin_heads_in_place,
-    plugin_convolution_in_place, plugin_recurrence_in_place;
+    plugin_raw_attention_in_place, plugin_convolution_in_place, plugin_recurrence_in_place;
 
 /* Of x, a mask and sinks, into the last. `is` has no tensors yet. */
 void plugin_add_softmax(plugin_builder *builder, const plugin_tensor tensors[4], cln_softmax is);
+
+/* With one head for each work-group. */
+cln_heads plugin_describe_heads(const plugin_step *step);
 
 /* Whether the copy is between floats and integers, in one shape. */
 bool plugin_converts_integers(const struct ggml_tensor *copy);
@@ -81,6 +84,9 @@ void plugin_lower_blanking(plugin_program *program, const char *origin, plugin_t
 
 /* Whether the chains are within what their kernel can do on this device. */
 bool plugin_heads_fit(const plugin_device *device, const plugin_step *heads);
+
+/* Whether the kernel of this node of attention could take its heads raw. */
+bool plugin_would_take_raw(const plugin_device *device, const struct ggml_tensor *node);
 
 /* Whether it is an IM2COL, in any number of dimensions. */
 bool plugin_unfolds(const struct ggml_tensor *node);

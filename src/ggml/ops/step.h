@@ -19,6 +19,7 @@ typedef enum {
     PLUGIN_PRODUCT,
     PLUGIN_UNFOLDED_PRODUCT, /* a convolution of images */
     PLUGIN_HEADS,
+    PLUGIN_RAW_ATTENTION, /* which does the chains of Q, K and V; its result is in place of Q */
     PLUGIN_SORTING,
     PLUGIN_INVARIANT_ATTENTION,
     PLUGIN_CHOICE,   /* of experts */
@@ -27,7 +28,7 @@ typedef enum {
     PLUGIN_RECURRENCE
 } plugin_step_kind;
 
-enum { PLUGIN_MOST_READS = 17, PLUGIN_MOST_WRITES = 4 };
+enum { PLUGIN_MOST_READS = 21, PLUGIN_MOST_WRITES = 4 };
 
 /* Each w has its own y, but for a gate, which is the second w. With ids, they are stacks of
  * experts. */
@@ -60,7 +61,8 @@ enum {
     PLUGIN_ROTATED = 1 << 3,
     PLUGIN_SCALED = 1 << 4,
     PLUGIN_MIXED = 1 << 5,
-    PLUGIN_STORED = 1 << 6
+    PLUGIN_STORED = 1 << 6,
+    PLUGIN_BY_HEADS = PLUGIN_NORMED | PLUGIN_WEIGHED | PLUGIN_ROTATED /* others take any width */
 };
 
 /* `from` and the chain's result are [width, heads, tokens, sequences], but a cache has cells for
@@ -94,9 +96,11 @@ typedef struct plugin_step {
         struct {
             plugin_tensor positions, factors;
             plugin_chain_reads chains[CLN_CHAINS];
+            plugin_tensor k, v, mask, sinks; /* of raw attention */
         } heads;
         struct {
-            plugin_tensor logits, bias; /* it writes the sorted ids, and the weights */
+            plugin_tensor logits,
+                bias; /* it writes the sorted ids, the weights, and maybe a table */
         } choice;
         struct {
             plugin_tensor x, taps, bias;
@@ -116,6 +120,7 @@ typedef struct plugin_step {
         struct {
             plugin_tensor rope; /* a node, for its parameters */
             plugin_chain chains[CLN_CHAINS];
+            plugin_tensor attention; /* likewise */
         } heads;
         cln_choice_of_experts choice; /* but for its tensors */
         cln_grouping grouping;        /* likewise */

@@ -156,6 +156,7 @@ static const struct {
     [PLUGIN_PRODUCT] = {plugin_emit_product, plugin_product_in_place},
     [PLUGIN_UNFOLDED_PRODUCT] = {plugin_emit_unfolded_product, NULL},
     [PLUGIN_HEADS] = {plugin_emit_heads, plugin_heads_in_place},
+    [PLUGIN_RAW_ATTENTION] = {plugin_emit_raw_attention, plugin_raw_attention_in_place},
     [PLUGIN_SORTING] = {plugin_emit_sorting, NULL},
     [PLUGIN_INVARIANT_ATTENTION] = {plugin_emit_invariant_attention, NULL},
     [PLUGIN_CHOICE] = {plugin_emit_choice, NULL},
