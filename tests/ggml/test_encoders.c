@@ -182,6 +182,54 @@ START_TEST(an_unfolded_image_may_outgrow_an_allocation)
 }
 END_TEST
 
+enum { IS_USUAL, IS_PERMUTED, UNFOLDED_IS_A_RESULT, HAS_ONE_TAP };
+static ggml_backend_buffer_t arena; /* NULL leaves all to ggml's allocator */
+
+static void lay_in_arena(tensor *node, size_t offset)
+{
+    if (arena)
+        ggml_backend_tensor_alloc(arena, node,
+                                  (char *)ggml_backend_buffer_get_base(arena) + offset);
+}
+
+/* As ggml's allocator may, it lays the result over the image, which is dead once it is unfolded. */
+static void write_overlaid_convolution(test_graph *graph, int variant)
+{
+    enum { SIDE = 64, CHANNELS = 16 };
+    const int taps = variant == HAS_ONE_TAP ? 1 : 3;
+    struct ggml_context *nodes = graph->nodes;
+    tensor *x = ggml_silu(nodes, image(graph, SIDE, SIDE / 2, CHANNELS, 2)),
+           *permuted = ggml_permute(nodes, ggml_reshape_4d(nodes, x, SIDE, SIDE / 2, 2, CHANNELS),
+                                    0, 1, 3, 2),
+           *y = ggml_conv_2d(nodes, weights(graph, GGML_TYPE_F16, taps, taps, CHANNELS, CHANNELS),
+                             variant == IS_PERMUTED ? permuted : x, 1, 1, taps / 2, taps / 2, 1, 1),
+           *product = y->src[0]->view_src, *unfolded = product->src[0]->view_src;
+    lay_in_arena(x, 0), lay_in_arena(product, 0), lay_in_arena(unfolded, ggml_nbytes(x));
+    graph->tolerance = 1e-2;
+    if (variant == UNFOLDED_IS_A_RESULT)
+        add_result(graph, unfolded);
+    add_picture(graph, y);
+}
+
+/* The image takes twice the scratch. Its unfolded form lies in several allocations, of which the
+ * first has too little left for a copy. */
+START_TEST(a_result_may_lie_over_its_image)
+{
+    driver.allocation_bytes = 400 << 10;
+    setenv("CLINEAR_MEMORY_MIB", "4", true);
+    ggml_backend_dev_t device = rig_load();
+    test_graph ours, oracle;
+    ck_assert(open_graph(&oracle, cpu_device(), write_overlaid_convolution, _i));
+    arena = ggml_backend_buft_alloc_buffer(ggml_backend_dev_buffer_type(device), 1500 << 10);
+    ck_assert(arena && open_graph(&ours, device, write_overlaid_convolution, _i));
+    assert_graphs_agree(&ours, &oracle, 1);
+    ck_assert_int_eq(strstr(rig_log, " unfold:") != NULL, _i >= UNFOLDED_IS_A_RESULT);
+    ASSERT_NO_COMPLAINT();
+    close_graph(&ours), close_graph(&oracle);
+    ggml_backend_buffer_free(arena);
+}
+END_TEST
+
 /* The scratch holds a part of the rounded image at a time. */
 START_TEST(a_convolution_runs_on_tiles)
 {
@@ -275,5 +323,6 @@ Suite *test_suite(void)
     add_shared_loop(tests, a_tuned_kernel_serves_a_convolution, 1);
     add_shared_loop(tests, channels_may_come_first, 1);
     add_shared_loop(tests, an_edge_falls_as_on_the_cpu, 2);
+    add_shared_loop(rig_case(suite, "overlaps"), a_result_may_lie_over_its_image, HAS_ONE_TAP + 1);
     return suite;
 }

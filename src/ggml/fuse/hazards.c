@@ -194,7 +194,7 @@ static plugin_place *find_place(plugin_program *program, const plugin_fusion *fu
     return NULL;
 }
 
-plugin_step *plugin_apply(plugin_program *program, const plugin_fusion *fusion)
+static plugin_step *apply_as_one(plugin_program *program, const plugin_fusion *fusion)
 {
     plugin_place *place =
         !program->is_out_of_memory && loses_nothing(fusion) ? find_place(program, fusion) : NULL;
@@ -207,4 +207,34 @@ plugin_step *plugin_apply(plugin_program *program, const plugin_fusion *fusion)
     place->step.node = NULL;
     place->is_fused = true;
     return &place->step;
+}
+
+/* An opening stays in the first member's place. So it is safe if it reads what that did, and writes
+ * where that had a result which only the members could see. */
+static bool may_open(const plugin_fusion *fusion)
+{
+    const plugin_step *first = *fusion->members, *opening = fusion->opening;
+    plugin_value *room = plugin_value_of(first->writes[0]);
+    bool may = plugin_place_of(first)->may_fuse && plugin_write_count(first) == 1 &&
+               plugin_is_inner(fusion, room);
+    for (size_t i = 0; may && i < plugin_write_count(opening); i++)
+        may = plugin_value_of(opening->writes[i]) == room;
+    for (plugin_tensor const *read = opening->reads.all; may && *read; read++)
+        may = accesses_of(first, plugin_value_of(*read)) && !plugin_meet(*read, &room->tensor);
+    return may;
+}
+
+plugin_step *plugin_apply(plugin_program *program, const plugin_fusion *fusion)
+{
+    if (!fusion->opening)
+        return apply_as_one(program, fusion);
+    plugin_fusion rest = *fusion;
+    for (size_t i = 0; i < PLUGIN_MOST_MEMBERS; i++)
+        rest.members[i] = fusion->members[i + 1];
+    plugin_step *fused = may_open(fusion) ? apply_as_one(program, &rest) : NULL;
+    if (fused) {
+        plugin_replace(program, *fusion->members, fusion->opening);
+        plugin_place_of(*fusion->members)->is_fused = true;
+    }
+    return fused;
 }

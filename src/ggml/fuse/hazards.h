@@ -10,8 +10,9 @@ enum { PLUGIN_MOST_MEMBERS = 10 };
 typedef struct {
     plugin_step step;
     plugin_step *members[PLUGIN_MOST_MEMBERS + 1]; /* NULL after the last */
-    plugin_step *repeated;  /* NULL, or an earlier step whose work it does too, but which stays */
-    bool lies_side_by_side; /* its results are to, in the scratch */
+    plugin_step *repeated; /* NULL, or an earlier step whose work it does too, but which stays */
+    const plugin_step *opening; /* NULL, or what stays of the first member, to prepare a read */
+    bool lies_side_by_side;     /* its results are to, in the scratch */
 } plugin_fusion;
 
 void plugin_add_member(plugin_fusion *fusion, plugin_step *step);

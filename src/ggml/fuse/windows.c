@@ -2,6 +2,21 @@
 #include "ggml/fuse/rules.h"
 #include "kernels/window.h"
 
+static const char name[] = "unfolding";
+
+/* The result may lie over the image. A copy of that then takes the place of the unfolded one, and
+ * keeps the strides that the window has. */
+static plugin_step *propose_with_copy(plugin_program *program, plugin_fusion fusion)
+{
+    plugin_tensor image = fusion.step.reads.unfolded.image,
+                  copy = plugin_laid_in(program, fusion.members[0]->writes[0], image);
+    if (!copy)
+        return NULL;
+    const plugin_step copying = plugin_step_to_move(name, image, copy);
+    fusion.opening = &copying, fusion.step.reads.unfolded.image = copy;
+    return plugin_propose(program, &fusion, name);
+}
+
 /* ggml has the unfolded image as w, and all images' places in one row of the result. */
 plugin_step *plugin_unfold_into_product(plugin_program *program, plugin_step *step)
 {
@@ -21,5 +36,6 @@ plugin_step *plugin_unfold_into_product(plugin_program *program, plugin_step *st
                              .reads.unfolded = {taps, unfolding->node->src[1]}, .writes = {result},
                              .is.unfolding = is},
                             .members = {unfolding, step}};
-    return plugin_propose(program, &fusion, "unfolding");
+    plugin_step *fused = plugin_propose(program, &fusion, name);
+    return fused ? fused : propose_with_copy(program, fusion);
 }

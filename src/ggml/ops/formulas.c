@@ -58,7 +58,7 @@ static plugin_tensor as_column(plugin_program *program, plugin_tensor ids)
     return column;
 }
 
-static void append_formula(plugin_program *program, plugin_step *step, plugin_tensor shape)
+static void complete_formula(plugin_step *step, plugin_tensor shape)
 {
     cln_formula *terms = &step->is.formula.terms;
     step->kind = PLUGIN_FORMULA;
@@ -67,6 +67,11 @@ static void append_formula(plugin_program *program, plugin_step *step, plugin_te
         terms->input_count++;
     terms->output_count = 1;
     terms->results[0] = terms->term_count ? (uint8_t)(CLN_FIRST_TERM + terms->term_count - 1) : 0;
+}
+
+static void append_formula(plugin_program *program, plugin_step *step, plugin_tensor shape)
+{
+    complete_formula(step, shape);
     plugin_append(program, step);
 }
 
@@ -176,11 +181,18 @@ void plugin_lower_group_norm(plugin_program *program, plugin_step step)
     }
 }
 
+plugin_step plugin_step_to_move(const char *origin, plugin_tensor from, plugin_tensor to)
+{
+    plugin_step step = {.origin = origin, .reads.all = {from}, .writes = {to}};
+    complete_formula(&step, to);
+    return step;
+}
+
 void plugin_lower_move(plugin_program *program, const char *origin, plugin_tensor from,
                        plugin_tensor to)
 {
-    append_formula(program, &(plugin_step){.origin = origin, .reads.all = {from}, .writes = {to}},
-                   to);
+    const plugin_step step = plugin_step_to_move(origin, from, to);
+    plugin_append(program, &step);
 }
 
 /* Integers are moved as floats, since a formula would convert them. */

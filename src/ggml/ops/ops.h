@@ -51,7 +51,8 @@ cln_heads plugin_describe_heads(const plugin_step *step);
 /* Whether the copy is between floats and integers, in one shape. */
 bool plugin_converts_integers(const struct ggml_tensor *copy);
 
-/* Appends a formula that copies between two tensors of one shape. */
+/* A formula that copies between two tensors of one shape. The second appends it. */
+plugin_step plugin_step_to_move(const char *origin, plugin_tensor from, plugin_tensor to);
 void plugin_lower_move(plugin_program *program, const char *origin, plugin_tensor from,
                        plugin_tensor to);
 

@@ -75,6 +75,20 @@ struct ggml_tensor *plugin_derive(plugin_program *program, plugin_tensor tensor,
     return plugin_keep(program, plugin_view_of(tensor, offset));
 }
 
+plugin_tensor plugin_laid_in(plugin_program *program, plugin_tensor room, plugin_tensor like)
+{
+    for (size_t offset = 0, length; offset + ggml_nbytes(like) <= ggml_nbytes(room);
+         offset = GGML_PAD(offset + length, (size_t)PLUGIN_ALIGNMENT)) {
+        if ((length = (size_t)plugin_chunk_at(room, offset).length) < ggml_nbytes(like))
+            continue;
+        struct ggml_tensor *laid = plugin_derive(program, room, offset);
+        laid->type = like->type;
+        memcpy(laid->ne, like->ne, sizeof laid->ne), memcpy(laid->nb, like->nb, sizeof laid->nb);
+        return laid;
+    }
+    return NULL;
+}
+
 static bool has_size(plugin_tensor tensor, const int64_t *size)
 {
     return memcmp(tensor->ne, size, sizeof tensor->ne) == 0;

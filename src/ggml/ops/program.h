@@ -84,6 +84,9 @@ plugin_value *plugin_new_value(plugin_program *program, enum ggml_type type, int
 /* Like `tensor`, from `offset` bytes on. The caller then narrows it. */
 struct ggml_tensor *plugin_derive(plugin_program *program, plugin_tensor tensor, size_t offset);
 
+/* With the type, sizes and strides of `like`, within one allocation of `room`'s memory; or NULL. */
+plugin_tensor plugin_laid_in(plugin_program *program, plugin_tensor room, plugin_tensor like);
+
 /* The same values in another shape, or NULL if that would take a copy. */
 plugin_tensor plugin_reshaped(plugin_program *program, plugin_tensor tensor,
                               const int64_t size[GGML_MAX_DIMS]);
