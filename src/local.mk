@@ -19,6 +19,7 @@ src_libcore_la_SOURCES = \
 	src/cases/heads.c src/cases/heads.h \
 	src/cases/hybrids.c \
 	src/cases/images.c src/cases/images.h \
+	src/cases/lifesize.c \
 	src/cases/rows.c \
 	src/cases/terms.c src/cases/terms.h \
 	src/cases/usual.c src/cases/usual.h \

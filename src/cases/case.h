@@ -15,6 +15,11 @@ typedef struct cln_venue {
     cln_submission *submission;
 } cln_venue;
 
+/* Of a convolution of images, which moves by `step` pixels. */
+typedef struct cln_taps {
+    unsigned across, down, step;
+} cln_taps;
+
 /* What a case is made from. Each operation reads its own fields. */
 typedef struct cln_work {
     cln_job job;
@@ -22,6 +27,8 @@ typedef struct cln_work {
 
     /* A model's sizes. Without tokens, the case is small. */
     uint64_t tokens, heads, cells, experts;
+    uint64_t width; /* of the values that are blended */
+    cln_taps taps;  /* zeros for those of a small case */
 
     /* A product's. */
     clinear_type x_type, y_type;

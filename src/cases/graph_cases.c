@@ -31,6 +31,18 @@ static const struct {
     [CLN_RESAMPLING] = {cln_make_resampling, 4},
 };
 
+static cln_make_fn *const lifesize_cases[CLN_OPERATION_COUNT] = {
+    [CLN_BLENDING] = cln_make_lifesize_blending,
+    [CLN_SORTING] = cln_make_lifesize_sorting,
+    [CLN_JOIN] = cln_make_lifesize_join,
+    [CLN_ACCUMULATION] = cln_make_lifesize_accumulation,
+    [CLN_RAMP] = cln_make_lifesize_ramp,
+    [CLN_UNFOLDING] = cln_make_lifesize_unfolding,
+    [CLN_SWEEP] = cln_make_lifesize_sweep,
+    [CLN_SPLAT] = cln_make_lifesize_splat,
+    [CLN_RESAMPLING] = cln_make_lifesize_resampling,
+};
+
 unsigned cln_turns_of(cln_operation does)
 {
     return cases[does].turns;
@@ -38,7 +50,9 @@ unsigned cln_turns_of(cln_operation does)
 
 clinear_status cln_graph_case_make(cln_case *own, clinear_error *error)
 {
-    CLN_TRY(cases[own->work.job.does].make(own, error));
+    cln_operation does = own->work.job.does;
+    CLN_TRY((!cln_is_small(own) && lifesize_cases[does] ? lifesize_cases[does]
+                                                        : cases[does].make)(own, error));
     return cln_case_upload(own, error);
 }
 

@@ -24,6 +24,11 @@ cln_make_fn cln_make_attention, cln_make_merging, cln_make_blending, cln_make_he
     cln_make_time_mix, cln_make_accumulation, cln_make_ramp, cln_make_unfolding, cln_make_sweep,
     cln_make_splat, cln_make_resampling;
 
+/* At a model's size, where the one above makes only small cases. */
+cln_make_fn cln_make_lifesize_blending, cln_make_lifesize_sorting, cln_make_lifesize_join,
+    cln_make_lifesize_accumulation, cln_make_lifesize_ramp, cln_make_lifesize_unfolding,
+    cln_make_lifesize_sweep, cln_make_lifesize_splat, cln_make_lifesize_resampling;
+
 /* Of f32 arithmetic, as a share of an array's largest value. OpenCL's functions may be a few places
  * off. */
 #define CLN_F32_ERROR 1e-3F

@@ -188,22 +188,31 @@ static void mix(const cln_details *is, const time_mix *of, uint64_t at, uint64_t
     cln_row(of->out, head, token)[at] = (float)(out / 2);
 }
 
+/* Over a prompt, random decays and refills would let the states grow without bound. */
+static void calm_mix(const time_mix *of)
+{
+    for (uint64_t i = 0; i < of->decay->count; i++)
+        cln_put(of->decay, i, 0.5F), cln_put(of->refill, i, 1 / (float)of->state->count);
+}
+
 clinear_status cln_make_time_mix(cln_case *own, clinear_error *error)
 {
     enum { ROWS = 21, HEADS = 2, TOKENS = 3 };
-    uint64_t width = own->work.job.k;
+    bool small = cln_is_small(own);
+    uint64_t width = own->work.job.k, heads = small ? HEADS : own->work.heads,
+             rows = small ? ROWS : width, tokens = small ? TOKENS : own->work.tokens;
     time_mix of;
     cln_array **of_tokens[] = {&of.query, &of.key, &of.decay, &of.probe, &of.refill};
     for (size_t i = 0; i < CLN_COUNT(of_tokens); i++)
-        *of_tokens[i] = CLN_INPUT(own, CLINEAR_F32, width, HEADS, TOKENS);
-    of.value = CLN_INPUT(own, CLINEAR_F32, ROWS, HEADS, TOKENS);
-    of.bonus = CLN_INPUT(own, CLINEAR_F32, width, HEADS);
-    of.state = CLN_INPUT(own, CLINEAR_F32, width, ROWS, HEADS);
-    of.out = CLN_OUTPUT(own, CLINEAR_F32, ROWS, HEADS, TOKENS);
-    of.states = CLN_OUTPUT(own, CLINEAR_F32, width, ROWS, HEADS);
+        *of_tokens[i] = CLN_INPUT(own, CLINEAR_F32, width, heads, tokens);
+    of.value = CLN_INPUT(own, CLINEAR_F32, rows, heads, tokens);
+    of.bonus = CLN_INPUT(own, CLINEAR_F32, width, heads);
+    of.state = CLN_INPUT(own, CLINEAR_F32, width, rows, heads);
+    of.out = CLN_OUTPUT(own, CLINEAR_F32, rows, heads, tokens);
+    of.states = CLN_OUTPUT(own, CLINEAR_F32, width, rows, heads);
     CLN_TRY(cln_case_fill(own, error));
-    own->work.job.m = (uint64_t)ROWS * HEADS;
-    own->is.time_mix = (cln_time_mix){.rows = ROWS * HEADS,
+    own->work.job.m = rows * heads;
+    own->is.time_mix = (cln_time_mix){.rows = (unsigned)own->work.job.m,
                                       of.query->is,
                                       of.key->is,
                                       of.value->is,
@@ -215,6 +224,9 @@ clinear_status cln_make_time_mix(cln_case *own, clinear_error *error)
                                       of.out->is,
                                       of.states->is,
                                       .scale = 0.5F};
+    if (!small)
+        return calm_mix(&of), CLINEAR_OK;
+
     memcpy(of.states->values, of.state->values, (size_t)of.state->count * sizeof(float));
     for (uint64_t i = 0; i < of.out->count; i++)
         mix(&own->work.job.of, &of, i % ROWS, i / ROWS % HEADS, i / ROWS / HEADS);

@@ -28,6 +28,20 @@ cln_window cln_small_window(uint32_t sides, uint64_t places, clinear_type type)
     return is;
 }
 
+/* Patches lie side by side, and need no padding. */
+cln_window cln_lifesize_window(cln_taps taps, uint64_t places, clinear_type type)
+{
+    uint64_t across = taps.down > 1 ? (uint64_t)sqrt((double)places) : places;
+    bool pads = taps.step < taps.across;
+    cln_window is = {.x = side_of(taps.across, across, taps.step, 1, pads ? taps.across / 2 : 0,
+                                  cln_format_of(type)->info.block_bytes)};
+    is.y = side_of(taps.down, cln_div_up(places, across), taps.step, 1, pads ? taps.down / 2 : 0,
+                   is.x.size * is.x.stride);
+    is.z = side_of(1, 1, 1, 1, 0, is.y.size * is.y.stride);
+    is.channel_stride = is.z.stride;
+    return is;
+}
+
 cln_sketch cln_images_for(const cln_window *window, clinear_type type, uint64_t length,
                           uint64_t count)
 {

@@ -66,6 +66,18 @@ static clinear_status parse_activation(const char *text, clinear_activation *act
                     text);
 }
 
+static clinear_status parse_work(const char *text, unsigned *works, clinear_error *error)
+{
+    char names[sizeof error->message / 2];
+    size_t used = 0;
+    for (size_t id = 0; id < CLI_WORK_COUNT; id++) {
+        if (cln_same_name(text, cli_work_names[id]))
+            return *works |= CLI_WORK_BIT(id), CLINEAR_OK;
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s, ", cli_work_names[id]);
+    }
+    return CLI_FAIL(error, "--work takes one of %snot '%s'", names, text);
+}
+
 static clinear_status parse_seconds(const char *text, double *seconds, clinear_error *error)
 {
     char *rest;
@@ -107,6 +119,8 @@ static clinear_status take_value(cli_arguments *arguments, cli_option_id id, con
         CLI_TRY(check_room(id, arguments->kernel_count, error));
         arguments->kernels[arguments->kernel_count++] = value;
         break;
+    case CLI_WORK:
+        return parse_work(value, &arguments->works, error);
     case CLI_ACTIVATION:
         return parse_activation(value, &arguments->activation, error);
     case CLI_SECONDS:
@@ -233,6 +247,20 @@ static const char *first_name(unsigned options)
     return cli_options[__builtin_ctz(options)].name;
 }
 
+static clinear_status check_works(const cli_arguments *arguments, clinear_error *error)
+{
+    if (arguments->model)
+        return CLI_FAIL(error, "a model has work of its own: leave out --work");
+    if (arguments->type_count + arguments->shape_count > 0 &&
+        !(arguments->works & CLI_WORK_BIT(CLI_CONV_2D)))
+        return CLI_FAIL(error, "of all --work, only conv_2d takes --type and --shape");
+    for (size_t i = 0; i < arguments->type_count; i++)
+        if (arguments->types[i] != CLINEAR_F16 && arguments->types[i] != CLINEAR_BF16 &&
+            arguments->types[i] != CLINEAR_F32)
+            return CLI_FAIL(error, "conv_2d takes a --type of f16, bf16 or f32");
+    return CLINEAR_OK;
+}
+
 clinear_status cli_check_usage(const cli_arguments *arguments, const cli_syntax *syntax,
                                clinear_error *error)
 {
@@ -253,7 +281,7 @@ clinear_status cli_check_usage(const cli_arguments *arguments, const cli_syntax 
         return CLI_FAIL(error, "a model has shapes of its own: leave out --shape");
     if (arguments->model && arguments->kernel_count > 1)
         return CLI_FAIL(error, "a model or a layer takes one --kernel");
-    return CLINEAR_OK;
+    return arguments->works ? check_works(arguments, error) : CLINEAR_OK;
 }
 
 bool cli_wants_type(const cli_arguments *arguments, const clinear_type_info *type)

@@ -24,6 +24,7 @@ typedef struct cli_arguments {
     unsigned given;       /* the set of options */
 
     const char *device;
+    unsigned works; /* a set of CLI_WORK_BIT */
     const char *input, *output, *bias, *llama;
     uint64_t context;
     clinear_activation activation;

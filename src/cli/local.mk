@@ -37,6 +37,7 @@ src_cli_libcommand_la_SOURCES = \
 	src/cli/measure/trial.c src/cli/measure/trial.h \
 	src/cli/measure/watch.c src/cli/measure/watch.h \
 	src/cli/model/model.c src/cli/model/model.h \
+	src/cli/model/named.c src/cli/model/named.h \
 	src/cli/model/stand.c src/cli/model/stand.h \
 	src/cli/model/workload.c src/cli/model/workload.h \
 	src/cli/npy.c src/cli/npy.h \

@@ -116,6 +116,8 @@ static void print_tuning(const cln_tuning *tuning)
                comma, cln_operation_name(cln_strategy_named(entry->kernel)->does),
                clinear_type_find(entry->type)->name, cln_numerics_find(entry->numerics)->name,
                entry->m, entry->n, entry->k);
+        if (*entry->form)
+            cli_print_json_field("form", entry->form);
         cli_print_json_field("kernel", entry->kernel);
         putchar('}');
         comma = ",";

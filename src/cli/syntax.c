@@ -8,6 +8,7 @@ const cli_option cli_options[CLI_OPTION_COUNT] = {
     [CLI_SECONDS] = {"seconds", 0, "N", "stop after about so long"},
     [CLI_CONTEXT] = {"context", 'c', "N", "the tokens that a context is to hold; 4096 by default"},
     [CLI_LLAMA] = {"llama", 0, "FOLDER", "where llama.cpp's programs are, if not on the PATH"},
+    [CLI_WORK] = {"work", 0, "NAME", "work that no model tells of, such as conv_2d"},
     [CLI_TYPE] = {"type", 0, "TYPE", "a weight type, such as q8_0, q4_k or f32"},
     [CLI_SHAPE] = {"shape", 0, "MxNxK", "M rows of activations, N outputs, K inputs"},
     [CLI_EXACT] = {"exact", 0, NULL, "sum in index order: the same bits on every device"},
@@ -19,6 +20,12 @@ const cli_option cli_options[CLI_OPTION_COUNT] = {
     [CLI_VERBOSE] = {"verbose", 'v', NULL, "say on stderr which programs are built and loaded"},
     [CLI_HELP] = {"help", 'h', NULL, "print this help"},
     [CLI_VERSION] = {"version", 0, NULL, "print the release"},
+};
+
+const char *const cli_work_names[CLI_WORK_COUNT] = {
+    [CLI_CONV_2D] = "conv_2d", [CLI_UNFOLD] = "unfold",     [CLI_SWEEP] = "sweep",
+    [CLI_SPLAT] = "splat",     [CLI_RESAMPLE] = "resample", [CLI_JOIN] = "join",
+    [CLI_RAMP] = "ramp",       [CLI_ARGSORT] = "argsort",   [CLI_ACCUMULATE] = "accumulate",
 };
 
 const cli_syntax cli_run_syntax = {
@@ -109,10 +116,12 @@ const cli_syntax cli_tune_syntax = {
     .summary = "find and remember the fastest kernels for this device",
     .details = "Tries kernels on all that llama.cpp will launch for the model, or else on\n"
                "common shapes, and keeps the fastest correct ones for later runs. It takes a\n"
-               "minute unless you give it more. --type and --shape may be repeated.\n",
+               "minute unless you give it more. --work, --type and --shape may be repeated.\n"
+               "--work is for speech, diffusion and sampling: conv_2d, unfold, sweep, splat,\n"
+               "resample, join, ramp, argsort or accumulate.\n",
     .most_operands = 1,
-    .options = CLI_OPTION(CLI_SECONDS) | CLI_OPTION(CLI_TYPE) | CLI_OPTION(CLI_SHAPE) |
-               CLI_OPTION(CLI_ROUNDED) | CLI_OPTION(CLI_JSON),
+    .options = CLI_OPTION(CLI_SECONDS) | CLI_OPTION(CLI_WORK) | CLI_OPTION(CLI_TYPE) |
+               CLI_OPTION(CLI_SHAPE) | CLI_OPTION(CLI_ROUNDED) | CLI_OPTION(CLI_JSON),
 };
 
 const cli_syntax cli_advise_syntax = {

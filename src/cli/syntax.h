@@ -13,6 +13,7 @@ typedef enum cli_option_id {
     CLI_SECONDS,
     CLI_CONTEXT,
     CLI_LLAMA,
+    CLI_WORK,
     CLI_TYPE,
     CLI_SHAPE,
     CLI_EXACT,
@@ -41,6 +42,24 @@ typedef struct cli_option {
 } cli_option;
 
 extern const cli_option cli_options[CLI_OPTION_COUNT];
+
+/* What --work names. */
+typedef enum cli_work_id {
+    CLI_CONV_2D,
+    CLI_UNFOLD,
+    CLI_SWEEP,
+    CLI_SPLAT,
+    CLI_RESAMPLE,
+    CLI_JOIN,
+    CLI_RAMP,
+    CLI_ARGSORT,
+    CLI_ACCUMULATE,
+    CLI_WORK_COUNT
+} cli_work_id;
+
+#define CLI_WORK_BIT(id) (1U << (id))
+
+extern const char *const cli_work_names[CLI_WORK_COUNT];
 
 typedef struct cli_syntax {
     const char *name;

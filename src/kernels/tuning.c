@@ -15,6 +15,13 @@
 #define FORMAT_VERSION "1"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+static const char summed[] = "summed", unfolded[] = "unfolded";
+
+const char *cln_form_of(const cln_job *job)
+{
+    return job->sums_batch ? summed : job->does == CLN_PRODUCT && job->window_sides ? unfolded : "";
+}
+
 static clinear_status append(cln_tuning *tuning, const cln_tuned *entry, clinear_error *error)
 {
     if (tuning->count == tuning->capacity) {
@@ -50,6 +57,16 @@ static clinear_status parse_header(const char *line, clinear_error *error)
     return CLINEAR_OK;
 }
 
+/* As in "F16/unfolded". */
+static void split_off_form(cln_tuned *entry)
+{
+    char *slash = strchr(entry->type + 1, '/');
+    bool has_form = slash && slash[1];
+    snprintf(entry->form, sizeof entry->form, "%s", has_form ? slash + 1 : "");
+    if (has_form)
+        *slash = '\0';
+}
+
 static clinear_status parse_entry(const char *line, size_t number, cln_tuning *tuning,
                                   clinear_error *error)
 {
@@ -59,6 +76,7 @@ static clinear_status parse_entry(const char *line, size_t number, cln_tuning *t
                n, k, entry.kernel, &extra) != 6)
         return CLN_FAIL(error, CLINEAR_FILE_ERROR, "line %zu is not \"TYPE NUMERICS MxNxK KERNEL\"",
                         number);
+    split_off_form(&entry);
     entry.m = strtoull(m, NULL, 10);
     entry.n = strtoull(n, NULL, 10);
     entry.k = strtoull(k, NULL, 10);
@@ -105,8 +123,9 @@ char *cln_tuning_print(const cln_tuning *tuning, const clinear_device_info *devi
                                device->name, device->driver);
     for (size_t i = 0; i < tuning->count; i++) {
         const cln_tuned *entry = &tuning->entries[i];
-        end += sprintf(end, "%s %s %" PRIu64 "x%" PRIu64 "x%" PRIu64 " %s\n", entry->type,
-                       entry->numerics, entry->m, entry->n, entry->k, entry->kernel);
+        end += sprintf(end, "%s%s%s %s %" PRIu64 "x%" PRIu64 "x%" PRIu64 " %s\n", entry->type,
+                       *entry->form ? "/" : "", entry->form, entry->numerics, entry->m, entry->n,
+                       entry->k, entry->kernel);
     }
     return text;
 }
@@ -116,6 +135,9 @@ clinear_status cln_tuned_check(const cln_tuned *entry, clinear_error *error)
     const clinear_type_info *type = clinear_type_find(entry->type);
     if (!type || !type->supported)
         return CLN_INVALID(error, "\"%s\" is no type that this release computes with", entry->type);
+    if (*entry->form && strcmp(entry->form, summed) != 0 && strcmp(entry->form, unfolded) != 0)
+        return CLN_INVALID(error, "a product may be %s or %s, not \"%s\"", summed, unfolded,
+                           entry->form);
     if (!cln_numerics_find(entry->numerics))
         return CLN_INVALID(error, "there are no numerics \"%s\"", entry->numerics);
     if (entry->m == 0 || entry->n == 0 || entry->k % type->block_values != 0)
@@ -127,9 +149,9 @@ clinear_status cln_tuned_check(const cln_tuned *entry, clinear_error *error)
 
 /* ---- Looking up ------------------------------------------------------------------------------ */
 
-static bool is_of_its_kind(const cln_tuned *entry, const cln_job *job)
+static bool is_of_its_kind(const cln_tuned *entry, const cln_job *job, const char *form)
 {
-    if (!cln_same_name(entry->type, job->format->info.name) ||
+    if (!cln_same_name(entry->type, job->format->info.name) || strcmp(entry->form, form) != 0 ||
         !cln_same_name(entry->numerics, job->numerics->name))
         return false;
     const cln_strategy *strategy = cln_strategy_named(entry->kernel);
@@ -143,13 +165,14 @@ static uint64_t columns_of(const cln_job *job)
 }
 
 /* Prompts come in every length, so an entry also serves smaller m, down to just over half. */
-static cln_tuned *own_entry(const cln_tuning *tuning, const cln_job *job)
+static cln_tuned *own_entry(const cln_tuning *tuning, const cln_job *job, const char *form)
 {
     cln_tuned *best = NULL;
     for (size_t i = 0; i < tuning->count; i++) {
         cln_tuned *entry = &tuning->entries[i];
         if (entry->n == columns_of(job) && entry->k == job->k && job->m <= entry->m &&
-            job->m > entry->m / 2 && is_of_its_kind(entry, job) && (!best || entry->m <= best->m))
+            job->m > entry->m / 2 && is_of_its_kind(entry, job, form) &&
+            (!best || entry->m <= best->m))
             best = entry;
     }
     return best;
@@ -173,8 +196,8 @@ static double distance_to(const cln_tuned *entry, const cln_job *job)
 static bool have_one_default(const cln_tuned *entry, const cln_job *job, const cln_profile *profile)
 {
     cln_job other = *job;
-    other.m = entry->m, other.n = entry->n, other.k = entry->k, other.batch = 1;
-    other.sums_batch = false;
+    other.batch = cln_layers(job);
+    other.m = entry->m, other.n = cln_div_up(entry->n, other.batch), other.k = entry->k;
     cln_kernel own, others;
     return cln_choice_next(&(cln_choice){job, .profile = profile}, &own) &&
            cln_choice_next(&(cln_choice){&other, .profile = profile}, &others) &&
@@ -183,25 +206,35 @@ static bool have_one_default(const cln_tuned *entry, const cln_job *job, const c
 
 /* What has beaten a default on one shape is likely to on the next. */
 static const cln_tuned *similar_entry(const cln_tuning *tuning, const cln_job *job,
-                                      const cln_profile *profile)
+                                      const char *form, const cln_profile *profile)
 {
     const cln_tuned *best = NULL;
     double least = INFINITY;
     for (size_t i = 0; i < tuning->count; i++) {
         const cln_tuned *entry = &tuning->entries[i];
         double distance = distance_to(entry, job);
-        if (distance < least && is_of_its_kind(entry, job) && have_one_default(entry, job, profile))
+        if (distance < least && is_of_its_kind(entry, job, form) &&
+            have_one_default(entry, job, profile))
             best = entry, least = distance;
     }
     return best;
 }
 
+static const cln_tuned *entry_for(const cln_tuning *tuning, const cln_job *job, const char *form,
+                                  const cln_profile *profile)
+{
+    const cln_tuned *entry = own_entry(tuning, job, form);
+    return entry ? entry : similar_entry(tuning, job, form, profile);
+}
+
+/* An ordinary product's line serves a convolution too. It would not suit a sum, whose lanes are
+ * for each of its products. */
 const char *cln_tuning_find(const cln_tuning *tuning, const cln_job *job,
                             const cln_profile *profile)
 {
-    const cln_tuned *entry = own_entry(tuning, job);
-    if (!entry)
-        entry = similar_entry(tuning, job, profile);
+    const cln_tuned *entry = entry_for(tuning, job, cln_form_of(job), profile);
+    if (!entry && cln_form_of(job) == unfolded)
+        entry = entry_for(tuning, job, "", profile);
     return entry ? entry->kernel : NULL;
 }
 
@@ -210,9 +243,10 @@ clinear_status cln_tuning_set(cln_tuning *tuning, const cln_job *job, const char
 {
     cln_tuned entry = {.m = job->m, .n = columns_of(job), .k = job->k};
     snprintf(entry.type, sizeof entry.type, "%s", job->format->info.name);
+    snprintf(entry.form, sizeof entry.form, "%s", cln_form_of(job));
     snprintf(entry.numerics, sizeof entry.numerics, "%s", job->numerics->name);
     snprintf(entry.kernel, sizeof entry.kernel, "%s", kernel);
-    cln_tuned *earlier = own_entry(tuning, job);
+    cln_tuned *earlier = own_entry(tuning, job, entry.form);
     if (!earlier || earlier->m != job->m)
         return append(tuning, &entry, error);
     *earlier = entry;

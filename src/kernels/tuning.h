@@ -8,7 +8,7 @@ enum { CLN_TUNING_MAX_BYTES = 1 << 20 };
 
 /* Names stay text, so that a line from another release is passed over and kept. */
 typedef struct cln_tuned {
-    char type[16], numerics[16];
+    char type[16], form[16], numerics[16];
     uint64_t m, n, k;
     char kernel[CLN_KERNEL_NAME_SIZE];
 } cln_tuned;
@@ -17,6 +17,9 @@ typedef struct cln_tuning {
     cln_tuned *entries;
     size_t count, capacity;
 } cln_tuning;
+
+/* "summed" or "unfolded" for such a product, which has lines of its own; else empty. */
+const char *cln_form_of(const cln_job *job);
 
 /* `text` has a NUL after its `size` bytes, and is cut up. On failure `tuning` is empty. */
 clinear_status cln_tuning_parse(char *text, size_t size, cln_tuning *tuning, clinear_error *error);

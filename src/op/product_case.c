@@ -36,7 +36,8 @@ static void add_side(cln_case *own, const sizes *of, cln_spread spread)
 
 static cln_window window_of(const cln_work *work)
 {
-    return cln_small_window(work->job.window_sides, work->job.m, work->x_type);
+    return work->taps.step ? cln_lifesize_window(work->taps, work->job.m, work->x_type)
+                           : cln_small_window(work->job.window_sides, work->job.m, work->x_type);
 }
 
 /* Rows are picked so that each is read and written once. */
@@ -118,6 +119,8 @@ static clinear_status pose(const cln_case *own, const char *kernel, uint64_t cop
     if (work->job.window_sides)
         fused.window = window_of(work), desc.x.flags = 0,
         desc.x.batch_stride = arrays[X].is.stride[3];
+    if (work->taps.step) /* as the plug-in has it, since no answer depends on y's order */
+        desc.y.flags = CLINEAR_TRANSPOSED, desc.y.row_stride = desc.m * arrays[Y].is.stride[0];
     if (work->has_gate)
         desc.gate = operand_of(own, GATE, copy, 0);
     if (work->job.normed)
@@ -143,6 +146,13 @@ static clinear_status upload(cln_case *own, clinear_error *error)
 
 /* ---- At a model's size ----------------------------------------------------------------------- */
 
+/* Of a convolution's image and its result, in f32. */
+static uint64_t image_bytes(cln_taps taps, const sizes *of)
+{
+    uint64_t pixels = cln_mul(of->k / taps.across / taps.down, (uint64_t)taps.step * taps.step);
+    return cln_mul(cln_mul(of->m, cln_add(pixels, of->n)), sizeof(float));
+}
+
 /* A run should be short, and fit. Where memory sets the pace, copies of w keep the caches out of
  * it. */
 static sizes sizes_for(const cln_case *own)
@@ -150,6 +160,7 @@ static sizes sizes_for(const cln_case *own)
     enum {
         LAUNCHES = 8,
         LEAST_COLUMNS = 512,
+        LEAST_PLACES = 1024,
         FEW_ROWS = 16,
         MOST_COPIES = 32,
         CACHED_BYTES = 192 << 20
@@ -175,6 +186,9 @@ static sizes sizes_for(const cln_case *own)
         of.copies = job->m > FEW_ROWS ? 1 : cln_max(cln_min(room / bytes, MOST_COPIES), 1);
         if (of.batch > cln_layers(job) && (is_long || bytes > room))
             of.batch /= 2, of.experts = cln_div_up(of.experts, 2);
+        else if (own->work.taps.step && of.m >= (uint64_t)2 * LEAST_PLACES &&
+                 (is_long || image_bytes(own->work.taps, &of) > room))
+            of.m /= 2;
         else if (of.n > 1 && (bytes > room || (is_long && of.n >= (uint64_t)2 * LEAST_COLUMNS)))
             of.n /= 2;
         else
@@ -184,9 +198,11 @@ static sizes sizes_for(const cln_case *own)
 
 clinear_status cln_product_case_make(cln_case *own, clinear_error *error)
 {
+    cln_job *job = &own->work.job;
     const sizes of = sizes_for(own);
-    own->share =
-        (double)(of.n * of.batch * of.copies) / (double)(own->work.job.n * own->work.job.batch);
+    own->share = (double)(of.m * of.n * of.batch * of.copies) /
+                 ((double)job->m * (double)(job->n * job->batch));
+    job->m = of.m; /* which a window has as its places */
     CLN_TRY(lay_out(own, &of, error));
     return upload(own, error);
 }

@@ -29,3 +29,6 @@ refuses 2 'leave out --shape' bench model.gguf --shape 1x1x32
 succeeds tune --type q8_0 --shape 1x64x256 --seconds 1
 holds out 'Q8_0 1x64x256: '
 holds out 'kept for later runs'
+
+succeeds tune --work ramp --seconds 0.1 --json
+holds out '{"work": "ramp F32 256x1x1", "kernel": "ramp:lanes='

@@ -14,6 +14,8 @@ clinear-tuning 1
 # a note on $PWD
 F32 rounded 1x64x256 simple:lanes=1x1x1,slice=8
 F32 rounded 1x64x512 simple:lanes=1x2x1,slice=4
+F32/summed rounded 1x64x1024 team
+F32/unfolded rounded 1x64x2048 tile
 F32 fast 1x64x4096 team
 F16 rounded 1x64x64 attend_split:lanes=1x1x32,each=2x2,fill=4
 F32 fast 1x1x1 $PWD
@@ -42,8 +44,9 @@ adopt() { python3 "$srcdir/tests/reports/adopt.py" "$1" tree >out 2>err; }
 sed 's/"name": "[^"]*"/"name": "Odd \\"GPU\\" | 7"/' clinear-report.json >odd.json
 for turn in first second; do adopt odd.json || fail "the $turn adoption failed"; done
 [ "$(grep -c '^| Odd  GPU    7 | .* | PASS, in release' tree/docs/devices.md)" = 1 ] || fail 'not one row'
-[ "$(cat tree/src/kernels/reported_products.inc)" = '{"simple:lanes=1x2x1,slice=4", ANY_DEVICE, TYPE(F32), .does = CLN_PRODUCT, .least_m = 1, .max_m = 1, .layouts = CLN_UNTRANSPOSED, .name = "Odd \042GPU\042 \174 7"},' ] ||
+[ "$(grep -v '^{"team", .* .sums_batch = true,' tree/src/kernels/reported_products.inc)" = '{"simple:lanes=1x2x1,slice=4", ANY_DEVICE, TYPE(F32), .does = CLN_PRODUCT, .least_m = 1, .max_m = 1, .layouts = CLN_UNTRANSPOSED, .name = "Odd \042GPU\042 \174 7"},' ] ||
     fail 'not the one rule'
+holds tree/src/kernels/reported_products.inc '.sums_batch = true'
 holds tree/src/kernels/reported_graph.inc '.does = CLN_ATTENTION, .least_m = 1, .max_m = 1, .least_k = 64'
 sed 's/"F16"/"F16), evil("/' odd.json >evil.json
 ! adopt evil.json || fail 'code was adopted'

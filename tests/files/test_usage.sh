@@ -38,6 +38,10 @@ done
 for seconds in '' 0 -1 nan inf 3s; do
     refuses 2 "--seconds takes a positive number" tune --seconds "$seconds"
 done
+refuses 2 "argsort, accumulate, not 'conv'" tune --work conv
+refuses 2 "leave out --work" tune model.gguf --work join
+refuses 2 "only conv_2d takes" tune --work join --shape 1x1x1
+refuses 2 "f16, bf16 or f32" tune --work conv_2d --type q8_0
 
 set --
 while [ $# -lt 64 ]; do

@@ -41,7 +41,8 @@ ggml_tests = \
 	tests/ggml/test_fuzzed \
 	tests/ggml/test_graphs \
 	tests/ggml/test_hazards \
-	tests/ggml/test_loading
+	tests/ggml/test_loading \
+	tests/ggml/test_tuning
 plugin_tests += tests/ggml/test_operations.sh $(ggml_tests) tests/ggml/test_hosts.sh tests/ggml/test_setup.sh
 check_PROGRAMS += $(ggml_tests)
 ggml_environment = export GGML_LIB_DIR='$(GGML_LIB_DIR)' PLUGIN='$(abs_builddir)/libggml-clinear.so' \
@@ -82,6 +83,9 @@ tests_ggml_test_hazards_LDFLAGS = $(doubled_ldflags)
 tests_ggml_test_loading_CPPFLAGS = $(ggml_cppflags)
 tests_ggml_test_loading_LDADD = $(ggml_ldadd)
 tests_ggml_test_loading_LDFLAGS = $(doubled_ldflags)
+tests_ggml_test_tuning_CPPFLAGS = $(ggml_cppflags)
+tests_ggml_test_tuning_LDADD = $(ggml_ldadd)
+tests_ggml_test_tuning_LDFLAGS = $(doubled_ldflags)
 $(tests_ggml_librig_la_OBJECTS) $(tests_ggml_test_attention_OBJECTS) \
 	$(tests_ggml_test_detours_OBJECTS) \
 	$(tests_ggml_test_encoders_OBJECTS) \
@@ -89,7 +93,8 @@ $(tests_ggml_librig_la_OBJECTS) $(tests_ggml_test_attention_OBJECTS) \
 	$(tests_ggml_test_fuzzed_OBJECTS) \
 	$(tests_ggml_test_graphs_OBJECTS) \
 	$(tests_ggml_test_hazards_OBJECTS) \
-	$(tests_ggml_test_loading_OBJECTS): Makefile
+	$(tests_ggml_test_loading_OBJECTS) \
+	$(tests_ggml_test_tuning_OBJECTS): Makefile
 
 # All of ggml's and llama.cpp's own suites, of which `make check` runs samples.
 check-operations check-architectures: all

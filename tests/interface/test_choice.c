@@ -252,6 +252,38 @@ START_TEST(a_line_serves_similar_shapes_that_have_its_default)
 }
 END_TEST
 
+/* A sum and an ordinary product never share a line. A convolution falls back on the second's. */
+START_TEST(a_form_of_product_has_lines_of_its_own)
+{
+    const cln_profile profile = known_profile(H100);
+    const cln_job plain = known_job(CLINEAR_F16, 1, 4096, 768, CLINEAR_FAST);
+    cln_job summed = plain, unfolded = plain;
+    summed.n /= 8, summed.batch = 8, summed.sums_batch = true;
+    unfolded.window_sides = 2, unfolded.x_transposed = true;
+    cln_tuning tuning = {0}, stored;
+    ASSERT_OK(cln_tuning_set(&tuning, &plain, "team:each=1x1", &error));
+    ck_assert_ptr_null(cln_tuning_find(&tuning, &summed, &profile));
+    ck_assert_str_eq(cln_tuning_find(&tuning, &unfolded, &profile), "team:each=1x1");
+
+    ASSERT_OK(cln_tuning_set(&tuning, &summed, "team:each=1x2", &error));
+    ASSERT_OK(cln_tuning_set(&tuning, &unfolded, "simple", &error));
+    char *text = cln_tuning_print(&tuning, &(clinear_device_info){.name = "a", .driver = "1"});
+    ck_assert_ptr_nonnull(
+        strstr(text, "\nF16/summed fast 1x4096x768 team:each=1x2\nF16/unfolded "));
+    ASSERT_OK(cln_tuning_parse(text, strlen(text), &stored, &error));
+    ck_assert_str_eq(cln_tuning_find(&stored, &plain, &profile), "team:each=1x1");
+    ck_assert_str_eq(cln_tuning_find(&stored, &unfolded, &profile), "simple");
+    summed.n *= 2;
+    ck_assert_str_eq(cln_tuning_find(&stored, &summed, &profile), "team:each=1x2");
+
+    stored.entries[0].form[0] = '?';
+    ASSERT_FAILS(cln_tuned_check(stored.entries, &error), CLINEAR_INVALID_ARGUMENT, "not \"?\"");
+    ck_assert_ptr_null(cln_tuning_find(&stored, &plain, &profile));
+    free(text);
+    cln_tuning_free(&tuning), cln_tuning_free(&stored);
+}
+END_TEST
+
 START_TEST(a_file_of_release_1_1_serves_whole)
 {
     const char written[] =
@@ -321,6 +353,7 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_graphs_rules_name_their_kernels_in_full);
     tcase_add_test(tests, a_tuned_kernel_serves_its_own_operation);
     tcase_add_test(tests, a_line_serves_similar_shapes_that_have_its_default);
+    tcase_add_test(tests, a_form_of_product_has_lines_of_its_own);
     tcase_add_test(tests, a_file_of_release_1_1_serves_whole);
     tcase_add_test(tests, a_device_is_known_under_each_driver);
     return suite;

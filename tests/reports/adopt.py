@@ -58,6 +58,7 @@ def rule_of(line, name):
         f".does = CLN_{operation}",
         f".least_m = {m // 2 + 1}, .max_m = {m}",
         ".layouts = CLN_UNTRANSPOSED" if operation == "PRODUCT" else f".least_k = {k}, .max_k = {k}",
+        *([".sums_batch = true"] if line.get("form") == "summed" else []),
         f".name = {name}",
     ]
     return "{" + ", ".join(fields) + "},"
@@ -65,10 +66,11 @@ def rule_of(line, name):
 
 def rules_of(tuning, name, of_products):
     """The largest product of each kind decides. A kernel that was tuned in other numerics would keep
-    llama.cpp from rounding."""
+    llama.cpp from rounding, and no rule is for convolutions alone."""
     rules = {}
     for line in sorted(tuning, key=lambda line: line["n"] * line["k"]):
-        if line["numerics"] == "rounded" and (line["operation"] == "product") == of_products:
+        has_rule = line["numerics"] == "rounded" and line.get("form") != "unfolded"
+        if has_rule and (line["operation"] == "product") == of_products:
             rule = rule_of(line, name)
             rules[rule.partition('", ')[2]] = rule
     return [rules[conditions] for conditions in sorted(rules)]

@@ -17,6 +17,11 @@ bool cli_is_output(const cli_layers *layers, const clinear_tensor *tensor)
     return is_named(tensor, layers->has_output ? "output.weight" : "token_embd.weight");
 }
 
+bool cli_cuts_patches(const clinear_tensor *tensor)
+{
+    return tensor->dimensions == 4 && strstr(tensor->name, "patch_embd.weight");
+}
+
 /* Other matrices are tables to look rows up in, or the parameters of convolutions. */
 bool cli_is_linear(const cli_layers *layers, const clinear_tensor *tensor)
 {
@@ -25,7 +30,8 @@ bool cli_is_linear(const cli_layers *layers, const clinear_tensor *tensor)
     for (size_t i = 0; i < sizeof others / sizeof *others; i++)
         if (strstr(tensor->name, others[i]) && !cli_is_output(layers, tensor))
             return false;
-    return tensor->dimensions >= 2 && tensor->n > 0 && tensor->k > 0 && tensor->count > 0;
+    return tensor->dimensions >= 2 && !cli_cuts_patches(tensor) && tensor->n > 0 && tensor->k > 0 &&
+           tensor->count > 0;
 }
 
 static cli_group *group_of(const cli_layers *layers, const clinear_tensor *tensor)

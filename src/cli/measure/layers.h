@@ -30,6 +30,9 @@ typedef struct cli_layers {
 clinear_status cli_layers_open(const cli_arguments *arguments, cli_layers *layers,
                                clinear_error *error);
 
+/* Whether it has the taps of a vision encoder's convolution, which are no linear layer. */
+bool cli_cuts_patches(const clinear_tensor *tensor);
+
 bool cli_is_linear(const cli_layers *layers, const clinear_tensor *tensor);
 bool cli_is_output(const cli_layers *layers, const clinear_tensor *tensor);
 

@@ -53,6 +53,8 @@ static void read_sizes(cli_model *model)
     model->state_heads = size_named(model, "ssm.time_step_rank", MOST_HEADS);
     model->state_rows = size_named(model, "ssm.inner_size", MOST_WIDTH);
     model->state_width = size_named(model, "ssm.state_size", MOST_WIDTH);
+    model->mixing_width = size_named(model, "wkv.head_size", (int64_t)model->width);
+    model->image_side = size_named(model, "vision.image_size", MOST_WIDTH);
 }
 
 static void count_tensor(cli_model *model, const clinear_tensor *tensor)
@@ -68,7 +70,10 @@ static void count_tensor(cli_model *model, const clinear_tensor *tensor)
     model->attention_layers += strstr(name, ".attn_output.weight") != NULL;
     model->recurrent_layers += strstr(name, ".ssm_out.weight") != NULL;
     model->norms_heads |= strstr(name, ".attn_q_norm.") != NULL;
-    model->corrects |= strstr(name, ".ssm_beta.") || strstr(name, ".ssm_ba.");
+    model->corrects |=
+        strstr(name, ".ssm_beta.") || strstr(name, ".ssm_ba.") || strstr(name, ".time_mix_k_k.");
+    model->mixing_layers += strstr(name, ".time_mix_output.weight") != NULL;
+    model->has_bonus |= strstr(name, ".time_mix_first.") != NULL;
 }
 
 clinear_status cli_model_open(const cli_arguments *arguments, cli_model *model,

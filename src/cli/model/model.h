@@ -16,6 +16,9 @@ typedef struct cli_model {
     uint64_t experts, picks;
     uint64_t recurrent_layers, state_heads, state_rows, state_width;
     bool corrects;
+    uint64_t mixing_layers, mixing_width; /* RWKV's; the second is of a head */
+    bool has_bonus;
+    uint64_t image_side; /* of a vision encoder, in pixels */
 } cli_model;
 
 /* Close it even if this fails. */

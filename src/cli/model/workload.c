@@ -5,6 +5,7 @@
 #include "base/sizes.h"
 #include "cases/usual.h"
 #include "cli/measure/cases.h"
+#include "cli/model/named.h"
 #include "kernels/attention.h"
 #include "kernels/choice.h"
 #include "op/context.h"
@@ -18,6 +19,7 @@ enum { SCRATCH_BYTES = 32 << 20, LONG_CONTEXT = 4096 };
 cli_text cli_job_name(const cln_job *job)
 {
     const char *kind = job->does != CLN_PRODUCT ? cln_operation_name(job->does)
+                       : *cln_form_of(job)      ? cln_form_of(job)
                        : job->batch > 1         ? "experts"
                                                 : "";
     cli_text name;
@@ -47,15 +49,15 @@ clinear_status cli_first_job(clinear_context *context, clinear_numerics numerics
 
 static bool share_a_line(const cln_job *a, const cln_job *b)
 {
-    return a->does == b->does && a->format == b->format && a->m == b->m &&
+    return a->does == b->does && a->format == b->format &&
+           strcmp(cln_form_of(a), cln_form_of(b)) == 0 && a->m == b->m &&
            a->n * a->batch == b->n * b->batch && a->k == b->k;
 }
 
 static bool are_alike(const cln_work *a, const cln_work *b)
 {
     return a->job.batch == b->job.batch && a->job.normed == b->job.normed &&
-           a->job.sums_batch == b->job.sums_batch && a->ending == b->ending &&
-           a->cells == b->cells && a->tokens == b->tokens;
+           a->ending == b->ending && a->cells == b->cells && a->tokens == b->tokens;
 }
 
 /* Work that finds no room goes with its like, or is left out. */
@@ -192,6 +194,41 @@ static void add_output(const pass *at, const clinear_tensor *tensor)
     add_work(at->workload, at->like, work, (cli_costs){at->tokens == 1, at->tokens > 1});
 }
 
+/* A vision encoder's first layer. An image counts as a prompt. */
+static void add_patches(const pass *at, const clinear_tensor *tensor)
+{
+    const uint64_t *shape = tensor->shape, side = at->model->image_side;
+    const cln_format *format = cln_format_of(tensor->type);
+    if (at->tokens == 1 || !tensor->bytes || shape[0] != shape[1] || shape[0] > side ||
+        cln_is_quantized(format))
+        return;
+    unsigned patch = (unsigned)shape[0];
+    add(at,
+        (cln_work){{CLN_PRODUCT, format, (side / patch) * (side / patch), shape[3],
+                    shape[0] * shape[1] * shape[2], .x_transposed = true, .window_sides = 2},
+                   .taps = {patch, patch, patch}},
+        1);
+}
+
+static void add_tensor(const pass *at, const clinear_tensor *tensor)
+{
+    if (cli_cuts_patches(tensor))
+        add_patches(at, tensor);
+    else if (cli_is_linear(&at->model->linear, tensor))
+        (cli_is_output(&at->model->linear, tensor) ? add_output : add_layer)(at, tensor);
+}
+
+/* Under invariant numerics, it takes as many tokens at once as have room for their scores. */
+static void add_blending(const pass *at, cln_work attention, double runs)
+{
+    uint64_t score_bytes = attention.cells * at->model->heads * sizeof(float),
+             tokens = cln_min(cln_max(at->like->scratch_bytes / 2 / score_bytes, 1), at->tokens);
+    attention.width = attention.job.n;
+    attention.job = (cln_job){CLN_BLENDING, attention.job.of.second, tokens,
+                              .of.ratio = attention.job.of.ratio};
+    add(at, attention, runs * (double)at->tokens / (double)tokens);
+}
+
 static bool suits_attention(uint64_t width)
 {
     return width > 0 && width % 8 == 0 && width <= CLN_WIDEST_HEAD;
@@ -214,9 +251,8 @@ static void add_attention(const pass *at)
     const cln_job ready = cli_job_like(work.job, at->like);
     if (!ready.numerics->is_invariant)
         work.job.of.raw_tokens = cln_raw_tokens_for(&ready, at->tokens, at->profile);
-    for (int turn = 0; turn < 2 && !at->like->numerics->is_invariant;
-         turn++, work.cells += LONG_CONTEXT)
-        add(at, work, layers / 2);
+    for (int turn = 0; turn < 2; turn++, work.cells += LONG_CONTEXT)
+        (ready.numerics->is_invariant ? add_blending : add)(at, work, layers / 2);
     if (work.job.of.raw_tokens)
         return;
 
@@ -232,9 +268,14 @@ static void add_attention(const pass *at)
         layers);
 }
 
-static void add_the_rest(const pass *at)
+static bool suits_as_state(uint64_t width)
 {
     enum { WIDEST_STATE = 256 };
+    return width > 0 && width % 4 == 0 && width <= WIDEST_STATE;
+}
+
+static void add_the_rest(const pass *at)
+{
     const cli_model *model = at->model;
     if (at->like->numerics->is_invariant)
         return;
@@ -242,13 +283,19 @@ static void add_the_rest(const pass *at)
         add(at, (cln_work){.job = {CLN_CHOOSING, .m = at->tokens, .k = model->experts}},
             (double)model->layers);
     if (model->recurrent_layers && model->state_heads && model->state_rows >= model->state_heads &&
-        model->state_width && model->state_width % 4 == 0 && model->state_width <= WIDEST_STATE)
+        suits_as_state(model->state_width))
         add(at,
             (cln_work){
                 {CLN_RECURRENCE, .m = model->state_rows, .k = model->state_width,
                  .of = {.corrects = model->corrects, .raw = model->corrects && at->tokens == 1}},
                 .heads = model->state_heads},
             (double)model->recurrent_layers);
+    if (model->mixing_layers && suits_as_state(model->mixing_width))
+        add(at,
+            (cln_work){{CLN_TIME_MIX, .m = model->width, .k = model->mixing_width,
+                        .of = {.corrects = model->corrects, .has_bonus = model->has_bonus}},
+                       .heads = model->width / model->mixing_width},
+            (double)model->mixing_layers);
 }
 
 static void add_model(cli_workload *workload, const cln_job *like, const cln_profile *profile,
@@ -258,9 +305,8 @@ static void add_model(cli_workload *workload, const cln_job *like, const cln_pro
         const pass at = {workload, like, profile, model, tokens};
         const clinear_tensor *tensor;
         for (size_t i = 0; (tensor = clinear_gguf_at(model->linear.gguf, i)); i++)
-            if (cli_is_linear(&model->linear, tensor) && !tensor->unusable &&
-                cli_wants_type(arguments, clinear_type_get(tensor->type)))
-                (cli_is_output(&model->linear, tensor) ? add_output : add_layer)(&at, tensor);
+            if (!tensor->unusable && cli_wants_type(arguments, clinear_type_get(tensor->type)))
+                add_tensor(&at, tensor);
         if (arguments->type_count == 0)
             add_attention(&at), add_the_rest(&at);
     }
@@ -274,8 +320,11 @@ clinear_status cli_list_work(cli_workload *workload, clinear_context *context,
     CLI_TRY(cli_first_job(context, numerics, &like, error));
     if (model)
         add_model(workload, &like, &context->profile, model, arguments);
+    cln_work named;
+    for (size_t i = 0; cli_named_work_at(arguments, i, &named); i++)
+        add_work(workload, &like, named, (cli_costs){.token = 1});
     cli_case next;
-    for (size_t i = 0; !model && cli_case_at(arguments, i, &next); i++) {
+    for (size_t i = 0; !model && !arguments->works && cli_case_at(arguments, i, &next); i++) {
         const cln_job job = {CLN_PRODUCT, cln_format_of(next.type), next.shape.m, next.shape.n,
                              .k = next.shape.k};
         CLI_TRY(cln_row_bytes(job.format, job.k, &(uint64_t){0}, error));

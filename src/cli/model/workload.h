@@ -42,7 +42,7 @@ static inline double cli_runs_of(const cli_task *task)
     return runs;
 }
 
-/* "Q4_K 1x4096x4096", after the operation if that is no product. */
+/* "Q4_K 1x4096x4096", after the operation or the form if that is no ordinary product. */
 cli_text cli_job_name(const cln_job *job);
 
 static inline cli_text cli_task_name(const cli_task *task)
@@ -58,7 +58,7 @@ clinear_status cli_first_job(clinear_context *context, clinear_numerics numerics
 cln_job cli_job_like(cln_job job, const cln_job *like);
 
 /* These fill a workload that begins as zeros. The first has a small product in each of the usual
- * fusions. The second has the model's work or, if that is NULL, the products that the arguments
+ * fusions. The second has the model's work or, if that is NULL, the work that the arguments
  * name. */
 void cli_add_fusions(cli_workload *workload, const cln_job *like, const cln_profile *profile);
 clinear_status cli_list_work(cli_workload *workload, clinear_context *context,

@@ -22,7 +22,7 @@ typedef struct cli_standing {
 
 typedef struct cli_session {
     const cli_arguments *arguments;
-    const cli_model *model; /* NULL for single products */
+    const cli_model *model; /* NULL for work that the arguments name */
     clinear_numerics numerics;
     double start, end;
     volatile sig_atomic_t is_interrupted;

@@ -132,7 +132,7 @@ static void print_outcome(void)
                100 * (token - 1), 100 * (prompt - 1));
 }
 
-/* A model is tuned for the plug-in's numerics. */
+/* A model, and work that is named, are tuned for the plug-in's numerics. */
 static clinear_status tune(const cli_arguments *arguments, cli_model *model, clinear_error *error)
 {
     session->arguments = arguments, session->numerics = arguments->numerics;
@@ -141,9 +141,9 @@ static clinear_status tune(const cli_arguments *arguments, cli_model *model, cli
     if (arguments->model) {
         session->model = model;
         CLI_TRY(cli_model_open(arguments, model, error));
-        if (arguments->numerics != CLINEAR_ROUNDED)
-            CLI_TRY(plugin_read_numerics(&session->numerics, error));
     }
+    if ((arguments->model || arguments->works) && arguments->numerics != CLINEAR_ROUNDED)
+        CLI_TRY(plugin_read_numerics(&session->numerics, error));
     CLI_TRY(supervise(error));
     print_outcome();
     return session->is_interrupted ? CLI_FAIL(error, "interrupted; what was found so far is kept")
