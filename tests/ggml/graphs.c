@@ -3,6 +3,7 @@
 #include "ggml/graphs.h"
 
 #include "driver/double.h"
+#include "format/random.h"
 #include "ggml/rig.h"
 
 #include <assert.h>
@@ -169,14 +170,24 @@ static void fill_floats(const struct ggml_tensor *tensor, random_state *random, 
     free(values);
 }
 
+static void fill_blocks(const struct ggml_tensor *tensor, random_state *random, void *bytes)
+{
+    uint64_t seed = random_below(random, UINT32_MAX);
+    cln_random_blocks(cln_format_of(tensor->type),
+                      ggml_nbytes(tensor) / ggml_type_size(tensor->type), &seed, bytes);
+}
+
 enum ggml_status run_graph(test_graph *graph, uint64_t seed)
 {
     random_state random = {seed};
     for (size_t i = 0; i < graph->source_count; i++) {
         struct ggml_tensor *tensor = graph->sources[i];
         void *bytes = allocate(ggml_nbytes(tensor));
+        const cln_format *format = cln_format_of(tensor->type);
         if (tensor->type == GGML_TYPE_I32 || tensor->type == GGML_TYPE_I64)
             fill_integers(tensor, graph->limits[i], &random, bytes);
+        else if (format && format->book) /* which ggml takes seconds to encode for */
+            fill_blocks(tensor, &random, bytes);
         else
             fill_floats(tensor, &random, bytes);
         if (tensor->buffer) /* or no node reads it */

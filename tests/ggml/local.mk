@@ -37,6 +37,7 @@ ggml_tests = \
 	tests/ggml/test_attention \
 	tests/ggml/test_detours \
 	tests/ggml/test_encoders \
+	tests/ggml/test_equivalents \
 	tests/ggml/test_fusions \
 	tests/ggml/test_fuzzed \
 	tests/ggml/test_graphs \
@@ -68,6 +69,9 @@ tests_ggml_test_detours_LDFLAGS = $(doubled_ldflags)
 tests_ggml_test_encoders_CPPFLAGS = $(ggml_cppflags)
 tests_ggml_test_encoders_LDADD = $(ggml_ldadd)
 tests_ggml_test_encoders_LDFLAGS = $(doubled_ldflags)
+tests_ggml_test_equivalents_CPPFLAGS = $(ggml_cppflags)
+tests_ggml_test_equivalents_LDADD = $(ggml_ldadd)
+tests_ggml_test_equivalents_LDFLAGS = $(doubled_ldflags)
 tests_ggml_test_fusions_CPPFLAGS = $(ggml_cppflags)
 tests_ggml_test_fusions_LDADD = $(ggml_ldadd)
 tests_ggml_test_fusions_LDFLAGS = $(doubled_ldflags)
@@ -89,6 +93,7 @@ tests_ggml_test_tuning_LDFLAGS = $(doubled_ldflags)
 $(tests_ggml_librig_la_OBJECTS) $(tests_ggml_test_attention_OBJECTS) \
 	$(tests_ggml_test_detours_OBJECTS) \
 	$(tests_ggml_test_encoders_OBJECTS) \
+	$(tests_ggml_test_equivalents_OBJECTS) \
 	$(tests_ggml_test_fusions_OBJECTS) \
 	$(tests_ggml_test_fuzzed_OBJECTS) \
 	$(tests_ggml_test_graphs_OBJECTS) \
