@@ -6,15 +6,15 @@
  * the new cells. The others could not wait for that, so none reads them from the cache. */
 
 #define WIDEST GREATER(KEY_WIDTH, VALUE_WIDTH)
-#define NEW_ROWS (2 * RAW_TOKENS) /* keys, and then values */
-#define PAIR_TURNS DIV_UP(WIDEST / 2, ROW_LANES)
+#define NEW_ROWS (2 * RAW_TOKENS)                               /* keys, and then values */
+#define AT_ONCE LESSER(MOST_AT_ONCE, DIV_UP(WIDEST, ROW_LANES)) /* values that a lane loads */
 #define NO_ROW UINT_MAX
 
 typedef struct Heads {
     union {
-        float values[KEY_WIDTH];
-        float4 fours[KEY_WIDTH / 4];
-    } queries[BAND];
+        float values[WIDEST];
+        float4 fours[WIDEST / 4];
+    } rows[BAND + NEW_ROWS];
     union {
         ushort halves[WIDEST];
         uint4 eights[WIDEST / 8];
@@ -37,39 +37,46 @@ typedef cln_raw_attention Given;
 #define PREPARE_HEADS(share)                                                                       \
     local Heads heads;                                                                             \
     (share).heads = &heads;                                                                        \
-    take_heads(q, k, v, positions, factors, constants, cell_indices, &given, &(share), &heads)
+    find_turns(positions, factors, &given.heads, &heads);                                          \
+    take_heads(q, k, v, constants, cell_indices, &given, &(share), &heads)
 
+/* From the last lane down, since those may have no row. */
 INLINE void find_turns(global const uchar *positions, global const uchar *factors,
                        const cln_heads *is, local Heads *heads)
 {
     uint tokens = is->chains[0].from.size[2];
-    UNROLLED (uint turn = 0; turn < DIV_UP(RAW_TOKENS * WIDEST / 2, LANES); turn++) {
-        uint index = turn * LANES + get_local_id(0), token = index / (WIDEST / 2),
-             pair = index % (WIDEST / 2);
-        if (token < tokens)
-            heads->turns[token][pair] = turn_of(positions, factors, &is->rope, tokens, token, pair);
+    UNROLL_BY(1)
+    for (uint at = LANES - 1 - get_local_id(0); at < tokens * (WIDEST / 2); at += LANES) {
+        uint token = at / (WIDEST / 2), pair = at % (WIDEST / 2);
+        heads->turns[token][pair] = turn_of(positions, factors, &is->rope, tokens, token, pair);
     }
 }
 
-INLINE float2 pair_in(global const uchar *buffer, cln_wide offset, uint2 places)
+/* A lane's values of a head, with their bias and weights. Returns their sum of squares from between
+ * the two. */
+INLINE float stage_row(global const uchar *from, global const uchar *constants,
+                       const cln_chain *chain, uint4 at, uint width, local float *row)
 {
-    return (float2)(float_in(buffer, offset, places.x), float_in(buffer, offset, places.y));
-}
-
-typedef struct {
-    float2 values, bias, weights;
-} Pair;
-
-INLINE void load_pair(global const uchar *from, global const uchar *constants,
-                      const cln_chain *chain, uint4 at, uint2 places, bool is_real, Pair *pair)
-{
-    pair->values = pair->bias = 0.0f, pair->weights = 1.0f;
-    if (is_real)
-        pair->values = pair_in(from + inner_offset(chain->from, at), chain->from.offset, places);
-    if (is_real && chain->flags & CLN_ADDS_BIAS)
-        pair->bias = pair_in(constants, chain->bias, at.y * chain->from.size[0] + places);
-    if (is_real && chain->flags & CLN_WEIGHS)
-        pair->weights = pair_in(constants, chain->weight, places);
+    float squares = 0.0f;
+    UNROLL_BY(1)
+    for (uint first = get_local_id(0) % ROW_LANES; first < width; first += AT_ONCE * ROW_LANES) {
+        float values[AT_ONCE], bias[AT_ONCE], weights[AT_ONCE];
+        UNROLLED (uint i = 0; i < AT_ONCE; i++) {
+            uint place = min(first + i * ROW_LANES, width - 1);
+            values[i] = float_in(from + inner_offset(chain->from, at), chain->from.offset, place);
+            bias[i] = chain->flags & CLN_ADDS_BIAS
+                          ? float_in(constants, chain->bias, at.y * width + place)
+                          : 0.0f;
+            weights[i] =
+                chain->flags & CLN_WEIGHS ? float_in(constants, chain->weight, place) : 1.0f;
+        }
+        UNROLLED (uint i = 0; i < AT_ONCE; i++) {
+            float biased = values[i] + bias[i];
+            if (first + i * ROW_LANES < width)
+                squares += biased * biased, row[first + i * ROW_LANES] = biased * weights[i];
+        }
+    }
+    return squares;
 }
 
 INLINE float norm_of(const cln_chain *chain, local const float *parts)
@@ -81,71 +88,58 @@ INLINE float norm_of(const cln_chain *chain, local const float *parts)
     return chain->flags & CLN_NORMS ? rsqrt(squares / chain->from.size[0] + chain->epsilon) : 1.0f;
 }
 
+/* Its norm, its rotation and its scale. A key or a value then becomes F16. */
+INLINE void finish_row(const cln_rope *rope, const cln_chain *chain, uint token, uint width,
+                       local Heads *heads)
+{
+    const uint row = get_local_id(0) / ROW_LANES;
+    const float factor = norm_of(chain, &heads->squares[row * ROW_LANES]) * chain->scale;
+    UNROLL_BY(1)
+    for (uint pair = get_local_id(0) % ROW_LANES; pair < width / 2; pair += ROW_LANES) {
+        uint turning = turning_of(rope, chain, pair);
+        uint2 places = places_of(rope, pair, turning);
+        local float *values = heads->rows[row].values;
+        float2 own = (float2)(values[places.x], values[places.y]) * factor;
+        if (turning != NO_TURN)
+            own = turned(own, heads->turns[token][turning]);
+        values[places.x] = own.x, values[places.y] = own.y;
+        if (row >= BAND) {
+            heads->cells[row - BAND].halves[places.x] = float_to_half(own.x);
+            heads->cells[row - BAND].halves[places.y] = float_to_half(own.y);
+        }
+    }
+}
+
 INLINE void take_heads(global const uchar *from, global uchar *k, global uchar *v,
-                       global const uchar *positions, global const uchar *factors,
                        global const uchar *constants, global const uchar *cell_indices,
                        const Given *given, const Share *share, local Heads *heads)
 {
-    const cln_attention *is = &given->attention;
-    const cln_rope *rope = &given->heads.rope;
     const uint row = get_local_id(0) / ROW_LANES, column = get_local_id(0) % ROW_LANES,
                new_row = row - BAND;
-    const Query query = query_of(is, share, min(row, BAND - 1u));
+    const Query query = query_of(&given->attention, share, min(row, BAND - 1u));
     cln_chain chain = given->heads.chains[0];
-    uint4 at = (uint4)(0, query.head, query.sequence * is->q.size[1] + query.token, 0);
+    uint4 at = (uint4)(0, query.head, query.sequence * given->attention.q.size[1] + query.token, 0);
     if (row >= BAND)
         chain = given->heads.chains[1], at.yz = (uint2)(share->kv_head, new_row % RAW_TOKENS);
     if (row >= BAND + RAW_TOKENS)
         chain = given->heads.chains[2];
-    const uint pairs =
-        row < BAND + NEW_ROWS && at.z < chain.from.size[2] ? chain.from.size[0] / 2 : 0;
+    const uint width = row < BAND + NEW_ROWS && at.z < chain.from.size[2] ? chain.from.size[0] : 0;
 
-    /* All loads start before the first is waited for. */
-    Pair loaded[PAIR_TURNS];
-    UNROLLED (uint turn = 0; turn < PAIR_TURNS; turn++) {
-        uint pair = turn * ROW_LANES + column;
-        load_pair(from, constants, &chain, at,
-                  places_of(rope, pair, turning_of(rope, &chain, pair)), pair < pairs,
-                  &loaded[turn]);
-    }
     uint cell = NO_ROW;
-    if (row >= BAND && pairs)
+    if (row >= BAND && width)
         cell = *(global const uint *)(cell_indices + widen(chain.cells) + at.z * chain.cell_stride);
-    find_turns(positions, factors, &given->heads, heads);
-
-    float2 values[PAIR_TURNS];
-    float squares = 0.0f;
-    UNROLLED (uint turn = 0; turn < PAIR_TURNS; turn++) {
-        float2 biased = loaded[turn].values + loaded[turn].bias;
-        squares += biased.x * biased.x + biased.y * biased.y;
-        values[turn] = biased * loaded[turn].weights;
-    }
+    heads->squares[get_local_id(0)] = stage_row(from, constants, &chain, at, width,
+                                                heads->rows[min(row, BAND + NEW_ROWS - 1u)].values);
     const uint offset = /* a cell past the end of the cache is skipped */
         cell < chain.to.size[2] ? offset_at(chain.to, (uint4)(0, at.y, cell, 0)) : NO_ROW;
     if (new_row < NEW_ROWS && column == 0)
         heads->offsets[new_row] = offset;
-    heads->squares[get_local_id(0)] = squares;
     barrier(CLK_LOCAL_MEM_FENCE);
-
-    const float factor = norm_of(&chain, &heads->squares[row * ROW_LANES]) * chain.scale;
-    UNROLLED (uint turn = 0; turn < PAIR_TURNS; turn++) {
-        uint pair = turn * ROW_LANES + column, turning = turning_of(rope, &chain, pair);
-        uint2 places = places_of(rope, pair, turning);
-        float2 own = values[turn] * factor;
-        if (pair < pairs && turning != NO_TURN)
-            own = turned(own, heads->turns[at.z][turning]);
-        if (pair < pairs && row < BAND) {
-            heads->queries[row].values[places.x] = own.x;
-            heads->queries[row].values[places.y] = own.y;
-        } else if (pair < pairs) {
-            heads->cells[new_row].halves[places.x] = float_to_half(own.x);
-            heads->cells[new_row].halves[places.y] = float_to_half(own.y);
-        }
-    }
+    finish_row(&given->heads.rope, &chain, at.z, width, heads);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     if (offset != NO_ROW && (share->band | share->split | share->sequence) == 0)
-        for (uint eight = column; eight < pairs / 4; eight += ROW_LANES)
+        for (uint eight = column; eight < width / 8; eight += ROW_LANES)
             ((global uint4 *)((new_row < RAW_TOKENS ? k : v) + offset))[eight] =
                 heads->cells[new_row].eights[eight];
 }
@@ -155,7 +149,7 @@ INLINE void take_heads(global const uchar *from, global uchar *k, global uchar *
 INLINE float8 load_query(global const uchar *q, const cln_attention *is, const Share *share,
                          Query query, uint first)
 {
-    local const float4 *at = &share->heads->queries[query.row].fours[first / 4];
+    local const float4 *at = &share->heads->rows[query.row].fours[first / 4];
     return (float8)(at[0], at[1]);
 }
 
@@ -174,15 +168,16 @@ INLINE uint4 fetch_halves(global const uchar *cache, size_t offset, uint first,
 INLINE key_Fetched fetch_key(global const uchar *k, const cln_attention *is, const Share *share,
                              uint cell, uint first)
 {
-    key_Fetched fetched = {
-        {fetch_halves(k, share->k + cell * is->k.stride[1], first, share->heads, 0)}};
+    key_Fetched fetched;
+    fetched.words[0] = fetch_halves(k, share->k + cell * is->k.stride[1], first, share->heads, 0);
     return fetched;
 }
 
 INLINE value_Fetched fetch_value(global const uchar *v, const cln_attention *is, const Share *share,
                                  uint cell, uint first)
 {
-    value_Fetched fetched = {
-        {fetch_halves(v, share->v + cell * is->v.stride[1], first, share->heads, RAW_TOKENS)}};
+    value_Fetched fetched;
+    fetched.words[0] =
+        fetch_halves(v, share->v + cell * is->v.stride[1], first, share->heads, RAW_TOKENS);
     return fetched;
 }

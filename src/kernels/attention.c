@@ -17,9 +17,7 @@ static uint64_t row_lanes_of(const cln_kernel *kernel, const cln_job *job, uint6
 
 static const char *objection_to_raw(const cln_kernel *kernel, const cln_job *job, uint64_t band)
 {
-    enum { MOST_VALUES_EACH = 16 };
-    return job->of.raw_tokens &&
-                   cln_max(job->k, job->n) > MOST_VALUES_EACH * row_lanes_of(kernel, job, band)
+    return job->of.raw_tokens && !row_lanes_of(kernel, job, band)
                ? "it has too few lanes for raw heads"
                : NULL;
 }
@@ -27,7 +25,7 @@ static const char *objection_to_raw(const cln_kernel *kernel, const cln_job *job
 static uint64_t raw_bytes(const cln_kernel *kernel, const cln_job *job, uint64_t band)
 {
     uint64_t tokens = job->of.raw_tokens,
-             words = band * job->k + 2 * tokens * (cln_max(job->k, job->n) + 1) + cln_lanes(kernel);
+             words = (band + 4 * tokens) * cln_max(job->k, job->n) + 2 * tokens + cln_lanes(kernel);
     return tokens ? cln_round_up(sizeof(float) * words, CLN_WIDEST_LOAD) : 0;
 }
 
@@ -112,6 +110,7 @@ void cln_write_split(const cln_kernel *kernel, const cln_job *job, cln_text *tex
     split_shape is = split_shape_of(kernel, job);
     cln_text_define(text, "COLUMNS", is.columns);
     cln_text_define(text, "EACH", is.each);
+    cln_text_define(text, "MOST_AT_ONCE", (uint64_t)2 * kernel->is.m_each * kernel->is.n_each);
     write_attention(kernel, job, text);
 }
 
@@ -203,6 +202,7 @@ cln_needs cln_crews_needs(const cln_kernel *kernel, const cln_job *job)
 
 void cln_write_crews(const cln_kernel *kernel, const cln_job *job, cln_text *text)
 {
+    cln_text_define(text, "MOST_AT_ONCE", CREW_SIDE);
     write_for_tiles(kernel, job, CREW_SIDE, text);
 }
 

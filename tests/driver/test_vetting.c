@@ -147,7 +147,7 @@ static const struct {
 
 /* In the prologue of attention that takes its heads raw: a new cell is misread, or not stored. */
 static const char *const raw_faults[][2] = {{"eights[first / 8]", "eights[first / 9]"},
-                                            {"eight < pairs / 4", "eight < pairs / 8"}};
+                                            {"eight < width / 8", "eight < width / 9"}};
 
 static cln_verdict verdict_on(const char *name, cln_operation does, bool is_raw)
 {
