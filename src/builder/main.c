@@ -1,8 +1,12 @@
 /* clinear-builder, which the plug-in and the command start to build programs side by side. */
 #include "device/builders.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+static pid_t parent;
 
 /* If memory runs out, as under a container's limit, Linux ends this process and spares the model.
  */
@@ -13,10 +17,21 @@ static void be_expendable(void)
         fputs("1000", score), fclose(score);
 }
 
+/* A compiler that hangs must not outlast its caller for long. */
+static bool may_go_on(void)
+{
+    enum { MOST_SECONDS = 300 };
+    alarm(MOST_SECONDS);
+    return getppid() == parent;
+}
+
+/* Ctrl-C is for the caller. Here it would count against the program that is being built. */
 int main(int argc, char **argv)
 {
+    parent = getppid();
+    signal(SIGINT, SIG_IGN);
     be_expendable();
-    if (cln_serve_as_builder(argc, argv))
+    if (cln_serve_as_builder(argc, argv, may_go_on))
         return EXIT_SUCCESS;
     fputs(CLN_BUILDER " is for clinear to start, not for you to run\n", stderr);
     return EXIT_FAILURE;

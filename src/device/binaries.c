@@ -125,8 +125,11 @@ bool cln_binary_save(const cln_device *device, const char *folder, uint64_t key,
     uint64_t seal;
     size_t size;
     unsigned char *file = extract(device, program, sizeof seal, &size);
-    if (!file)
+    if (!file) {
+        cln_log(&device->logger, CLINEAR_LOG_INFO,
+                "keeping no more programs, since one has no binary");
         return false;
+    }
     seal = seal_of(key, file + sizeof seal, size);
     memcpy(file, &seal, sizeof seal);
 

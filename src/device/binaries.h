@@ -10,7 +10,7 @@ enum { CLN_BINARIES_LIMIT = 128 << 20 };
 /* A program still to be built, or NULL if the folder has no sound binary under `key`. */
 cl_program cln_binary_load(const cln_device *device, const char *folder, uint64_t key);
 
-/* False if the driver gives no binary; or if the folder cannot be written, which is logged. */
+/* False if the driver gives no binary, or if the folder cannot be written. Either is logged. */
 bool cln_binary_save(const cln_device *device, const char *folder, uint64_t key,
                      cl_program program);
 

@@ -16,7 +16,7 @@
 enum { MOST_BUILDERS = 7 };
 
 /* A builder's arguments. */
-enum { PROGRAM, FINGERPRINT, RECORD_SIZE, OPTIONS, BINARIES_FOLDER, NOTES_FOLDER, WORDS };
+enum { PROGRAM, DEVICE, FINGERPRINT, RECORD_SIZE, OPTIONS, BINARIES_FOLDER, NOTES_FOLDER, WORDS };
 
 typedef struct {
     cln_source source; /* but for its pointers */
@@ -84,18 +84,21 @@ static void build_record(cln_programs *programs, const record *packed)
     for (cl_uint i = 0; i < source.part_count; i++)
         parts[i] = after(i ? parts[i - 1] : source.entry);
     cl_program program;
-    if (cln_build(programs, &source, &program, &(clinear_error){0}) == CLINEAR_OK)
+    if (cln_is_first_build(programs, cln_program_key(programs, &source)) &&
+        cln_build(programs, &source, &program, &(clinear_error){0}) == CLINEAR_OK)
         clReleaseProgram(program);
     free(parts);
 }
 
-static void build_records(cln_programs *programs, int file, size_t size)
+/* False if there is none, or if its binary could not be kept. */
+static bool build_next(cln_programs *programs, int file, size_t size)
 {
-    record *packed = malloc(size);
-    while (packed && programs->folder && !programs->read_only &&
-           read(file, packed, size) == (ssize_t)size)
+    record *packed = programs->folder && !programs->read_only ? malloc(size) : NULL;
+    bool is_taken = packed && read(file, packed, size) == (ssize_t)size;
+    if (is_taken)
         build_record(programs, packed);
     free(packed);
+    return is_taken;
 }
 
 /* Long texts come first, so that all builders finish at about one time. */
@@ -134,14 +137,29 @@ static size_t write_records(int file, size_t size, const cln_wish *wishes)
 
 /* ---- The process that asks ------------------------------------------------------------------- */
 
+/* In the list of all, or past its end. Two cards may have one fingerprint. */
+static size_t index_of(const cln_device *device)
+{
+    clinear_devices *devices;
+    if (clinear_devices_list(&devices, &(clinear_error){0}) != CLINEAR_OK)
+        return SIZE_MAX;
+    size_t index = 0;
+    while (clinear_devices_at(devices, index) &&
+           clinear_devices_at(devices, index)->id != device->properties.info.id)
+        index++;
+    clinear_devices_free(devices);
+    return index;
+}
+
 static void spawn(cln_builders *builders, size_t count)
 {
     const cln_programs *programs = builders->programs;
-    char fingerprint[24], size[24];
+    char device[24], fingerprint[24], size[24];
+    snprintf(device, sizeof device, "%zu", index_of(programs->device));
     snprintf(fingerprint, sizeof fingerprint, "%" PRIu64, cln_device_fingerprint(programs->device));
     snprintf(size, sizeof size, "%zu", builders->record_size);
     const char *const words[WORDS + 1] = {
-        programs->builder, fingerprint,      size,
+        programs->builder, device,           fingerprint,           size,
         programs->options, programs->folder, programs->notes_folder};
     while (builders->count < count &&
            cln_spawn(words, fileno(builders->records), &builders->children[builders->count]))
@@ -161,7 +179,7 @@ static void hand_out(cln_builders *builders, const cln_wish *wishes)
 
 cln_builders *cln_builders_start(cln_programs *programs, cln_wish *wishes)
 {
-    FILE *records = wishes ? tmpfile() : NULL;
+    FILE *records = wishes && wishes->next ? tmpfile() : NULL;
     cln_builders *builders = records ? malloc(sizeof *builders) : NULL;
     if (builders) {
         *builders = (cln_builders){programs, records, wishes->size, .count = 0};
@@ -178,8 +196,9 @@ void cln_builders_join(cln_builders *builders)
     if (!builders)
         return;
     pthread_mutex_lock(&builders->programs->build_lock);
-    if (builders->count > 0)
-        build_records(builders->programs, fileno(builders->records), builders->record_size);
+    while (builders->count > 0 &&
+           build_next(builders->programs, fileno(builders->records), builders->record_size))
+        continue;
     while (builders->count > 0)
         cln_await(builders->children[--builders->count]);
     pthread_mutex_unlock(&builders->programs->build_lock);
@@ -189,41 +208,27 @@ void cln_builders_join(cln_builders *builders)
 
 void cln_programs_grant(cln_programs *programs, cln_wish *wishes)
 {
-    if (wishes && wishes->next)
-        cln_builders_join(cln_builders_start(programs, wishes));
-    else
-        free_wishes(wishes);
+    cln_builders_join(cln_builders_start(programs, wishes));
 }
 
 /* ---- A builder ------------------------------------------------------------------------------- */
 
-static bool open_device(cln_device *device, uint64_t fingerprint)
-{
-    clinear_devices *devices;
-    if (clinear_devices_list(&devices, &(clinear_error){0}) != CLINEAR_OK)
-        return false;
-    char selector[24] = "";
-    for (size_t i = 0; !*selector && clinear_devices_at(devices, i); i++) {
-        cln_properties_read(clinear_devices_at(devices, i)->id, &device->properties);
-        if (cln_device_fingerprint(device) == fingerprint)
-            snprintf(selector, sizeof selector, "%zu", i);
-    }
-    clinear_devices_free(devices);
-    return *selector && cln_device_open(device, &(clinear_options){.device = selector},
-                                        &(clinear_error){0}) == CLINEAR_OK;
-}
-
 /* The process ends next, which frees all. */
-bool cln_serve_as_builder(int count, char *const *words)
+bool cln_serve_as_builder(int count, char *const *words, bool (*may_go_on)(void))
 {
     static cln_device device;
     static cln_programs programs;
-    if (count != WORDS || !open_device(&device, strtoull(words[FINGERPRINT], NULL, 10)))
+    if (count != WORDS ||
+        cln_device_open(&device, &(clinear_options){.device = words[DEVICE]},
+                        &(clinear_error){0}) != CLINEAR_OK ||
+        cln_device_fingerprint(&device) != strtoull(words[FINGERPRINT], NULL, 10))
         return false;
     cln_programs_init(&programs, &device);
     programs.options = words[OPTIONS];
     programs.folder = words[BINARIES_FOLDER];
     programs.notes_folder = words[NOTES_FOLDER];
-    build_records(&programs, STDIN_FILENO, strtoul(words[RECORD_SIZE], NULL, 10));
+    while (may_go_on() &&
+           build_next(&programs, STDIN_FILENO, strtoul(words[RECORD_SIZE], NULL, 10)))
+        continue;
     return true;
 }

@@ -16,7 +16,7 @@ bool cln_wish_for(const cln_programs *programs, const cln_source *source, cln_wi
 
 typedef struct cln_builders cln_builders;
 
-/* Frees the list, and returns at once. It may return NULL. */
+/* Frees the list, and returns at once. It may return NULL, as for a single wish. */
 cln_builders *cln_builders_start(cln_programs *programs, cln_wish *wishes);
 
 /* Takes a share of what is left, waits for the rest, and frees them. NULL is none. */
@@ -25,7 +25,8 @@ void cln_builders_join(cln_builders *builders);
 /* Both in turn. */
 void cln_programs_grant(cln_programs *programs, cln_wish *wishes);
 
-/* What the program does with its arguments. False if they or the device are not for it. */
-bool cln_serve_as_builder(int count, char *const *words);
+/* What the program does with its arguments; it asks before each build. False if they or the device
+ * are not for it. */
+bool cln_serve_as_builder(int count, char *const *words, bool (*may_go_on)(void));
 
 #endif

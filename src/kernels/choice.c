@@ -164,14 +164,15 @@ bool cln_would_sum(cln_job job, const cln_profile *profile)
            cln_choice_next(&(cln_choice){&job, .profile = profile}, &(cln_kernel){0});
 }
 
-/* Two sizes, since each has a program of its own. */
+/* Two sizes, since each has a program of its own. Midgard would spill, and r600 must not. */
 uint32_t cln_raw_tokens_for(const cln_job *attention, uint64_t tokens, const cln_profile *profile)
 {
     enum { FEW = 4 };
     cln_job ready = *attention, raw = *attention;
     cln_kernel usual;
     ready.of.raw_tokens = 0, raw.of.raw_tokens = tokens == 1 ? 1 : FEW;
-    return tokens <= FEW && raw.format->info.type == CLINEAR_F16 && raw.of.second == raw.format &&
+    return tokens <= FEW && !(profile->class & (CLN_MIDGARD_GPU | CLN_R600_GPU)) &&
+                   raw.format->info.type == CLINEAR_F16 && raw.of.second == raw.format &&
                    cln_choice_next(&(cln_choice){&ready, .profile = profile}, &usual) &&
                    !cln_kernel_objection(&usual, &raw, profile)
                ? raw.of.raw_tokens

@@ -5,6 +5,7 @@
 #include "files/scratch.h"
 #include "op/context.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -88,6 +89,23 @@ START_TEST(builders_work_while_their_caller_does_other_things)
 }
 END_TEST
 
+/* A builder that had died of it would have left a note, and a strike against a sound program. */
+START_TEST(an_interrupt_spares_the_builders)
+{
+    ck_assert_int_eq(setpgid(0, 0), 0);
+    cln_programs *programs = open_with(NULL);
+    cln_builders *builders = cln_builders_start(programs, wish_for(programs, 2)); /* one */
+    signal(SIGINT, SIG_IGN);
+    while (access("unfinished", F_OK) != 0)
+        usleep(1000);
+    kill(0, SIGINT);
+    for (int status; wait(&status) > 0;)
+        ck_assert_int_eq(status, 0);
+    cln_builders_join(builders);
+    use_all_and_close(programs);
+}
+END_TEST
+
 START_TEST(a_program_that_does_not_build_fails_as_it_would_alone)
 {
     cln_programs *programs = open_with(NULL);
@@ -129,6 +147,7 @@ Suite *test_suite(void)
     TCase *tests = slow_case(suite, "builders");
     tcase_add_checked_fixture(tests, enter_scratch, leave_scratch);
     tcase_add_test(tests, builders_work_while_their_caller_does_other_things);
+    tcase_add_test(tests, an_interrupt_spares_the_builders);
     tcase_add_test(tests, a_program_that_does_not_build_fails_as_it_would_alone);
     tcase_add_loop_test(tests, without_help_each_program_is_built_once, 0, 3);
     tcase_add_test(tests, builders_are_as_many_as_the_memory_and_the_cores_allow);

@@ -71,7 +71,7 @@ START_TEST(mistakes_are_named)
     context->device.logger.write = NULL; /* warnings are expected */
     REFUSED(CLINEAR_INVALID_ARGUMENT, "needs an entry", desc.entry = NULL);
     REFUSED(CLINEAR_INVALID_ARGUMENT, "at most 16", desc.buffer_count = 17);
-    REFUSED(CLINEAR_INVALID_ARGUMENT, "1 to 768 bytes", desc.value_size = 769);
+    REFUSED(CLINEAR_INVALID_ARGUMENT, "1 to 896 bytes", desc.value_size = 897);
     REFUSED(CLINEAR_INVALID_ARGUMENT, "group_size is 0", desc.group_size = 0);
     REFUSED(CLINEAR_UNSUPPORTED, "larger than the device", desc.group_size = 1 << 20);
     REFUSED(CLINEAR_BUILD_FAILED, "no kernel of that name", desc.entry = "absent");
