@@ -119,10 +119,13 @@ INLINE void take_heads(global const uchar *from, global uchar *k, global uchar *
     const Query query = query_of(&given->attention, share, min(row, BAND - 1u));
     cln_chain chain = given->heads.chains[0];
     uint4 at = (uint4)(0, query.head, query.sequence * given->attention.q.size[1] + query.token, 0);
-    if (row >= BAND)
-        chain = given->heads.chains[1], at.yz = (uint2)(share->kv_head, new_row % RAW_TOKENS);
-    if (row >= BAND + RAW_TOKENS)
+    const uint which = (row >= BAND) + (row >= BAND + RAW_TOKENS);
+    if (which == 1) /* if these two could both hold, LLVM would keep the chains in memory */
+        chain = given->heads.chains[1];
+    if (which == 2)
         chain = given->heads.chains[2];
+    if (which)
+        at.yz = (uint2)(share->kv_head, new_row % RAW_TOKENS);
     const uint width = row < BAND + NEW_ROWS && at.z < chain.from.size[2] ? chain.from.size[0] : 0;
 
     uint cell = NO_ROW;
