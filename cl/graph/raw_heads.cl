@@ -40,13 +40,13 @@ typedef cln_raw_attention Given;
     find_turns(positions, factors, &given.heads, &heads);                                          \
     take_heads(q, k, v, constants, cell_indices, &given, &(share), &heads)
 
-/* From the last lane down, since those may have no row. */
+/* By the last lanes, since those may have no row. */
 INLINE void find_turns(global const uchar *positions, global const uchar *factors,
                        const cln_heads *is, local Heads *heads)
 {
-    uint tokens = is->chains[0].from.size[2];
+    const uint tokens = is->chains[0].from.size[2], count = tokens * (WIDEST / 2);
     UNROLL_BY(1)
-    for (uint at = LANES - 1 - get_local_id(0); at < tokens * (WIDEST / 2); at += LANES) {
+    for (uint at = (get_local_id(0) + count) % LANES; at < count; at += LANES) {
         uint token = at / (WIDEST / 2), pair = at % (WIDEST / 2);
         heads->turns[token][pair] = turn_of(positions, factors, &is->rope, tokens, token, pair);
     }

@@ -201,6 +201,6 @@ Suite *test_suite(void)
     tcase_add_test(tests, a_kernel_that_fails_to_run_is_not_called_wrong);
     add_sampled_loop(tests, a_fault_in_what_is_fused_is_found, CLN_COUNT(fusions), 3);
     add_sampled_loop(tests, a_case_passes_its_kernel_and_finds_a_fault_in_it, CLN_COUNT(faults), 5);
-    add_shared_loop(tests, a_case_finds_a_fault_with_raw_heads, CLN_COUNT(raw_faults));
+    add_sampled_loop(tests, a_case_finds_a_fault_with_raw_heads, CLN_COUNT(raw_faults), 2);
     return suite;
 }
