@@ -276,7 +276,7 @@ START_TEST(a_form_of_product_has_lines_of_its_own)
     summed.n *= 2;
     ck_assert_str_eq(cln_tuning_find(&stored, &summed, &profile), "team:each=1x2");
 
-    stored.entries[0].form[0] = '?';
+    memcpy(stored.entries[0].form, "?", sizeof "?");
     ASSERT_FAILS(cln_tuned_check(stored.entries, &error), CLINEAR_INVALID_ARGUMENT, "not \"?\"");
     ck_assert_ptr_null(cln_tuning_find(&stored, &plain, &profile));
     free(text);
