@@ -17,7 +17,7 @@ static void be_expendable(void)
         fputs("1000", score), fclose(score);
 }
 
-/* A compiler that hangs must not outlast its caller for long. */
+/* A driver that hangs must not outlast its caller for long. */
 static bool may_go_on(void)
 {
     enum { MOST_SECONDS = 300 };
@@ -31,7 +31,7 @@ int main(int argc, char **argv)
     parent = getppid();
     signal(SIGINT, SIG_IGN);
     be_expendable();
-    if (cln_serve_as_builder(argc, argv, may_go_on))
+    if (may_go_on() && cln_serve_as_builder(argc, argv, may_go_on))
         return EXIT_SUCCESS;
     fputs(CLN_BUILDER " is for clinear to start, not for you to run\n", stderr);
     return EXIT_FAILURE;
