@@ -68,17 +68,22 @@ static enum ggml_status graph_compute(ggml_backend_t backend,
 /* Backends come and go seldom, and freeing a buffer takes the device's own lock. */
 static pthread_mutex_t scratch_lock = PTHREAD_MUTEX_INITIALIZER;
 
+static bool allocate_scratch(plugin_device *device)
+{
+    if (!device->scratch)
+        device->scratch = plugin_buffer_allocate(device, device->scratch_bytes);
+    if (!device->packing && device->packing_bytes)
+        device->packing = plugin_buffer_allocate(device, device->packing_bytes);
+    return device->scratch && (device->packing || !device->packing_bytes);
+}
+
 static bool share_scratch(plugin_device *device)
 {
     if (!plugin_device_open(device))
         return false;
     pthread_mutex_lock(&scratch_lock);
-    bool is_probed = device->backend_count > 0 || plugin_device_probe(device);
-    if (is_probed && !device->scratch)
-        device->scratch = plugin_buffer_allocate(device, device->scratch_bytes);
-    if (is_probed && !device->packing && device->packing_bytes)
-        device->packing = plugin_buffer_allocate(device, device->packing_bytes);
-    bool has_scratch = is_probed && device->scratch && (device->packing || !device->packing_bytes);
+    bool has_scratch =
+        (device->backend_count > 0 || plugin_device_probe(device)) && allocate_scratch(device);
     device->backend_count += has_scratch;
     pthread_mutex_unlock(&scratch_lock);
     return has_scratch;

@@ -1,30 +1,10 @@
 #include "ggml/motifs.h"
 
+#include "ggml/motif_parts.h"
+
 #include <ggml-backend-impl.h>
 
 #include <math.h>
-
-typedef struct ggml_tensor tensor;
-
-enum { HEAD = 32, HEADS = 2, WIDTH = HEAD * HEADS, TOKENS = 2, CELLS = 8, EXPERTS = 3 };
-
-static tensor *floats(test_graph *graph, int64_t length, int64_t rows)
-{
-    return add_weights(graph, GGML_TYPE_F32, length, rows);
-}
-
-/* As an output, or ggml would lay a result on it, and no fusion could then read it. */
-static tensor *lasting_input(test_graph *graph, int64_t length, int64_t rows)
-{
-    tensor *x = add_input(graph, GGML_TYPE_F32, length, rows);
-    ggml_set_output(x);
-    return x;
-}
-
-static tensor *indices(test_graph *graph, int64_t length, int64_t rows, int limit)
-{
-    return as_indices(graph, add_weights(graph, GGML_TYPE_I32, length, rows), limit);
-}
 
 /* ---- Products -------------------------------------------------------------------------------- */
 
@@ -83,11 +63,6 @@ static void write_additions(test_graph *graph, int variant)
 }
 
 /* ---- Norms and activations ------------------------------------------------------------------- */
-
-static tensor *normed(test_graph *graph, tensor *x)
-{
-    return ggml_rms_norm(graph->nodes, x, 1e-5F);
-}
 
 static void write_norm(test_graph *graph, int variant)
 {
@@ -392,93 +367,6 @@ static void write_heads_in_place(test_graph *graph, int variant)
     add_result(graph, ggml_rope(nodes, normed(graph, x), indices(graph, TOKENS, 1, 100), HEAD, 0));
 }
 
-/* ---- Raw attention --------------------------------------------------------------------------- */
-
-enum {
-    THREE_TOKENS = 1,
-    TWO_SEQUENCES,
-    V_IN_ANOTHER_CELL,
-    NOTHING_ROTATES_K,
-    PART_ROTATES,
-    NORMED_V,
-    CELLS_OUT_OF_VIEW,
-    SWAPPED_CACHES,
-    LONG_CACHE, /* from here on, there are more launches */
-    FIVE_TOKENS,
-    VIEW_ASKEW,
-    CACHE_OF_F32,
-    ATTENDS_FIRST,
-    COMPUTED_BIAS,
-    RAW_ATTENTIONS
-};
-
-static tensor *raw_heads(test_graph *graph, tensor *x, int64_t count, int variant)
-{
-    struct ggml_context *nodes = graph->nodes;
-    tensor *bias = floats(graph, HEAD * count, 1);
-    x = ggml_add(nodes, times_weights(graph, x, HEAD * count),
-                 variant == COMPUTED_BIAS ? add_step(graph, ggml_neg(nodes, bias)) : bias);
-    return ggml_reshape_3d(nodes, x, HEAD, count, x->ne[1]);
-}
-
-static tensor *normed_and_rotated(test_graph *graph, tensor *x, tensor *positions, int variant)
-{
-    x = ggml_mul(graph->nodes, normed(graph, x), floats(graph, HEAD, 1));
-    return ggml_rope(graph->nodes, x, positions, variant == PART_ROTATES ? HEAD / 2 : HEAD,
-                     variant == THREE_TOKENS ? 0 : GGML_ROPE_TYPE_NEOX);
-}
-
-/* Each sequence has its own part of the cache, and a token may land in another's. */
-static tensor *as_attention_views(test_graph *graph, tensor *cache, int64_t sequences, int variant)
-{
-    int64_t cells = cache->ne[1] / sequences;
-    size_t cell = cache->nb[1], head = cell / HEADS,
-           offset = variant == VIEW_ASKEW          ? head
-                    : variant == CELLS_OUT_OF_VIEW ? cell * (CELLS - 2)
-                                                   : 0;
-    return ggml_view_4d(graph->nodes, cache, HEAD, offset ? 2 : cells, HEADS, sequences, cell, head,
-                        cell * (size_t)cells, offset);
-}
-
-static void write_raw_attention(test_graph *graph, int variant)
-{
-    enum { RATIO = 3, MANY_CELLS = 300 };
-    struct ggml_context *nodes = graph->nodes;
-    int64_t sequences = variant == TWO_SEQUENCES ? 2 : 1, tokens = variant == THREE_TOKENS ? 3
-                                                                   : variant == FIVE_TOKENS
-                                                                       ? 5
-                                                                       : sequences * sequences;
-    int count = variant == LONG_CACHE ? MANY_CELLS : CELLS;
-    enum ggml_type type = variant == CACHE_OF_F32 ? GGML_TYPE_F32 : GGML_TYPE_F16;
-    tensor *x = lasting_input(graph, WIDTH, tokens), *positions = indices(graph, tokens, 1, 100),
-           *cells = indices(graph, tokens, 1, count),
-           *caches[] = {add_weights(graph, type, WIDTH, count),
-                        add_weights(graph, type, WIDTH, count)};
-    tensor *q = normed_and_rotated(graph, raw_heads(graph, x, (int64_t)RATIO * HEADS, 0), positions,
-                                   variant),
-           *k = raw_heads(graph, x, HEADS, variant), *v = raw_heads(graph, x, HEADS, 0);
-    add_step(graph, q = ggml_scale(nodes, q, 2));
-    add_step(graph, v = variant == NORMED_V ? normed(graph, v) : v);
-    add_step(graph, k = variant == NOTHING_ROTATES_K
-                            ? k
-                            : normed_and_rotated(graph, k, positions, variant));
-    q = ggml_permute(nodes,
-                     ggml_reshape_4d(nodes, q, HEAD, q->ne[1], tokens / sequences, sequences), 0, 2,
-                     1, 3);
-    tensor *out = ggml_flash_attn_ext(
-        nodes, q, as_attention_views(graph, caches[variant == SWAPPED_CACHES], sequences, variant),
-        as_attention_views(graph, caches[variant != SWAPPED_CACHES], sequences, variant), NULL,
-        0.25F, 0, 0);
-    tensor *stores[] = {
-        ggml_set_rows(nodes, caches[0], ggml_reshape_2d(nodes, k, WIDTH, tokens), cells),
-        ggml_set_rows(nodes, caches[1], ggml_reshape_2d(nodes, v, WIDTH, tokens),
-                      variant == V_IN_ANOTHER_CELL ? indices(graph, 1, 1, count) : cells)};
-    if (variant != ATTENDS_FIRST)
-        add_step(graph, stores[0]), add_step(graph, stores[1]);
-    add_result(graph, out), add_result(graph, stores[0]), add_result(graph, stores[1]);
-    graph->tolerance = 1e-2; /* the CPU adds the values up in F16 */
-}
-
 /* ---- Hybrids --------------------------------------------------------------------------------- */
 
 enum {
@@ -649,28 +537,27 @@ static void write_patch(test_graph *graph, int variant)
     add_result(graph, ggml_scale(nodes, whole, 3));
 }
 
-const motif motifs[] = {
-    {write_raw_attention, RAW_ATTENTIONS, 4, .alike = LONG_CACHE},
-    {write_gate, GATES, .launches = 1},
-    {write_additions, 2 * OPERANDS, .launches = 1},
-    {write_norm, 2 * OPERANDS, .launches = 1},
-    {write_gating, OPERANDS, .launches = 1},
-    {write_gated_norm, GATED_NORMS, .launches = 2},
-    {write_normed_product, NORMED_PRODUCTS, .launches = 2},
-    {write_formula, FORMULAS, .launches = 1},
-    {write_choice, CHOICES, .launches = 1},
-    {write_mixture, MIXTURES, .launches = 5},
-    {write_few_picks, LISTINGS, .launches = 3},
-    {write_sum_of_picks, SUMS, .launches = 2},
-    {write_projections, CHAINS, .launches = 3},
-    {write_heads, 2, .launches = 1},
-    {write_heads_in_place, 1, .launches = 1},
-    {write_unfolding, UNFOLDINGS, .launches = 3},
-    {write_patch, PATCHES, .launches = 3},
-    {write_slide, SLIDES, .launches = 2},
-    {write_older_delta_net, OTHER_EPSILON + 1, .launches = 3},
-    {write_newer_delta_net, DELTA_NETS, .launches = 3},
+const motif *const motifs[] = {
+    &raw_attention,
+    &(const motif){write_gate, GATES, .launches = 1},
+    &(const motif){write_additions, 2 * OPERANDS, .launches = 1},
+    &(const motif){write_norm, 2 * OPERANDS, .launches = 1},
+    &(const motif){write_gating, OPERANDS, .launches = 1},
+    &(const motif){write_gated_norm, GATED_NORMS, .launches = 2},
+    &(const motif){write_normed_product, NORMED_PRODUCTS, .launches = 2},
+    &(const motif){write_formula, FORMULAS, .launches = 1},
+    &(const motif){write_choice, CHOICES, .launches = 1},
+    &(const motif){write_mixture, MIXTURES, .launches = 5},
+    &(const motif){write_few_picks, LISTINGS, .launches = 3},
+    &(const motif){write_sum_of_picks, SUMS, .launches = 2},
+    &(const motif){write_projections, CHAINS, .launches = 3},
+    &(const motif){write_heads, 2, .launches = 1},
+    &(const motif){write_heads_in_place, 1, .launches = 1},
+    &(const motif){write_unfolding, UNFOLDINGS, .launches = 3},
+    &(const motif){write_patch, PATCHES, .launches = 3},
+    &(const motif){write_slide, SLIDES, .launches = 2},
+    &(const motif){write_older_delta_net, OTHER_EPSILON + 1, .launches = 3},
+    &(const motif){write_newer_delta_net, DELTA_NETS, .launches = 3},
 };
 
-const motif *const raw_attention = motifs;
-const int motif_count = sizeof motifs / sizeof *motifs;
+const int motif_count = sizeof motifs / sizeof(void *);

@@ -13,9 +13,9 @@ typedef struct {
     int alike;       /* 0, or how many of the first variants fuse as well */
 } motif;
 
-extern const motif motifs[];
+extern const motif *const motifs[];
 extern const int motif_count;
 
-extern const motif *const raw_attention; /* one of them */
+extern const motif raw_attention; /* one of them */
 
 #endif

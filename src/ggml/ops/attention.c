@@ -100,10 +100,9 @@ typedef struct {
 
 /* `is` opens the kernel's arguments. Its result goes to the node, or its parts to the scratch. */
 static void attend_and_merge(plugin_builder *builder, const struct ggml_tensor *node,
-                             plugin_kernel kernel, sources from, cln_attention *is)
+                             plugin_kernel kernel, cln_splitting splitting, sources from,
+                             cln_attention *is)
 {
-    const cln_splitting splitting =
-        cln_split_cells(&kernel.chosen, &kernel.job, &builder->profile, builder->spare_bytes, is);
     const struct ggml_tensor parts = plugin_scratch_rows(
         builder->device, GGML_TYPE_F32, node->ne[0] + CLN_PART_EXTRAS, ggml_nrows(node));
     plugin_tensor out = is->splits > 1 ? &parts : node;
@@ -149,7 +148,7 @@ void plugin_emit_attention(plugin_builder *builder, const struct ggml_tensor *no
         return;
     }
 
-    attend_and_merge(builder, node, kernel, (sources){.q = node->src[0]}, &is);
+    attend_and_merge(builder, node, kernel, splitting, (sources){.q = node->src[0]}, &is);
 }
 
 /* ---- With raw heads -------------------------------------------------------------------------- */
@@ -170,13 +169,17 @@ void plugin_emit_raw_attention(plugin_builder *builder, const plugin_step *step)
         constants = chains[i].bias ? chains[i].bias : chains[i].weight;
     cln_raw_attention is = {describe(node), plugin_describe_heads(step)};
     cln_job job = job_of(&is.attention);
-    if (!(job.of.raw_tokens = raw_tokens_for(builder->device, &builder->profile, node)))
+    if (!(job.of.raw_tokens = raw_tokens_for(builder->device, &builder->profile, node))) {
         cln_describe(&builder->error, CLINEAR_UNSUPPORTED, "its work-groups have too few lanes");
-    else
-        attend_and_merge(builder, node, plugin_choose(builder, job),
-                         (sources){chains[0].from, step->reads.heads.positions,
-                                   step->reads.heads.factors, constants, chains[1].cells},
-                         &is.attention);
+        return;
+    }
+    plugin_kernel kernel = plugin_choose(builder, job);
+    cln_splitting splitting = cln_split_cells(&kernel.chosen, &kernel.job, &builder->profile,
+                                              builder->spare_bytes, &is.attention);
+    attend_and_merge(builder, node, kernel, splitting,
+                     (sources){chains[0].from, step->reads.heads.positions,
+                               step->reads.heads.factors, constants, chains[1].cells},
+                     &is.attention);
 }
 
 /* ---- Under invariant numerics ---------------------------------------------------------------- */

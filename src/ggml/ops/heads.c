@@ -217,7 +217,8 @@ void plugin_emit_heads(plugin_builder *builder, const plugin_step *step)
         if (!job.of.staged)
             is.chains[i].heads_each = cln_heads_for_each_group(&builder->profile, (uint64_t)size[1],
                                                                (uint64_t)(size[2] * size[3]));
-        job.m += is.chains[i].groups /= is.chains[i].heads_each;
+        is.chains[i].groups /= is.chains[i].heads_each;
+        job.m += is.chains[i].groups;
         job.k = MAX(job.k, is.chains[i].from.size[0]);
         job.of.norms |= is.chains[i].flags & CLN_NORMS;
         if (ggml_is_quantized(to->type))
