@@ -58,7 +58,7 @@ INLINE Ints dot_words(Words a, Words b, Ints sums, bool positive)
 }
 
 #if probes_dot
-INLINE bool agrees(Words a, Words b, local void *exchange)
+INLINE bool dot_agrees(Words a, Words b)
 {
     Words limited = b | 0x01010101u, small = a & 0x7f7f7f7fu;
     Ints sums = as_ints(a ^ b) >> 8;

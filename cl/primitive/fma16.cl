@@ -36,7 +36,7 @@ INLINE float sum_of_halves(uint both)
 
 #if probes_fma16
 /* Values from 1 to 2, of either sign. A product alone and a sum alone each round once. */
-INLINE bool agrees(Words a, Words b, local void *exchange)
+INLINE bool fma16_agrees(Words a, Words b)
 {
     uint left = (a.s0 & 0x83ff83ffu) | BOTH_ONES, right = (b.s0 & 0x03ff03ffu) | BOTH_ONES;
     return fma_halves(left, right, 0) == portable_fma_halves(left, right, 0) &&

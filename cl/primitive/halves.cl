@@ -21,7 +21,7 @@ INLINE float widen_half(uint bits)
 
 #if probes_halves
 /* The second is subnormal. */
-INLINE bool agrees(Words a, Words b, local void *exchange)
+INLINE bool halves_agree(Words a, Words b)
 {
     return (isnan(half_to_float(a.s0)) ? isnan(widen_half(a.s0))
                                        : widen_half(a.s0) == half_to_float(a.s0)) &&

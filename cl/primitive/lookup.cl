@@ -124,7 +124,7 @@ INLINE Words sign_masks(Words bytes)
 }
 
 #if probes_lookup
-INLINE bool agrees(Words a, Words b, local void *exchange)
+INLINE bool lookup_agrees(Words a, Words b)
 {
     int16 table = convert_int16(as_uchar16(b.lo));
     return all(look_up(a & EACH_BYTE(15), table) == portable_look_up(a & EACH_BYTE(15), table)) &&

@@ -80,11 +80,11 @@ INLINE float group_max(local float *parts, float value)
 
 #if probes_sums
 /* Small whole numbers add up alike in any order. */
-INLINE bool agrees(Words a, Words b, local void *exchange)
+INLINE bool sums_agree(Words a, local float *parts)
 {
-    float value = as_int(a.s0) >> 16, sum = group_sum(exchange, value);
-    float highest = group_max(exchange, value);
-    return (sum == portable_reduce(exchange, value, false)) &
-           (highest == portable_reduce(exchange, value, true));
+    float value = as_int(a.s0) >> 16, sum = group_sum(parts, value);
+    float highest = group_max(parts, value);
+    return (sum == portable_reduce(parts, value, false)) &
+           (highest == portable_reduce(parts, value, true));
 }
 #endif

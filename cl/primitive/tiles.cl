@@ -166,7 +166,7 @@ INLINE uint2 small_pairs(uint bits)
     return portable_scale_bytes(bits & 0x0f0f0f0fu, 8, portable_pack_pair(1.0f, 1.0f), 0);
 }
 
-INLINE bool agrees(Words a, Words b, local Exchange *exchange)
+INLINE bool tiles_agree(Words a, Words b, local Exchange *exchange)
 {
     uint4 tile = (uint4)(small_pairs(a.s0), small_pairs(a.s1));
     float4 sums = convert_float4(as_char4(b.s1));

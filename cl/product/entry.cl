@@ -40,7 +40,7 @@ INLINE void sum_layers(const Product *p, local const float *outputs)
         float sum = outputs[at];
         UNROLLED (uint layer = 1; layer < LAYERS; layer++)
             sum = settled(sum + outputs[layer * TILE_N + at]);
-        if (p->launch->flags & CLN_HAS_ADDEND)
+        if (p->launch->flags & CLN_HAS_VECTOR)
             sum = settled(sum + settled(((global const float *)p->vector)[j]));
         store_value(p->y + offset_in(p->launch->y, 0, 0, j), Y_TYPE, sum);
     }

@@ -25,7 +25,7 @@ enum {
     CLN_FINDS_GATE = 1 << 6,
     /* What y holds stands in for the bias; or, shifted once more, for the residual. */
     CLN_SIDE_IS_Y = 1 << 7,
-    CLN_HAS_ADDEND = 1 << 9
+    CLN_HAS_VECTOR = 1 << 9
 };
 
 enum { CLN_MOST_ENDING_TERMS = 4 };

@@ -120,10 +120,17 @@ INLINE uint2 picked_rows(const Product *p, uint i)
     return vload2(i, p->rows) - (uint2)(p->launch->x_rows.first, p->launch->y_rows.first);
 }
 
+INLINE bool has_norm(const Product *p)
+{
+    return NORMED && (!MAY_LACK_NORM || p->launch->flags & CLN_HAS_VECTOR);
+}
+
 /* A NORMED x is multiplied by the norm's weights as it is read. Meanwhile the lanes add up its
  * squares, which scale the finished sums. */
 INLINE float4 norm_quad(const Product *p, uint first)
 {
+    if (!has_norm(p))
+        return 1.0f;
     return *(global const float4 *)((global const float *)p->vector + first);
 }
 
@@ -136,7 +143,7 @@ INLINE float4 weigh_quad(float4 x, float4 weights, float *squares)
 
 INLINE float norm_factor_for(const Product *p, float squares)
 {
-    return NORMED ? rsqrt(squares / p->k + p->launch->epsilon) : 1.0f;
+    return has_norm(p) ? rsqrt(squares / p->k + p->launch->epsilon) : 1.0f;
 }
 
 INLINE void spread(float4 quad, float *values)

@@ -14,7 +14,7 @@ INLINE float16 x_run(const Product *p, XRow row, uint first, bool whole)
 INLINE float16 norm_run(const Product *p, uint first)
 {
 #define NORM_QUAD(i) norm_quad(p, first + 4 * i)
-    return NORMED ? (float16)(LIST_4(NORM_QUAD)) : 1.0f;
+    return (float16)(LIST_4(NORM_QUAD));
 }
 
 INLINE float16 weigh_run(float16 x, float16 weights, float *squares)

@@ -44,7 +44,7 @@ INLINE void compute(const Product *p, local Shared *shared)
     float squares = 0.0f, factor = 1.0f;
 #if NORMED
     UNROLL_BY(2)
-    for (uint first = get_local_id(0) * RUN; first < p->k; first += LANES * RUN)
+    for (uint first = get_local_id(0) * RUN; first < p->k && has_norm(p); first += LANES * RUN)
         weighed_run(p, row, first, &squares);
     factor = norm_factor_for(p, group_sum(shared->squares, squares));
 #endif

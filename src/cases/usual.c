@@ -18,7 +18,6 @@ enum { T = CLN_FIRST_TERM };
 
 /* clang-format off */
 const cln_formula cln_swiglu = {2, 1, 1, {TERM(SWIGLU, 0, 1)}, .results = {T}};
-const cln_formula cln_one_addition = {3, 1, 1, {TERM(ADD, 0, 2)}, .results = {T}};
 const cln_formula cln_two_additions = {4, 2, 1, {TERM(ADD, 0, 2), TERM(ADD, T, 3)}, .results = {T + 1}};
 const cln_formula cln_weighing = {3, 1, 1, {TERM(MUL, 0, 2)}, .results = {T}};
 const cln_formula cln_weighted_norm = {2, 2, 1, {TERM(RMS_NORM, 0, 0), TERM(MUL, T, 1)}, {T + 1}, {IN(0), IN(1), IN(2)}};

@@ -6,7 +6,7 @@
 #include "kernels/formula.h"
 
 /* Endings of products. The last weighs an expert's results. */
-extern const cln_formula cln_swiglu, cln_one_addition, cln_two_additions, cln_weighing;
+extern const cln_formula cln_swiglu, cln_two_additions, cln_weighing;
 
 /* Programs of their own. */
 extern const cln_formula cln_weighted_norm;

@@ -179,7 +179,7 @@ static void hand_out(cln_builders *builders, const cln_wish *wishes)
 
 cln_builders *cln_builders_start(cln_programs *programs, cln_wish *wishes)
 {
-    FILE *records = wishes && wishes->next ? tmpfile() : NULL;
+    FILE *records = wishes ? tmpfile() : NULL;
     cln_builders *builders = records ? malloc(sizeof *builders) : NULL;
     if (builders) {
         *builders = (cln_builders){programs, records, wishes->size, .count = 0};
@@ -208,7 +208,10 @@ void cln_builders_join(cln_builders *builders)
 
 void cln_programs_grant(cln_programs *programs, cln_wish *wishes)
 {
-    cln_builders_join(cln_builders_start(programs, wishes));
+    if (wishes && wishes->next)
+        cln_builders_join(cln_builders_start(programs, wishes));
+    else
+        free_wishes(wishes);
 }
 
 /* ---- A builder ------------------------------------------------------------------------------- */

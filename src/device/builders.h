@@ -16,13 +16,13 @@ bool cln_wish_for(const cln_programs *programs, const cln_source *source, cln_wi
 
 typedef struct cln_builders cln_builders;
 
-/* Frees the list, and returns at once. It may return NULL, as for a single wish. */
+/* Frees the list, and returns at once. It may return NULL. */
 cln_builders *cln_builders_start(cln_programs *programs, cln_wish *wishes);
 
 /* Takes a share of what is left, waits for the rest, and frees them. NULL is none. */
 void cln_builders_join(cln_builders *builders);
 
-/* Both in turn. */
+/* Both in turn. A single wish is dropped, since no builder would be quicker than the caller. */
 void cln_programs_grant(cln_programs *programs, cln_wish *wishes);
 
 /* What the program does with its arguments; it asks before each build. False if they or the device

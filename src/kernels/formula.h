@@ -31,6 +31,9 @@ struct cln_formula {
 /* The inputs of a product's ending. */
 enum { CLN_OWN_SUM, CLN_GATE_SUM, CLN_FIRST_SIDE, CLN_SIDES = 2 };
 
+/* The ending that adds one side. */
+extern const cln_formula cln_one_addition;
+
 /* How one of an ending's sides lies along y. */
 typedef enum cln_spread {
     CLN_UNUSED,

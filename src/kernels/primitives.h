@@ -38,4 +38,11 @@ typedef struct cln_branches {
     const cln_branch *of[CLN_PRIMITIVES];
 } cln_branches;
 
+static inline cln_branches cln_branch_alone(const cln_branch *branch)
+{
+    cln_branches alone = {{NULL}};
+    alone.of[branch->primitive] = branch;
+    return alone;
+}
+
 #endif

@@ -172,7 +172,7 @@ static uint32_t flags_of(const cln_problem *problem, const cln_box *box)
            (cln_has(problem, CLN_RESIDUAL) ? CLN_HAS_RESIDUAL : 0U) |
            (problem->fused.sides[0] == CLN_Y_ITSELF ? CLN_SIDE_IS_Y : 0U) |
            (problem->fused.sides[1] == CLN_Y_ITSELF ? CLN_SIDE_IS_Y << 1 : 0U) |
-           (problem->fused.sums_batch && cln_has(problem, CLN_VECTOR) ? CLN_HAS_ADDEND : 0U) |
+           (cln_has(problem, CLN_VECTOR) ? CLN_HAS_VECTOR : 0U) |
            (cln_has(problem, CLN_CONDITION) ? CLN_HAS_CONDITION : 0U) |
            (cln_has(problem, CLN_EXPERTS) ? CLN_HAS_EXPERTS : 0U);
 }
@@ -315,6 +315,7 @@ clinear_status cln_launch_add(clinear_plan *plan, const cln_problem *problem, co
         variant_of(problem, box, kernel, cln_common_traits(shared, cln_traits_of(problem, box)));
     variant.stages_book = cln_stages_book(kernel, &variant.job, &plan->context->profile);
     variant.gated = gates_in_one_launch(problem, kernel, sites);
+    cln_generalize(&variant);
     return add_with_gate(plan, problem, box, variant, sites, error);
 }
 

@@ -23,7 +23,7 @@ static cln_packing packing_of(const cln_variant *product, const cln_launch *laun
                     [CLN_SCRATCH] = buffers[CLN_SCRATCH]},
         .launch = {.m = launch->m,
                    .k = launch->k,
-                   .flags = launch->flags & (CLN_HAS_CONDITION | CLN_HAS_EXPERTS),
+                   .flags = launch->flags & (CLN_HAS_CONDITION | CLN_HAS_EXPERTS | CLN_HAS_VECTOR),
                    .x = launch->x,
                    .rows = launch->rows,
                    .experts = launch->experts,
@@ -61,7 +61,8 @@ cln_variant cln_packing_variant(const cln_variant *product, uint64_t group_size)
                            .controlled = true,
                            .picks_rows = product->picks_rows,
                            .x_aligned = product->x_aligned,
-                           .w_align = CLN_WIDEST_LOAD};
+                           .w_align = CLN_WIDEST_LOAD,
+                           .may_lack_norm = product->may_lack_norm};
     variant.job.format = cln_format_of(packs_bfloats(product) ? CLINEAR_BF16 : CLINEAR_F16);
     return variant;
 }

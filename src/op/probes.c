@@ -8,7 +8,8 @@
 
 enum { TURNS = 16 };
 
-/* In the first of the buffers, the kernel says for each lane how many turns agreed. */
+/* In the first of the buffers, the kernel says for each lane how many turns agreed. Without
+ * `otherwise`, a wrong answer is not reported. */
 static clinear_status run(clinear_context *context, const cln_source *source, const char *otherwise,
                           const cl_mem buffers[2], bool *agrees, clinear_error *error)
 {
@@ -31,7 +32,7 @@ static clinear_status run(clinear_context *context, const cln_source *source, co
     cln_commands_clear(&commands);
     for (size_t lane = 0; lane < source->group_size; lane++)
         *agrees &= agreed[lane] == TURNS;
-    if (status == CLINEAR_OK && !*agrees)
+    if (status == CLINEAR_OK && !*agrees && otherwise)
         cln_log(&context->device.logger, CLINEAR_LOG_WARNING, "the %s gives wrong answers, so %s",
                 source->title, otherwise);
     return status == CLINEAR_BUILD_FAILED ? CLINEAR_OK : status;
@@ -44,40 +45,46 @@ static bool is_candidate(const clinear_context *context, const cln_branch *branc
             context->profile.group_size >= CLN_PROBE_LANES);
 }
 
-/* Tiles have two kinds of pair. */
-static int probe_count(const cln_branch *branch)
+/* These share one probe, and are probed apart only if that fails. False if there are none. */
+static bool find_favourites(const clinear_context *context, cln_branches *favourites)
 {
-    return branch->primitive == CLN_TILES ? 2 : 1;
+    bool has_any = false;
+    *favourites = (cln_branches){{NULL}};
+    const cln_branch *branch;
+    for (size_t i = 0; (branch = cln_branch_at(i)); i++)
+        if (!favourites->of[branch->primitive] && is_candidate(context, branch))
+            favourites->of[branch->primitive] = branch, has_any = true;
+    return has_any;
 }
 
-/* The first candidate for each primitive is probed in any case. */
+/* Tiles have two kinds of pair. */
+static int program_count(const cln_branches *probed)
+{
+    return probed->of[CLN_TILES] ? 2 : 1;
+}
+
 void cln_begin_building_probes(clinear_context *context)
 {
     cln_wish *wishes = NULL;
-    bool is_met[CLN_PRIMITIVES] = {false};
-    const cln_branch *branch;
-    for (size_t i = 0; (branch = cln_branch_at(i)); i++) {
-        if (is_met[branch->primitive] || !is_candidate(context, branch))
-            continue;
-        is_met[branch->primitive] = true;
-        for (int bfloats = 0; bfloats < probe_count(branch); bfloats++) {
-            cln_text text;
-            cln_write_probe(branch, bfloats, &text);
-            cln_programs_put_off(&context->programs, &text.source, &wishes);
-        }
+    cln_branches favourites;
+    if (!find_favourites(context, &favourites))
+        return;
+    for (int bfloats = 0; bfloats < program_count(&favourites); bfloats++) {
+        cln_text text;
+        cln_write_probe(&favourites, bfloats, &text);
+        cln_programs_put_off(&context->programs, &text.source, &wishes);
     }
     context->probe_builders = cln_builders_start(&context->programs, wishes);
 }
 
-static clinear_status probe(clinear_context *context, const cln_branch *branch,
+static clinear_status probe(clinear_context *context, cln_branches probed, const char *otherwise,
                             const cl_mem buffers[2], bool *agrees, clinear_error *error)
 {
     *agrees = true;
-    for (int bfloats = 0; bfloats < probe_count(branch) && *agrees; bfloats++) {
+    for (int bfloats = 0; bfloats < program_count(&probed) && *agrees; bfloats++) {
         cln_text text;
-        cln_write_probe(branch, bfloats, &text);
-        CLN_TRY(
-            run(context, &text.source, "the portable definition is used", buffers, agrees, error));
+        cln_write_probe(&probed, bfloats, &text);
+        CLN_TRY(run(context, &text.source, otherwise, buffers, agrees, error));
     }
     return CLINEAR_OK;
 }
@@ -104,20 +111,35 @@ static clinear_status make_buffers(const cln_device *device, cl_mem buffers[2],
                              &buffers[0], error);
 }
 
+static clinear_status choose_branches(clinear_context *context, const cl_mem buffers[2],
+                                      clinear_error *error)
+{
+    cln_branches favourites;
+    bool all_agree = false;
+    if (find_favourites(context, &favourites))
+        CLN_TRY(probe(context, favourites, NULL, buffers, &all_agree, error));
+    const cln_branch *branch;
+    for (size_t i = 0; (branch = cln_branch_at(i)); i++) {
+        if (context->branches.of[branch->primitive] || !is_candidate(context, branch))
+            continue;
+        bool agrees = all_agree && favourites.of[branch->primitive] == branch;
+        if (!agrees)
+            CLN_TRY(probe(context, cln_branch_alone(branch), "the portable definition is used",
+                          buffers, &agrees, error));
+        if (agrees && !is_too_slow(context, branch))
+            context->branches.of[branch->primitive] = branch;
+    }
+    return CLINEAR_OK;
+}
+
 static clinear_status probe_all(clinear_context *context, clinear_error *error)
 {
     cl_mem buffers[2] = {0};
     cln_builders_join(context->probe_builders);
     context->probe_builders = NULL;
     clinear_status status = make_buffers(&context->device, buffers, error);
-    const cln_branch *branch;
-    for (size_t i = 0; status == CLINEAR_OK && (branch = cln_branch_at(i)); i++) {
-        bool agrees = false;
-        if (!context->branches.of[branch->primitive] && is_candidate(context, branch))
-            status = probe(context, branch, buffers, &agrees, error);
-        if (status == CLINEAR_OK && agrees && !is_too_slow(context, branch))
-            context->branches.of[branch->primitive] = branch;
-    }
+    if (status == CLINEAR_OK)
+        status = choose_branches(context, buffers, error);
     for (size_t i = 0; i < CLN_COUNT(buffers); i++)
         if (buffers[i])
             clReleaseMemObject(buffers[i]);

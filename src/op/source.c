@@ -5,6 +5,18 @@
 
 /* ---- Products -------------------------------------------------------------------------------- */
 
+void cln_generalize(cln_variant *variant)
+{
+    const cln_strategy *strategy = variant->kernel.strategy;
+    if (!strategy->packer || !strategy->norms || variant->job.x_transposed ||
+        variant->job.window_sides)
+        return;
+    variant->job.normed = variant->may_lack_norm = true;
+    if (!variant->epilogue)
+        variant->ending = &cln_one_addition, variant->sides[0] = CLN_LIKE_Y;
+    variant->epilogue = true;
+}
+
 /* Each buffer costs the host time at every launch, even if it is NULL. Helpers use the scratch. */
 static bool takes_rare_buffers(const cln_variant *variant)
 {
@@ -69,6 +81,7 @@ static void define_variant(cln_text *text, const cln_variant *variant)
          variant->ending ? (uint64_t)variant->ending->input_count - CLN_FIRST_SIDE : CLN_SIDES},
         {"SIDES_BY_EXPERT", sides_by_expert(variant)},
         {"NORMED", job->normed},
+        {"MAY_LACK_NORM", variant->may_lack_norm},
         {"LAYERS", cln_layers(job)},
         {"GATED", variant->gated},
         {"PICKS_ROWS", variant->picks_rows},
@@ -146,26 +159,30 @@ void cln_write_product(const cln_variant *variant, cln_text *text)
 
 /* ---- Probes ---------------------------------------------------------------------------------- */
 
-static void define_branch(cln_text *text, const cln_branch *branch)
+void cln_write_probe(const cln_branches *probed, bool bfloats, cln_text *text)
 {
-    cln_branches alone = {{NULL}};
-    alone.of[branch->primitive] = branch;
-    cln_text_define_branches(text, &alone);
-}
-
-void cln_write_probe(const cln_branch *branch, bool bfloats, cln_text *text)
-{
-    const char *primitive = clinear_primitive_at(branch->primitive);
-    cln_text_begin(text, "probe", cln_is_collective(branch->primitive) ? CLN_PROBE_LANES : 1,
-                   "probe of %s's %s", branch->name, primitive);
-    text->source.image_at = branch->primitive == CLN_IMAGES;
+    const cln_branch *last = NULL;
+    size_t count = 0;
+    bool is_collective = false;
+    for (cln_primitive i = 0; i < CLN_PRIMITIVES; i++)
+        if (probed->of[i])
+            last = probed->of[i], count++, is_collective |= cln_is_collective(i);
+    uint32_t lanes = is_collective ? CLN_PROBE_LANES : 1;
+    if (count == 1)
+        cln_text_begin(text, "probe", lanes, "probe of %s's %s", last->name,
+                       clinear_primitive_at(last->primitive));
+    else
+        cln_text_begin(text, "probe", lanes, "probe of %zu primitives", count);
+    text->source.image_at = probed->of[CLN_IMAGES] != NULL;
     text->source.buffer_count = text->source.image_at ? 3 : 1;
     text->source.values_size = sizeof(cl_uint);
     text->source.may_fail = true;
-    cln_text_print(text, "#define probes_%s 1\n", primitive);
+    for (cln_primitive i = 0; i < CLN_PRIMITIVES; i++)
+        if (probed->of[i])
+            cln_text_print(text, "#define probes_%s 1\n", clinear_primitive_at(i));
     cln_text_define(text, "WORDS", 8);
     cln_text_define(text, "BFLOAT_PAIRS", bfloats);
-    define_branch(text, branch);
+    cln_text_define_branches(text, probed);
     for (size_t i = 0; i < CLN_PRIMITIVES; i++)
         cln_text_include(text, "primitive", clinear_primitive_at(i));
     cln_text_include(text, "probe", "primitive");
@@ -193,7 +210,8 @@ void cln_write_pace(const cln_branch *branch, uint32_t lanes, cln_text *text)
     cln_text_define(text, "CHAINS", CLN_PACE_CHAINS);
     cln_text_define(text, "UNROLL", CLN_PACE_STEPS / CLN_PACE_CHAINS);
     if (branch) {
-        define_branch(text, branch);
+        const cln_branches alone = cln_branch_alone(branch);
+        cln_text_define_branches(text, &alone);
         cln_text_include(text, "primitive", primitive);
     }
     cln_text_include(text, "probe", "pace");

@@ -25,17 +25,22 @@ typedef struct cln_variant {
     bool w_ragged;     /* the launch reads a word in which the buffer ends */
     bool w_tight;      /* staging whole cells would reach outside the buffer */
     bool stages_book;
+    bool may_lack_norm; /* though the job is normed: each launch says */
 } cln_variant;
+
+/* A product with a packer is too long to feel a few flags. So one program serves it with and
+ * without a norm, and with and without one addition. */
+void cln_generalize(cln_variant *variant);
 
 /* The kernel's buffers: one for each cln_role, the copy of a ragged word, and the codebook. */
 enum { CLN_RAGGED_COPY = CLN_ROLES, CLN_CODEBOOK, CLN_PRODUCT_BUFFERS };
 
 void cln_write_product(const cln_variant *variant, cln_text *text);
 
-/* Its kernel takes a cl_uint for each lane, and a count of turns. Between them, that of images
+/* Its kernel takes a cl_uint for each lane, and a count of turns. Between them, one with images
  * takes a cell for each turn, twice. */
 enum { CLN_PROBE_LANES = 32 };
-void cln_write_probe(const cln_branch *branch, bool bfloats, cln_text *text);
+void cln_write_probe(const cln_branches *probed, bool bfloats, cln_text *text);
 void cln_write_rounding_probe(cln_text *text);
 
 /* Its kernel takes a cl_uint, and a count of turns with a seed. In each turn a lane does so many

@@ -1,6 +1,7 @@
 /* What the library asks of a driver: how many programs, in which order, and who waits for whom. */
 #include "driver/double.h"
 #include "driver/layer.h"
+#include "op/product_case.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -20,6 +21,34 @@ START_TEST(chunks_share_their_programs)
     cut.x.cut_rows_only = cut.w.cut_rows_only = cut.y.cut_rows_only = false;
     ck_assert_uint_ge(check_product(&cut).launches, 20);
     ck_assert_uint_le(driver.sources, 4);
+    close_context();
+}
+END_TEST
+
+/* Returns the programs that it took. */
+static size_t plan_a_prompt(cln_work work)
+{
+    size_t sources = driver.sources;
+    work.job.format = cln_format_of(CLINEAR_Q8_0);
+    work.job.numerics = cln_numerics_get(CLINEAR_ROUNDED);
+    work.job.m = work.job.n = work.job.k = 64, work.job.batch = 1, work.job.scratch_bytes = 1 << 20;
+    cln_case own;
+    cln_kernel kernel;
+    cln_case_begin(&own, cln_venue_of(context), &work);
+    ASSERT_OK(cln_kernel_parse("quilt", &kernel, &error));
+    ASSERT_OK(cln_product_case_make(&own, &error));
+    ASSERT_OK(cln_product_case_launch(&own, context, &kernel, &error));
+    cln_case_close(&own);
+    return driver.sources - sources;
+}
+
+START_TEST(a_prompts_norm_and_addition_take_no_program)
+{
+    open_context();
+    ck_assert_uint_ge(plan_a_prompt((cln_work){0}), 2);
+    ck_assert_uint_eq(plan_a_prompt((cln_work){.job.normed = true}), 0);
+    ck_assert_uint_eq(plan_a_prompt((cln_work){.ending = &cln_one_addition, .sides = {CLN_LIKE_Y}}),
+                      0);
     close_context();
 }
 END_TEST
@@ -109,6 +138,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("costs");
     TCase *tests = slow_case(suite, "costs");
     tcase_add_loop_test(tests, chunks_share_their_programs, 0, 2);
+    tcase_add_test(tests, a_prompts_norm_and_addition_take_no_program);
     tcase_add_test(tests, kernels_are_released_newest_first);
     tcase_add_loop_test(tests, an_event_of_the_contexts_queue_is_flushed, 0, 2);
     tcase_add_test(tests, a_build_does_not_hold_up_ready_calls);

@@ -47,6 +47,23 @@ START_TEST(a_device_rounds_if_it_has_the_instruction_and_probes_once)
 }
 END_TEST
 
+/* Any GPU is offered `halves`, and this one `images`. */
+START_TEST(primitives_share_a_probe_until_one_of_them_fails)
+{
+    driver = (driver_double){.type = CL_DEVICE_TYPE_GPU,
+                             .name = "Adreno (TM) 740",
+                             .platform = "unknown",
+                             .sabotaged = _i ? "probes_halves" : NULL,
+                             .find = "return vload_half(",
+                             .replacement = "return-vload_half("};
+    open_afresh();
+    ck_assert(is_portable("halves") == _i && !is_portable("images"));
+    ck_assert_int_eq(driver.sources > 1, _i);
+    ck_assert_uint_eq(warnings, (size_t)_i);
+    close_context();
+}
+END_TEST
+
 /* The two no longer agree, as if the instruction were wrong. */
 START_TEST(a_wrong_instruction_is_not_used)
 {
@@ -63,16 +80,17 @@ START_TEST(a_wrong_instruction_is_not_used)
 }
 END_TEST
 
-/* With the programs that are tried: a card is offered no instruction that it lacks. */
+/* With the programs that are tried, first for all and then for each: a card is offered no
+ * instruction that it lacks. */
 static const struct {
     cl_uint capability;
     cl_int code;
     size_t sources;
-} refusals[] = {{90, CL_BUILD_PROGRAM_FAILURE, 6},
-                {80, CL_INVALID_BINARY, 6},
-                {75, -9999, 5},
-                {61, CL_OUT_OF_HOST_MEMORY, 5},
-                {60, CL_OUT_OF_RESOURCES, 4}};
+} refusals[] = {{90, CL_BUILD_PROGRAM_FAILURE, 1 + 6},
+                {80, CL_INVALID_BINARY, 1 + 6},
+                {75, -9999, 1 + 5},
+                {61, CL_OUT_OF_HOST_MEMORY, 1 + 5},
+                {60, CL_OUT_OF_RESOURCES, 1 + 4}};
 
 START_TEST(a_branch_that_does_not_build_is_no_fault)
 {
@@ -118,6 +136,7 @@ Suite *test_suite(void)
     Suite *suite = suite_create("probes");
     TCase *tests = slow_case(suite, "probes");
     tcase_add_test(tests, a_device_rounds_if_it_has_the_instruction_and_probes_once);
+    tcase_add_loop_test(tests, primitives_share_a_probe_until_one_of_them_fails, 0, 2);
     tcase_add_test(tests, a_wrong_instruction_is_not_used);
     tcase_add_loop_test(tests, a_branch_that_does_not_build_is_no_fault, 0,
                         sizeof refusals / sizeof *refusals);

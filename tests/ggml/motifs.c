@@ -62,6 +62,19 @@ static void write_additions(test_graph *graph, int variant)
                    : combined(graph, y, variant < OPERANDS ? ALL_ROWS : variant - OPERANDS, true));
 }
 
+enum { ONE_OF_SEVERAL = 1, ONLY_ROW_TWICE, OUTPUT_PICKS };
+
+/* As in llama.cpp's last layer. */
+static void write_picked_outputs(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    int rows = variant == ONE_OF_SEVERAL ? 4 : 1;
+    tensor *x = lasting_input(graph, WIDTH, rows);
+    tensor *ids = indices(graph, variant == ONLY_ROW_TWICE ? 2 : 1, 1, rows);
+    add_result(graph, ggml_add(nodes, ggml_get_rows(nodes, times_weights(graph, x, WIDTH), ids),
+                               ggml_get_rows(nodes, x, ids)));
+}
+
 /* ---- Norms and activations ------------------------------------------------------------------- */
 
 static void write_norm(test_graph *graph, int variant)
@@ -541,6 +554,7 @@ const motif *const motifs[] = {
     &raw_attention,
     &(const motif){write_gate, GATES, .launches = 1},
     &(const motif){write_additions, 2 * OPERANDS, .launches = 1},
+    &(const motif){write_picked_outputs, OUTPUT_PICKS, .launches = 1},
     &(const motif){write_norm, 2 * OPERANDS, .launches = 1},
     &(const motif){write_gating, OPERANDS, .launches = 1},
     &(const motif){write_gated_norm, GATED_NORMS, .launches = 2},

@@ -60,6 +60,12 @@ static tensor *any_activation(void)
     return pool[pooled - 1 - below(reach)];
 }
 
+static tensor *with_rows_picked(tensor *x)
+{
+    return ggml_get_rows(nodes, x,
+                         as_indices(graph, leaf(GGML_TYPE_I32, x->ne[1], 1, 1), (int)x->ne[1]));
+}
+
 /* Every intermediate passes through here. */
 static tensor *step(tensor *x)
 {
@@ -82,6 +88,8 @@ static tensor *step(tensor *x)
         return ggml_scale_inplace(nodes, x, 0.5F);
     case 5:
         return only_for_cpu(graph, x, one_in(2));
+    case 6:
+        return ggml_is_matrix(x) ? with_rows_picked(x) : x;
     default:
         return x;
     }

@@ -322,10 +322,10 @@ static const struct {
     {{"qwen35", DELTA MANY_LAYERS " full_attention_interval=4", GGML_TYPE_Q8_0}, 10},
 };
 
-/* The last layer picks its rows, and the logits have a norm and a product. */
+/* The logits have a norm and a product. */
 START_TEST(a_layer_takes_few_launches)
 {
-    enum { MOST_OUTSIDE_LAYERS = 7 };
+    enum { MOST_OUTSIDE_LAYERS = 2 };
     driver.type = CL_DEVICE_TYPE_GPU;
     transcript got = assert_agrees(&(trial){families[_i].recipe, .script = {.prompt_tokens = 1}});
     ck_assert_uint_le(got.token_launches, LAYERS * families[_i].launches + MOST_OUTSIDE_LAYERS);
@@ -335,7 +335,7 @@ END_TEST
 /* It grows past 256 cells between two single tokens. */
 START_TEST(a_growing_context_waits_for_no_program)
 {
-    enum { MOST_PROGRAMS = 20 };
+    enum { MOST_PROGRAMS = 18 };
     driver.type = CL_DEVICE_TYPE_GPU;
     transcript got = assert_agrees(&(trial){LLAMA, .script = {.prompt_tokens = 254}});
     ck_assert_uint_le(driver.sources + driver.binaries, MOST_PROGRAMS);

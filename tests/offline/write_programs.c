@@ -82,6 +82,7 @@ static void write_default(const char *target, known_device device, cln_variant v
     variant.stages_book = cln_stages_book(&variant.kernel, &variant.job, &profile);
     variant.controlled |= cln_tile_m(&variant.kernel) > 1;
     variant.gated &= variant.kernel.strategy->gates && variant.kernel.is.n_each % 2 == 0;
+    cln_generalize(&variant);
     write_program(target, &variant);
     if (variant.kernel.strategy->packer &&
         (variant.job.format->info.type == CLINEAR_Q8_0 || variant.job.window_sides)) {
@@ -220,7 +221,8 @@ static void write_probes(void)
     const cln_branch *branch;
     for (size_t i = 0; (branch = cln_branch_at(i)); i++) {
         cln_text text;
-        cln_write_probe(branch, false, &text);
+        const cln_branches alone = cln_branch_alone(branch);
+        cln_write_probe(&alone, false, &text);
         write_text(branch->primitive == CLN_FMA16 ? "fp16" : branch->name, "probe", &text);
     }
 }
@@ -233,16 +235,15 @@ static void write_standard_probes(const char *target, known_device device)
     write_text(target, "pace", &text);
     cln_branches standard = known_branches(MESA_ZINK);
     standard.of[CLN_IMAGES] = known_branches(device).of[CLN_IMAGES];
-    for (const cln_branch *const *branch = standard.of; branch < standard.of + CLN_PRIMITIVES;
-         branch++) {
-        if (!*branch || ((*branch)->primitive == CLN_FMA16 && device == MESA_V3D) ||
-            (cln_is_collective((*branch)->primitive) &&
-             known_profile(device).group_size < CLN_PROBE_LANES))
-            continue;
-        cln_write_probe(*branch, false, &text);
-        write_text(target, "probe", &text);
-        if ((*branch)->steps_to_beat > 0) {
-            cln_write_pace(*branch, 16, &text);
+    if (device == MESA_V3D)
+        standard.of[CLN_FMA16] = NULL;
+    if (known_profile(device).group_size < CLN_PROBE_LANES)
+        standard.of[CLN_SUMS] = NULL;
+    cln_write_probe(&standard, false, &text);
+    write_text(target, "probe", &text);
+    for (size_t i = 0; i < CLN_PRIMITIVES; i++) {
+        if (standard.of[i] && standard.of[i]->steps_to_beat > 0) {
+            cln_write_pace(standard.of[i], 16, &text);
             write_text(target, "pace", &text);
         }
     }

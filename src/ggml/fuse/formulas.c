@@ -66,6 +66,18 @@ static bool align(plugin_program *program, plugin_step *maker, plugin_step *read
     return ggml_are_same_shape(*made, *read) && share_rows(maker, reader);
 }
 
+/* A tensor of one row has no other to pick. llama.cpp picks a token's outputs in its last layer,
+ * which can then fuse as the others do. */
+plugin_step *plugin_move_only_row(plugin_program *program, plugin_step *step)
+{
+    plugin_tensor from = plugin_does(step, PLUGIN_GET_ROWS) ? step->node->src[0] : NULL;
+    if (!from || !plugin_is_plain(from->type) || !ggml_is_vector(from) ||
+        !ggml_is_vector(step->node))
+        return NULL;
+    plugin_fusion fusion = {plugin_step_to_move(NULL, from, step->node), .members = {step}};
+    return plugin_propose(program, &fusion, "gating");
+}
+
 /* ---- Merging --------------------------------------------------------------------------------- */
 
 /* Returns which value of `merged` the input is, or -1 if there is no room for it. `values` has that
@@ -112,8 +124,7 @@ static bool merge(plugin_fusion *fusion, const plugin_step *maker, const plugin_
     int values[CLN_FIRST_TERM + CLN_MOST_TERMS] = {0};
     *merged = *maker;
     merged->is.formula.size[0] = MAX(maker->is.formula.size[0], reader->is.formula.size[0]);
-    bool can = first->term_count + second->term_count <= CLN_MOST_TERMS &&
-               cln_sum_count(first) + cln_sum_count(second) <= MOST_SUMS;
+    bool can = first->term_count + second->term_count <= CLN_MOST_TERMS;
     for (size_t i = 0; can && i < second->input_count; i++)
         can = (values[i] = find_input(merged, maker, reader, i, values)) >= 0;
     for (size_t i = 0; can && i < second->term_count; i++) {
@@ -141,7 +152,8 @@ static const char *name_for(const cln_formula *terms)
     return !cln_sum_count(terms) ? "gating" : is_gated ? "gated_norm" : "weighted_norm";
 }
 
-static plugin_step *take_in_maker(plugin_program *program, plugin_step *step, bool stays_simple)
+static plugin_step *take_in_maker(plugin_program *program, plugin_step *step, size_t most_outputs,
+                                  size_t most_sums)
 {
     for (size_t i = 0; step->kind == PLUGIN_FORMULA && i < step->is.formula.terms.input_count;
          i++) {
@@ -152,7 +164,7 @@ static plugin_step *take_in_maker(plugin_program *program, plugin_step *step, bo
         plugin_step maker = *found, reader = *step, *fused;
         const cln_formula *terms = &fusion.step.is.formula.terms;
         if (align(program, &maker, &reader, i) && merge(&fusion, &maker, &reader) &&
-            (!stays_simple || (terms->output_count == 1 && !cln_sum_count(terms))) &&
+            terms->output_count <= most_outputs && cln_sum_count(terms) <= most_sums &&
             (fused = plugin_propose(program, &fusion, name_for(terms))))
             return fused;
     }
@@ -162,10 +174,16 @@ static plugin_step *take_in_maker(plugin_program *program, plugin_step *step, bo
 /* Into what could still be a product's ending. */
 plugin_step *plugin_merge_elementwise(plugin_program *program, plugin_step *step)
 {
-    return take_in_maker(program, step, true);
+    return take_in_maker(program, step, 1, 0);
+}
+
+/* A norm stays apart from an input that others need too, since it may yet go into a product. */
+plugin_step *plugin_merge_to_one_result(plugin_program *program, plugin_step *step)
+{
+    return take_in_maker(program, step, 1, MOST_SUMS);
 }
 
 plugin_step *plugin_merge_formulas(plugin_program *program, plugin_step *step)
 {
-    return take_in_maker(program, step, false);
+    return take_in_maker(program, step, CLN_MOST_OUTPUTS, MOST_SUMS);
 }

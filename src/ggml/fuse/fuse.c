@@ -9,11 +9,12 @@ static plugin_rule *const passes[][8] = {
     {plugin_lengthen_chain, plugin_begin_choice, plugin_score_choice, plugin_weigh_choice},
     {plugin_end_convolution, plugin_slide_convolution, plugin_make_net_raw, plugin_pick_states,
      plugin_keep_states, plugin_unfold_into_product, plugin_list_picks},
-    {plugin_merge_elementwise},
+    {plugin_move_only_row, plugin_merge_elementwise},
     {plugin_end_product, plugin_sum_picks},
-    {plugin_merge_formulas},
+    {plugin_merge_to_one_result},
     {plugin_join_products},
     {plugin_join_chains, plugin_norm_into_product},
+    {plugin_merge_formulas},
     {plugin_take_raw_heads},
 };
 

@@ -12,8 +12,9 @@ typedef plugin_step *plugin_rule(plugin_program *program, plugin_step *step);
 plugin_rule plugin_lengthen_chain, plugin_join_chains, plugin_take_raw_heads, plugin_begin_choice,
     plugin_score_choice, plugin_weigh_choice, plugin_list_picks, plugin_sum_picks,
     plugin_end_convolution, plugin_slide_convolution, plugin_keep_states, plugin_pick_states,
-    plugin_make_net_raw, plugin_merge_elementwise, plugin_merge_formulas, plugin_end_product,
-    plugin_join_products, plugin_norm_into_product, plugin_unfold_into_product;
+    plugin_make_net_raw, plugin_move_only_row, plugin_merge_elementwise, plugin_merge_to_one_result,
+    plugin_merge_formulas, plugin_end_product, plugin_join_products, plugin_norm_into_product,
+    plugin_unfold_into_product;
 
 /* As plugin_apply, unless the user has turned this name off. */
 plugin_step *plugin_propose(plugin_program *program, plugin_fusion *fusion, const char *name);
