@@ -7,8 +7,6 @@ enum { SEEN_BYTES = 2 * CLN_SEEN_BITS / 8, ERRAND_WORDS = 5, MOST_SUMS = 128, RA
 
 /* ---- Raw heads ------------------------------------------------------------------------------- */
 
-static const char needs_ready_heads[] = "it cannot take raw heads";
-
 /* The lanes that share a row, of which there is one for each query, key and value; 0 if too few. */
 static uint64_t row_lanes_of(const cln_kernel *kernel, const cln_job *job, uint64_t band)
 {
@@ -126,8 +124,6 @@ const char *cln_tiled_objection(const cln_kernel *kernel, const cln_job *job)
         is->unroll > cln_min(is->depth, (uint64_t)4 * is->n_lanes) ||
         !cln_is_power_of_two((uint64_t)cln_lanes(kernel) * is->depth * is->unroll))
         return cln_unsound;
-    if (job->of.raw_tokens)
-        return needs_ready_heads;
     return is->m_each * job->n / is->n_lanes > MOST_SUMS ? cln_too_large : NULL;
 }
 
@@ -212,8 +208,6 @@ const char *cln_staged_objection(const cln_kernel *kernel, const cln_job *job)
     if (is->n_lanes != 1 || is->k_lanes != CREW ||
         !cln_is_power_of_two((uint64_t)is->m_lanes * is->n_each) || is->n_each < CREW_SIDE)
         return cln_unsound;
-    if (job->of.raw_tokens)
-        return needs_ready_heads;
     return is->m_each * cln_max(job->n, is->n_each) / 2 > MOST_SUMS ? cln_too_large
                                                                     : objection_to_tiles(job);
 }

@@ -108,6 +108,7 @@ typedef struct cln_strategy {
     bool wide_loads;                   /* it gains from rows that are aligned beyond a word */
     bool gates;                        /* it can give half of a lane's rows to a gate */
     bool norms;                        /* it can norm x */
+    bool takes_raw_heads;              /* in attention */
     const struct cln_strategy *packer; /* NULL, or what first rounds x into the scratch */
     bool rounds;                       /* whatever its parameters */
     cln_primitive primitive;           /* with which it then works: see cln_primitive_of */

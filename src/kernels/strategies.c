@@ -223,15 +223,16 @@ static const cln_strategy strategies[] = {
     {"chunks", "lanes=1x1x32,each=1x2,slice=16", .wide_loads = true, .gates = true, .slowness = 2,
      .objection = chunks_objection, .needs = chunks_needs},
 
-    {"attend_split", "lanes=1x1x64,each=2x2,fill=2", CLN_ATTENTION,
+    {"attend_split", "lanes=1x1x64,each=2x2,fill=2", CLN_ATTENTION, .takes_raw_heads = true,
      .objection = cln_split_objection, .needs = cln_split_needs, .write = cln_write_split},
     {"attend_tiled", "lanes=8x8x1,each=2x4,depth=16,unroll=2,fill=2", CLN_ATTENTION,
      .objection = cln_tiled_objection, .needs = cln_tiled_needs, .write = cln_write_tiled},
     {"attend_staged", "lanes=2x1x32,each=1x32,fill=1", CLN_ATTENTION, .rounds = true,
      .primitive = CLN_TILES, .objection = cln_staged_objection, .needs = cln_staged_needs,
      .write = cln_write_staged},
-    {"attend_crews", "lanes=1x1x64,fill=1", CLN_ATTENTION, .rounds = true, .primitive = CLN_TILES,
-     .objection = cln_crews_objection, .needs = cln_crews_needs, .write = cln_write_crews},
+    {"attend_crews", "lanes=1x1x64,fill=1", CLN_ATTENTION, .takes_raw_heads = true, .rounds = true,
+     .primitive = CLN_TILES, .objection = cln_crews_objection, .needs = cln_crews_needs,
+     .write = cln_write_crews},
     {"attend_merge", "lanes=1x1x64,unroll=4", CLN_MERGING, IN_LINE(cln_lane_for_each),
      .write = cln_write_merge},
     {"blend", "lanes=1x2x32,each=1x1", CLN_BLENDING, .objection = cln_blend_objection,
@@ -315,6 +316,8 @@ const char *cln_kernel_objection(const cln_kernel *kernel, const cln_job *job,
         return cln_unsound;
     if (job->normed && (!can_norm(kernel) || job->numerics->is_invariant))
         return "it cannot norm x";
+    if (job->does == CLN_ATTENTION && job->of.raw_tokens && !kernel->strategy->takes_raw_heads)
+        return "it cannot take raw heads";
     if (job->sums_batch && !can_sum_batch(kernel, job))
         return "it cannot add up this batch";
     if (cln_rounds(kernel) && !job->numerics->may_round)
