@@ -2,9 +2,9 @@
 
 #include "base/sizes.h"
 
-const cln_formula cln_one_addition = {CLN_FIRST_SIDE + 1, 1, 1,
-                                      .terms = {{CLN_TERM_ADD, CLN_OWN_SUM, CLN_FIRST_SIDE}},
-                                      .results = {CLN_FIRST_TERM}};
+const cln_formula cln_one_addition = {
+    CLN_FIRST_SIDE + 1, 1, 1, .terms = {{CLN_TERM_ADD, .a = CLN_OWN_SUM, .b = CLN_FIRST_SIDE}},
+    .results = {CLN_FIRST_TERM}};
 
 size_t cln_sum_count(const cln_formula *formula)
 {
