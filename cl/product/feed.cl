@@ -67,7 +67,15 @@ typedef struct {
 INLINE void request_beat(const Product *p, uint beat, Feed *feed)
 {
     uint first = beat * BEAT_DEPTH + feed->first;
-    if (first + (UNROLL - 1) * CLN_STRIP_STEP + SLICE <= p->k) {
+    if (WHOLE_SLICES) { /* code for a part of one would cost registers, even if it never ran */
+        UNROLLED (uint step = 0; step < UNROLL; step++)
+            UNROLLED (uint j = 0; j < N_EACH; j++) {
+                feed->next[step][j].bits = 0;
+                if (first + step * CLN_STRIP_STEP < p->k)
+                    feed->next[step][j] = fetch_slice(w_advance(p, row_of(&feed->rows, j), first),
+                                                      step * CLN_STRIP_STEP);
+            }
+    } else if (first + (UNROLL - 1) * CLN_STRIP_STEP + SLICE <= p->k) {
         UNROLLED (uint step = 0; step < UNROLL; step++)
             UNROLLED (uint j = 0; j < N_EACH; j++)
                 feed->next[step][j] =

@@ -17,7 +17,8 @@ INLINE size_t offset_of(cln_view view, uint i, uint j)
     return offset_in(view, item_in_batch(), i, j);
 }
 
-/* The bias is side 0, and the residual side 1. */
+/* The bias is side 0, and the residual side 1. A lane waits for a load that it may have to widen,
+ * so only those of f32 overlap. */
 INLINE float load_side(const Product *p, uint side, global const uchar *buffer, cln_view view,
                        uint type, const Output *at)
 {
@@ -26,20 +27,26 @@ INLINE float load_side(const Product *p, uint side, global const uchar *buffer, 
     if (!(p->launch->flags & (CLN_HAS_BIAS << side)))
         return 0.0f;
     uint item = (SIDES_BY_EXPERT >> side) & 1 ? p->expert : item_in_batch();
-    return load_value(buffer + offset_in(view, item, at->i, at->j), type);
+    return load_value(buffer + offset_in(view, item, at->i, at->j), NARROW_SIDES ? type : CLN_F32);
 }
 
 /* Row i and column j count from the corner of the work-group's tile. */
-INLINE Output find_output(const Product *p, uint i, uint j, bool wanted)
+INLINE Output place_output(const Product *p, uint i, uint j, bool wanted)
 {
-    const cln_launch *launch = p->launch;
     Output at = {i + p->tile_row, j + p->tile_column, 0, 0.0f, 0.0f, 0.0f};
     at.exists = wanted && at.i < p->m && at.j < p->n && at.j >= p->own_column;
     if (PICKS_ROWS && at.exists) {
         uint2 picked = picked_rows(p, at.i);
-        at.exists = picked.x < launch->x_rows.count && picked.y < launch->y_rows.count;
+        at.exists = picked.x < p->launch->x_rows.count && picked.y < p->launch->y_rows.count;
         at.i = picked.y;
     }
+    return at;
+}
+
+INLINE Output find_output(const Product *p, uint i, uint j, bool wanted)
+{
+    const cln_launch *launch = p->launch;
+    Output at = place_output(p, i, j, wanted);
     if (!EPILOGUE || !at.exists)
         return at;
     if (launch->beta != 0.0f || launch->flags & (CLN_FINDS_GATE | 3 * CLN_SIDE_IS_Y))
@@ -52,6 +59,37 @@ INLINE Output find_output(const Product *p, uint i, uint j, bool wanted)
 }
 
 #ifdef RESULT
+
+INLINE float load_if(bool is_wanted, global const uchar *at)
+{
+    return is_wanted ? *(global const float *)at : 0.0f;
+}
+
+INLINE float select_side(const Product *p, uint side, global const uchar *buffer, cln_view view,
+                         Output at)
+{
+    const uint flags = p->launch->flags >> side;
+    const uint item = (SIDES_BY_EXPERT >> side) & 1 ? p->expert : item_in_batch();
+    const bool is_y = flags & CLN_SIDE_IS_Y;
+    global const uchar *start =
+        is_y ? p->y + start_of(p->launch->y, item_in_batch()) : buffer + start_of(view, item);
+    const uint row_stride = is_y ? p->launch->y.row_stride : view.row_stride;
+    const uint column_stride = is_y ? p->launch->y.column_stride : view.column_stride;
+    return load_if(at.exists & (side < SIDES) & (is_y | (flags & CLN_HAS_BIAS) != 0),
+                   start + (size_t)at.i * row_stride + (size_t)at.j * column_stride);
+}
+
+/* What find_output loads, if all is f32, for a lane that has dozens of outputs. With no branch
+ * around them, their addresses share most of their arithmetic. */
+INLINE Output with_ending_inputs(const Product *p, Output at)
+{
+    const cln_launch *launch = p->launch;
+    at.before = load_if(at.exists & (launch->flags & CLN_FINDS_GATE) != 0,
+                        p->y + offset_of(launch->y, at.i, at.j));
+    at.bias = select_side(p, 0, p->bias, launch->bias, at);
+    at.residual = select_side(p, 1, p->residual, launch->residual, at);
+    return at;
+}
 
 /* A formula of the two sums and the two sides takes the place of the usual epilogue. */
 INLINE float apply_epilogue(const Product *product, Output at, Sum sum, Sum gate_sum)

@@ -21,14 +21,16 @@
 #define PASS_ROWS (M_CREWS * CLN_STRIP_ROWS) /* of y, that are stored at once */
 #define STEP_CELLS (TILE_M * 8)              /* of x */
 #define SHARES_X (N_CREWS > 1)
-#define X_LOADS (BEAT_STEPS * STEP_CELLS / LANES)
+#define BEAT_CELLS (BEAT_STEPS * STEP_CELLS)
+#define X_LOADS (BEAT_CELLS / LANES)
+#define X_STAGES CLN_X_STAGES(STAGED, BEAT_CELLS)
 
 typedef struct {
     union {
         struct {
             Stage w;
 #if SHARES_X
-            uint4 x[BEAT_STEPS * STEP_CELLS];
+            uint4 x[X_STAGES][BEAT_CELLS];
 #endif
         } staged;
         float parts[K_LANES][PASS_ROWS][TILE_N + 4]; /* the pitch spreads rows over the banks */
@@ -100,7 +102,7 @@ INLINE void multiply(const Product *p, const Lane *lane, uint beat, uint step, c
         uint j = at % (N_EACH / 2), strip = at / (N_EACH / 2) % STRIPS;
         uint word = at / (STRIPS * N_EACH / 2), cell = (step * STRIPS + strip) * 2 + word / 2;
 #if SHARES_X
-        uint4 x = shared->turn.staged.x[cell_of(lane, cell)];
+        uint4 x = shared->turn.staged.x[beat % X_STAGES][cell_of(lane, cell)];
 #else
         uint4 x = own_x[cell];
 #endif
@@ -123,7 +125,7 @@ INLINE void walk(const Product *p, const Lane *lane, local Shared *shared, Sums 
         receive_beat(p, beat, &feed, &shared->turn.staged.w);
         UNROLLED (uint i = 0; i < X_LOADS; i++) {
 #if SHARES_X
-            shared->turn.staged.x[i * LANES + get_local_id(0)] = next_x[i];
+            shared->turn.staged.x[beat % X_STAGES][i * LANES + get_local_id(0)] = next_x[i];
 #else
             x[i] = next_x[i];
 #endif
@@ -133,7 +135,8 @@ INLINE void walk(const Product *p, const Lane *lane, local Shared *shared, Sums 
         barrier(CLK_LOCAL_MEM_FENCE);
         TILE_LOOP (uint step = 0; step < UNROLL; step++)
             multiply(p, lane, beat, step, &feed, x, shared, sums);
-        barrier(CLK_LOCAL_MEM_FENCE);
+        if (X_STAGES == 1)
+            barrier(CLK_LOCAL_MEM_FENCE);
     }
 }
 
@@ -158,6 +161,61 @@ INLINE void find_doubts(const Product *p, const Lane *lane, Sums sums, local Sha
     }
 }
 
+/* Of the lane's rows and columns. */
+INLINE float sum_at(Sums sums, uint i, uint j)
+{
+    return PICK_4(sums[i / 2][j / 2], 2 * j + i % 2);
+}
+
+/* The first `count` strips go, and the rest move up, since registers cannot be indexed. */
+INLINE void drop_strips(uint count, Sums sums)
+{
+    UNROLLED (uint i = 0; i < STRIPS * N_EACH / 2; i++)
+        if (i / (N_EACH / 2) >= count)
+            sums[i / (N_EACH / 2) - count][i % (N_EACH / 2)] =
+                sums[i / (N_EACH / 2)][i % (N_EACH / 2)];
+}
+
+#if K_LANES == 1 && !WINDOW_SIDES && defined RESULT && !NARROW_SIDES
+
+/* A lane has whole sums, and eight lanes have neighbouring columns, so each stores its own. It
+ * takes no branch for an output, which lets the loads and the activations of many overlap. */
+#define STRIPS_AT_ONCE LESSER(STRIPS & -STRIPS, 4)
+#define OWN_COLUMNS (N_EACH / MATRICES)
+
+INLINE void store_strips(const Product *p, const Lane *lane, uint strip, Sums sums,
+                         local Shared *shared)
+{
+    Output outputs[2 * STRIPS_AT_ONCE][OWN_COLUMNS];
+    UNROLLED (uint i = 0; i < 2 * STRIPS_AT_ONCE; i++) {
+        const uint row = row_in(lane, strip + i / 2) + i % 2;
+        const Output first = place_output(p, row, lane->n_lane, !is_doubted(shared, row));
+        UNROLLED (uint j = 0; j < OWN_COLUMNS; j++) {
+            Output at = first;
+            at.j += j * N_LANES;
+            at.exists &= at.j < p->n;
+            outputs[i][j] = with_ending_inputs(p, at);
+        }
+    }
+    UNROLLED (uint i = 0; i < 2 * STRIPS_AT_ONCE; i++) {
+        const float factor = shared->factors[row_in(lane, strip + i / 2) + i % 2];
+        float values[OWN_COLUMNS];
+        UNROLLED (uint j = 0; j < OWN_COLUMNS; j++)
+            values[j] = apply_epilogue(p, outputs[i][j], sum_at(sums, i, j) * factor,
+                                       sum_at(sums, i, N_EACH - OWN_COLUMNS + j) * factor);
+        UNROLLED (uint j = 0; j < OWN_COLUMNS; j++) {
+            global uchar *y = p->y + offset_of(p->launch->y, outputs[i][j].i, outputs[i][j].j);
+            if (outputs[i][j].exists)
+                store_value(y, Y_TYPE, values[j]);
+        }
+    }
+    drop_strips(STRIPS_AT_ONCE, sums);
+}
+
+#else
+
+#define STRIPS_AT_ONCE 1
+
 INLINE float add_crews(local const Shared *shared, uint row, uint column)
 {
     float sum = shared->turn.parts[0][row][column];
@@ -174,16 +232,14 @@ INLINE uint2 place_in_pass(uint at)
                         : (uint2)(at / TILE_COLUMNS, at % TILE_COLUMNS);
 }
 
-/* Through local memory, so that neighbouring lanes store neighbouring outputs. The sums then move
- * up by a strip, since registers cannot be indexed. */
-INLINE void store_strip(const Product *p, const Lane *lane, uint strip, Sums sums,
-                        local Shared *shared)
+/* Through local memory, so that neighbouring lanes store neighbouring outputs. */
+INLINE void store_strips(const Product *p, const Lane *lane, uint strip, Sums sums,
+                         local Shared *shared)
 {
     UNROLLED (uint i = 0; i < 2 * N_EACH; i++)
         shared->turn.parts[lane->k_crew][row_in(lane, 0) + i % 2][i / 2 * N_LANES + lane->n_lane] =
-            PICK_4(sums[0][i / 4], i);
-    UNROLLED (uint i = N_EACH / 2; i < STRIPS * N_EACH / 2; i++)
-        sums[i / (N_EACH / 2) - 1][i % (N_EACH / 2)] = sums[i / (N_EACH / 2)][i % (N_EACH / 2)];
+            sum_at(sums, i % 2, i / 2);
+    drop_strips(1, sums);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     Output outputs[DIV_UP(PASS_OUTPUTS, LANES)];
@@ -201,6 +257,8 @@ INLINE void store_strip(const Product *p, const Lane *lane, uint strip, Sums sum
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 }
+
+#endif
 
 /* ---- Rows in doubt --------------------------------------------------------------------------- */
 
@@ -260,9 +318,11 @@ INLINE void compute(const Product *p, local Shared *shared)
         shared->doubts[id] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     find_doubts(p, &lane, sums, shared);
+    barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL_BY(1)
-    for (uint strip = 0; strip < STRIPS && p->tile_row + strip * PASS_ROWS < p->m; strip++)
-        store_strip(p, &lane, strip, sums, shared);
+    for (uint strip = 0; strip < STRIPS && p->tile_row + strip * PASS_ROWS < p->m;
+         strip += STRIPS_AT_ONCE)
+        store_strips(p, &lane, strip, sums, shared);
     UNROLL_BY(1)
     for (uint row = next_doubt(shared, 0); row < TILE_M; row = next_doubt(shared, row + 1))
         compute_again(p, row, shared);

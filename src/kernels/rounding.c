@@ -159,6 +159,7 @@ cln_needs cln_crew_needs(const cln_kernel *kernel, const cln_job *job)
     const cln_parameters *is = &kernel->is;
     uint64_t parts = (uint64_t)is->k_lanes * 2 * is->m_lanes * (cln_tile_n(kernel) + 4);
     uint64_t x_cells = is->n_lanes > 8 ? cln_tile_m(kernel) * 8 * is->k_lanes * is->unroll : 0;
+    x_cells *= CLN_X_STAGES(cln_stages_weights(kernel, job), x_cells);
     uint64_t rows = cln_tile_m(kernel) + cln_div_up(cln_tile_m(kernel), 32);
     uint64_t products = job->k / RUN / is->k_lanes * is->m_each * is->n_each / 4;
     return (cln_needs){

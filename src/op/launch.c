@@ -3,6 +3,7 @@
 #include "../cl/base/facts.h"
 #include "../cl/product/launch.h"
 #include "base/sizes.h"
+#include "kernels/rounding.h"
 #include "kernels/window.h"
 #include "op/books.h"
 #include "op/operand.h"
@@ -135,6 +136,9 @@ static cln_variant variant_of(const cln_problem *problem, const cln_box *box,
         .controlled = desc->batch > 1 || desc->condition || desc->experts || cln_tile_m(kernel) > 1,
         .has_gate = problem->gated,
         .picks_rows = desc->rows != NULL,
+        .narrow_sides = desc->bias.type != CLINEAR_F32 || desc->residual.type != CLINEAR_F32,
+        .whole_slices = kernel->strategy->packer == &cln_pack && !cln_is_quantized(w->format) &&
+                        cln_extent(box, CLN_K) % kernel->strategy->slice == 0,
         .x_aligned = kernel->strategy->wide_loads && traits.x_alignment == CLN_WIDEST_LOAD &&
                      !cln_window_sides(&problem->fused.window),
         .w_align = useful_alignment(w->format, kernel, traits.w_alignment),

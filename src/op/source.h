@@ -19,6 +19,8 @@ typedef struct cln_variant {
     bool has_gate;
     bool gated; /* one launch does both products of a gate */
     bool picks_rows;
+    bool narrow_sides; /* the bias or the residual is not f32 */
+    bool whole_slices; /* k is known to be */
     bool x_aligned;    /* every row to 16 bytes */
     uint32_t w_align;  /* what every row's address is a multiple of */
     uint32_t w_stride; /* from row to row, if it is built in; else 0 */

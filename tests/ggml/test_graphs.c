@@ -1,7 +1,9 @@
 /* A whole layer, replaying, and tensors that span allocations. Needs a device. */
 #include "driver/double.h"
+#include "ggml/device.h"
 #include "ggml/graphs.h"
 #include "ggml/rig.h"
+#include "op/context.h"
 #include "support/device.h"
 
 #include <stdlib.h>
@@ -32,10 +34,12 @@ START_TEST(a_layer_runs)
 }
 END_TEST
 
-/* Joined, gated and routed products of a prompt, and the residual. */
+enum { K = 128, PROMPT_TOKENS = 67 };
+
+/* Joined, gated and routed products of a prompt, and the residual, also in place. */
 static void write_prompt(test_graph *graph, int tokens)
 {
-    enum { K = 128, EXPERTS = 2 };
+    enum { EXPERTS = 2 };
     struct ggml_context *nodes = graph->nodes;
     struct ggml_tensor *x = add_result(graph, add_input(graph, GGML_TYPE_F32, K, tokens)), *pair[2];
     struct ggml_tensor *positions = add_weights(graph, GGML_TYPE_I32, tokens, 1);
@@ -51,6 +55,9 @@ static void write_prompt(test_graph *graph, int tokens)
     add_result(
         graph,
         ggml_add(nodes, ggml_mul_mat(nodes, add_weights(graph, GGML_TYPE_Q8_0, K, K), y), x));
+    add_result(graph,
+               ggml_add_inplace(nodes, add_step(graph, ggml_sqr(nodes, x)),
+                                ggml_mul_mat(nodes, add_weights(graph, GGML_TYPE_Q8_0, K, K), y)));
 
     /* x changes between two products, so the second must pack it again. */
     struct ggml_tensor *changed = ggml_scale(nodes, x, 2),
@@ -69,9 +76,19 @@ static const struct {
     const char *device_name;
     cln_primitive primitive;
     const char *kernel;
-} rounders[] = {{NULL, CLN_TILES, "Q8_0 crew"},
-                {NULL, CLN_DOT, "Q8_0 quilt"},
-                {"Mali-G52", CLN_FMA16, "Q8_0 patch"}};
+    bool is_tuned;
+} rounders[] = {{NULL, CLN_TILES, .kernel = "crew"},
+                {NULL, CLN_TILES, "crew:lanes=4x16x1,each=4x4,depth=64", .is_tuned = true},
+                {NULL, CLN_DOT, .kernel = "quilt"},
+                {"Mali-G52", CLN_FMA16, .kernel = "patch"}};
+
+static void tune_prompt(plugin_device *device, const char *kernel)
+{
+    const cln_job product = {
+        CLN_PRODUCT, cln_format_of(CLINEAR_Q8_0),      .m = PROMPT_TOKENS, .n = K, .k = K,
+        .batch = 1,  cln_numerics_get(CLINEAR_ROUNDED)};
+    ASSERT_OK(cln_tuning_set(&device->context->preferences.tuning, &product, kernel, &error));
+}
 
 START_TEST(a_prompt_is_packed_and_rounded)
 {
@@ -81,7 +98,9 @@ START_TEST(a_prompt_is_packed_and_rounded)
     unsetenv("CLINEAR_NUMERICS");
     ggml_backend_dev_t device = rig_load();
     rig_give_primitive(device, rounders[_i].primitive);
-    assert_runs_right(device, write_prompt, 67);
+    if (rounders[_i].is_tuned)
+        tune_prompt(device->context, rounders[_i].kernel);
+    assert_runs_right(device, write_prompt, PROMPT_TOKENS);
     ASSERT_LOGGED(rounders[_i].kernel);
     ASSERT_NO_COMPLAINT();
 }

@@ -82,6 +82,7 @@ static const struct {
     {"dots:bytes=1", CLINEAR_Q4_K},
     {"crew", CLINEAR_Q8_0},
     {"crew", CLINEAR_F16},
+    {"crew:lanes=4x16x1,each=4x2,depth=64", CLINEAR_F16},
     {"crew", CLINEAR_MXFP4},
     {"stream:rounds=1", CLINEAR_Q8_0},
     {"stream:rounds=1", CLINEAR_Q4_K},

@@ -64,6 +64,7 @@ static cln_variant with_all_options(cln_job job)
                          .epilogue = true,
                          .controlled = true,
                          .picks_rows = !job.x_transposed,
+                         .narrow_sides = true,
                          .w_align = 1,
                          .w_tight = true,
                          .w_ragged = true};
