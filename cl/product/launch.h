@@ -53,7 +53,8 @@ enum { CLN_STRIP_ROWS = 8, CLN_STRIP_STEP = 64 };
 #define CLN_STRIP_BYTES(k)                                                                         \
     ((((k) + CLN_STRIP_STEP - 1) / CLN_STRIP_STEP * CLN_STRIP_ROWS + 1) * 2 * CLN_STRIP_STEP)
 
-/* In `crew`. A second stage saves a barrier, unless w's stage needs that too. */
+/* In `crew`. A second stage saves a barrier, unless w's stage needs that too. Two take at most
+ * 32 KiB. */
 #define CLN_X_STAGES(stages_w, cells) (!(stages_w) && (cells) <= 1024 ? 2 : 1)
 
 /* x in the scratch, in cells of 16 bytes for each slice: see levels.cl. */

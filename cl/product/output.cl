@@ -81,14 +81,13 @@ INLINE float select_side(const Product *p, uint side, global const uchar *buffer
 
 /* What find_output loads, if all is f32, for a lane that has dozens of outputs. With no branch
  * around them, their addresses share most of their arithmetic. */
-INLINE Output with_ending_inputs(const Product *p, Output at)
+INLINE void load_ending_inputs(const Product *p, Output *at)
 {
     const cln_launch *launch = p->launch;
-    at.before = load_if(at.exists & (launch->flags & CLN_FINDS_GATE) != 0,
-                        p->y + offset_of(launch->y, at.i, at.j));
-    at.bias = select_side(p, 0, p->bias, launch->bias, at);
-    at.residual = select_side(p, 1, p->residual, launch->residual, at);
-    return at;
+    at->before = load_if(at->exists & (launch->flags & CLN_FINDS_GATE) != 0,
+                         p->y + offset_of(launch->y, at->i, at->j));
+    at->bias = select_side(p, 0, p->bias, launch->bias, *at);
+    at->residual = select_side(p, 1, p->residual, launch->residual, *at);
 }
 
 /* A formula of the two sums and the two sides takes the place of the usual epilogue. */

@@ -191,10 +191,10 @@ INLINE void store_strips(const Product *p, const Lane *lane, uint strip, Sums su
         const uint row = row_in(lane, strip + i / 2) + i % 2;
         const Output first = place_output(p, row, lane->n_lane, !is_doubted(shared, row));
         UNROLLED (uint j = 0; j < OWN_COLUMNS; j++) {
-            Output at = first;
-            at.j += j * N_LANES;
-            at.exists &= at.j < p->n;
-            outputs[i][j] = with_ending_inputs(p, at);
+            outputs[i][j] = first;
+            outputs[i][j].j += j * N_LANES;
+            outputs[i][j].exists &= outputs[i][j].j < p->n;
+            load_ending_inputs(p, &outputs[i][j]);
         }
     }
     UNROLLED (uint i = 0; i < 2 * STRIPS_AT_ONCE; i++) {

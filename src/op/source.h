@@ -20,7 +20,7 @@ typedef struct cln_variant {
     bool gated; /* one launch does both products of a gate */
     bool picks_rows;
     bool narrow_sides; /* the bias or the residual is not f32 */
-    bool whole_slices; /* k is known to be */
+    bool whole_slices; /* k is a multiple of them; only a `crew` of plain weights asks */
     bool x_aligned;    /* every row to 16 bytes */
     uint32_t w_align;  /* what every row's address is a multiple of */
     uint32_t w_stride; /* from row to row, if it is built in; else 0 */
