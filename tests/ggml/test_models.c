@@ -322,10 +322,10 @@ static const struct {
     {{"qwen35", DELTA MANY_LAYERS " full_attention_interval=4", GGML_TYPE_Q8_0}, 10},
 };
 
-/* The logits have a norm and a product. */
+/* The logits have a norm and a product, and an older llama.cpp casts up to two masks. */
 START_TEST(a_layer_takes_few_launches)
 {
-    enum { MOST_OUTSIDE_LAYERS = 2 };
+    enum { MOST_OUTSIDE_LAYERS = 4 };
     driver.type = CL_DEVICE_TYPE_GPU;
     transcript got = assert_agrees(&(trial){families[_i].recipe, .script = {.prompt_tokens = 1}});
     ck_assert_uint_le(got.token_launches, LAYERS * families[_i].launches + MOST_OUTSIDE_LAYERS);
