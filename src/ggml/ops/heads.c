@@ -98,11 +98,12 @@ static cln_rope describe_rope(const struct ggml_tensor *node)
 void plugin_lower_rope(plugin_program *program, plugin_step step)
 {
     plugin_tensor node = step.node;
-    plugin_append(
-        program,
-        &(plugin_step){PLUGIN_HEADS, step.origin, node,
-                       .reads.heads = {node->src[1], node->src[2], {{.from = node->src[0]}}},
-                       .writes = {node}, .is.heads = {node, {{.stages = PLUGIN_ROTATED}}}});
+    plugin_append(program,
+                  &(plugin_step){PLUGIN_HEADS, step.origin, node,
+                                 .reads.heads = {node->src[1], node->src[2],
+                                                 .chains = {{.from = node->src[0]}}},
+                                 .writes = {node},
+                                 .is.heads = {node, .chains = {{.stages = PLUGIN_ROTATED}}}});
 }
 
 /* Rows of tokens, as [width, heads, tokens]. */
