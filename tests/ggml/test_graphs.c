@@ -72,15 +72,17 @@ static void write_prompt(test_graph *graph, int tokens)
     add_result(graph, ggml_mul_mat_id(nodes, stack, ggml_reshape_3d(nodes, x, K, 1, tokens), ids));
 }
 
+/* With one crew along k, each lane stores its own outputs. */
+#define LONE_CREW "crew:lanes=4x16x1,each=4x4,depth=64"
+
 static const struct {
     const char *device_name;
     cln_primitive primitive;
-    const char *kernel;
-    bool is_tuned;
-} rounders[] = {{NULL, CLN_TILES, .kernel = "crew"},
-                {NULL, CLN_TILES, "crew:lanes=4x16x1,each=4x4,depth=64", .is_tuned = true},
-                {NULL, CLN_DOT, .kernel = "quilt"},
-                {"Mali-G52", CLN_FMA16, .kernel = "patch"}};
+    const char *logged, *tuned;
+} rounders[] = {{NULL, CLN_TILES, .logged = "Q8_0 crew"},
+                {NULL, CLN_TILES, "Q8_0 " LONE_CREW, .tuned = LONE_CREW},
+                {NULL, CLN_DOT, .logged = "Q8_0 quilt"},
+                {"Mali-G52", CLN_FMA16, .logged = "Q8_0 patch"}};
 
 static void tune_prompt(plugin_device *device, const char *kernel)
 {
@@ -98,10 +100,10 @@ START_TEST(a_prompt_is_packed_and_rounded)
     unsetenv("CLINEAR_NUMERICS");
     ggml_backend_dev_t device = rig_load();
     rig_give_primitive(device, rounders[_i].primitive);
-    if (rounders[_i].is_tuned)
-        tune_prompt(device->context, rounders[_i].kernel);
+    if (rounders[_i].tuned)
+        tune_prompt(device->context, rounders[_i].tuned);
     assert_runs_right(device, write_prompt, PROMPT_TOKENS);
-    ASSERT_LOGGED(rounders[_i].kernel);
+    ASSERT_LOGGED(rounders[_i].logged);
     ASSERT_NO_COMPLAINT();
 }
 END_TEST
