@@ -359,6 +359,17 @@ static void write_projections(test_graph *graph, int variant)
                           variant));
 }
 
+/* Joined products lie side by side, so that a row of one is not followed by its next. */
+static void write_joined_factors(test_graph *graph, int variant)
+{
+    struct ggml_context *nodes = graph->nodes;
+    tensor *x = lasting_input(graph, WIDTH, TOKENS), *a = times_weights(graph, x, WIDTH),
+           *b = times_weights(graph, x, WIDTH), *y = ggml_mul(nodes, a, b);
+    add_result(graph,
+               normed(graph, variant ? ggml_reshape_1d(nodes, y, (int64_t)WIDTH * TOKENS) : y));
+    add_result(graph, y), add_result(graph, normed(graph, a)), add_result(graph, normed(graph, b));
+}
+
 static void write_heads(test_graph *graph, int variant)
 {
     struct ggml_context *nodes = graph->nodes;
@@ -565,6 +576,7 @@ const motif *const motifs[] = {
     &(const motif){write_few_picks, LISTINGS, .launches = 3},
     &(const motif){write_sum_of_picks, SUMS, .launches = 2},
     &(const motif){write_projections, CHAINS, .launches = 3},
+    &(const motif){write_joined_factors, 2, .launches = 4},
     &(const motif){write_heads, 2, .launches = 1},
     &(const motif){write_heads_in_place, 1, .launches = 1},
     &(const motif){write_unfolding, UNFOLDINGS, .launches = 3},

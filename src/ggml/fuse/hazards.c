@@ -77,6 +77,17 @@ static bool loses_nothing(const plugin_fusion *fusion)
     return true;
 }
 
+/* Where a value's rows lie among those of others, no view may run from one row into the next. */
+static bool finds_its_reads(const plugin_step *step)
+{
+    for (size_t i = 0; i < PLUGIN_MOST_READS; i++) {
+        plugin_tensor read = step->reads.all[i];
+        if (read && plugin_value_of(read)->host && !plugin_keeps_to_rows(read))
+            return false;
+    }
+    return true;
+}
+
 /* ---- Moving values --------------------------------------------------------------------------- */
 
 static void set_moved(plugin_program *program, plugin_value *value, bool is_moved)
@@ -196,8 +207,9 @@ static plugin_place *find_place(plugin_program *program, const plugin_fusion *fu
 
 static plugin_step *apply_as_one(plugin_program *program, const plugin_fusion *fusion)
 {
-    plugin_place *place =
-        !program->is_out_of_memory && loses_nothing(fusion) ? find_place(program, fusion) : NULL;
+    bool is_sound =
+        !program->is_out_of_memory && loses_nothing(fusion) && finds_its_reads(&fusion->step);
+    plugin_place *place = is_sound ? find_place(program, fusion) : NULL;
     if (!place)
         return NULL;
     for (plugin_step *const *member = fusion->members; *member; member++) {

@@ -169,16 +169,6 @@ plugin_step *plugin_end_product(plugin_program *program, plugin_step *step)
 
 /* ---- Products of one x ----------------------------------------------------------------------- */
 
-/* Whether each of its rows lies within one of the owner's, so that those can be spread apart. */
-static bool keeps_to_rows(plugin_tensor view)
-{
-    size_t row = plugin_owner_of(view)->nb[1], end = view->view_offs % row + sizeof(float);
-    for (size_t side = 0; side < GGML_MAX_DIMS; side++)
-        end +=
-            side == 0 || view->nb[side] % row ? (size_t)(view->ne[side] - 1) * view->nb[side] : 0;
-    return end <= row;
-}
-
 /* These kinds take any strides, and need no alignment. */
 static bool takes_any_layout(const plugin_step *step, size_t read)
 {
@@ -199,7 +189,7 @@ static bool can_lie_beside_others(const plugin_program *program, plugin_tensor y
         const plugin_step *step = &program->places[at].step;
         for (size_t i = 0; i < PLUGIN_MOST_READS; i++)
             accesses += step->reads.all[i] && plugin_value_of(step->reads.all[i]) == value &&
-                        takes_any_layout(step, i) && keeps_to_rows(step->reads.all[i]);
+                        takes_any_layout(step, i) && plugin_keeps_to_rows(step->reads.all[i]);
     }
     return !y->view_src && value->is_private && accesses == value->accesses;
 }

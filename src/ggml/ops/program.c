@@ -117,6 +117,15 @@ plugin_tensor plugin_reshaped(plugin_program *program, plugin_tensor tensor,
                : NULL;
 }
 
+bool plugin_keeps_to_rows(plugin_tensor view)
+{
+    size_t row = plugin_owner_of(view)->nb[1], end = view->view_offs % row + sizeof(float);
+    for (size_t side = 0; side < GGML_MAX_DIMS; side++)
+        end +=
+            side == 0 || view->nb[side] % row ? (size_t)(view->ne[side] - 1) * view->nb[side] : 0;
+    return end <= row;
+}
+
 /* The stride of a side of 1 means nothing. */
 static bool have_one_layout(plugin_tensor a, plugin_tensor b)
 {

@@ -91,6 +91,9 @@ plugin_tensor plugin_laid_in(plugin_program *program, plugin_tensor room, plugin
 plugin_tensor plugin_reshaped(plugin_program *program, plugin_tensor tensor,
                               const int64_t size[GGML_MAX_DIMS]);
 
+/* Whether each of its rows lies within one of the owner's, so that those can be spread apart. */
+bool plugin_keeps_to_rows(plugin_tensor view);
+
 /* Whether they are the same values of one owner: in one shape, or else both packed. */
 bool plugin_are_same(plugin_tensor a, plugin_tensor b);
 
