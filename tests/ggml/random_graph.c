@@ -104,6 +104,11 @@ static tensor *maybe_strided(tensor *x)
     return ggml_view_2d(nodes, wide, WIDTH, tokens, wide->nb[1], WIDTH * sizeof(float));
 }
 
+static tensor *packed(tensor *x)
+{
+    return ggml_is_contiguous(x) ? x : ggml_cont(nodes, x);
+}
+
 static tensor *combine(binary_op *usual, binary_op *in_place, tensor *a, tensor *b)
 {
     if (ggml_are_same_shape(a, b) && ggml_is_contiguous(b) && one_in(4))
@@ -185,6 +190,29 @@ static tensor *attention_inputs(tensor *x)
     return parts[0];
 }
 
+static tensor *by_heads(tensor *x)
+{
+    return ggml_permute(nodes, ggml_reshape_3d(nodes, x, HEAD, WIDTH / HEAD, x->ne[1]), 0, 2, 1, 3);
+}
+
+/* The CPU adds its result up in F16, so no later motif reads that. */
+static tensor *attention(tensor *x)
+{
+    tensor *q = heads_of(x, true), *caches[2], *stores[2];
+    for (size_t i = 0; i < 2; i++) {
+        caches[i] = add_weights(graph, GGML_TYPE_F16, WIDTH, CELLS);
+        stores[i] = ggml_set_rows(nodes, caches[i], heads_of(x, i == 0 || one_in(8)), cells);
+    }
+    for (size_t i = 0; i < 2; i++)
+        if (!one_in(10)) /* or else attention sees the cache as it was */
+            add_step(graph, stores[i]);
+    add_result(graph, ggml_flash_attn_ext(nodes, by_heads(q), by_heads(caches[0]),
+                                          by_heads(caches[1]), NULL, 1.0F / HEAD, 0, 0));
+    add_result(graph, stores[0]), add_result(graph, stores[1]);
+    graph->tolerance = 1e-2;
+    return x;
+}
+
 static tensor *feed_forward(tensor *x)
 {
     if (one_in(4))
@@ -199,6 +227,45 @@ static tensor *projection(tensor *x)
     if (one_in(2))
         y = plus(y, floats(one_in(8) ? 1 : WIDTH, 1, 1));
     return plus(y, one_in(2) ? x : any_activation());
+}
+
+static tensor *in_rows_of(tensor *x, int64_t length)
+{
+    return ggml_reshape_2d(nodes, packed(x), length, WIDTH * tokens / length);
+}
+
+static tensor *any_term(tensor *a, tensor *b)
+{
+    switch (below(8)) {
+    case 0:
+        return step(ggml_rms_norm(nodes, a, 1e-2F));
+    case 1:
+        return step(ggml_soft_max(nodes, step(ggml_tanh(nodes, a))));
+    case 2:
+        return plus(a, step(ggml_mean(nodes, b)));
+    case 3:
+        return times(a, floats(a->ne[0], 1, 1));
+    case 4:
+        return step(ggml_cont(nodes, ggml_transpose(nodes, a)));
+    case 5:
+        return plus(a, b);
+    default:
+        return times(a, b);
+    }
+}
+
+/* Work on two products of one x, in rows whose length keeps changing. */
+static tensor *formulas(tensor *x)
+{
+    enum { MOST_TERMS = 4 };
+    const int64_t lengths[] = {WIDTH, WIDTH, HEAD, WIDTH * tokens};
+    tensor *y = product(x), *twin = product(x);
+    for (size_t left = 1 + below(MOST_TERMS); left > 0; left--) {
+        int64_t length = lengths[below(COUNT(lengths))];
+        tensor *other = one_in(2) ? twin : any_activation();
+        y = any_term(in_rows_of(y, length), in_rows_of(other, length));
+    }
+    return in_rows_of(y, WIDTH);
 }
 
 static tensor *routed(tensor *x, tensor *ids)
@@ -235,7 +302,7 @@ static tensor *given_ids(void)
 static tensor *experts(tensor *x)
 {
     tensor *weights = NULL, *ids = one_in(4) ? given_ids() : choose(x, &weights);
-    x = ggml_reshape_3d(nodes, ggml_is_contiguous(x) ? x : ggml_cont(nodes, x), WIDTH, 1, tokens);
+    x = ggml_reshape_3d(nodes, packed(x), WIDTH, 1, tokens);
     tensor *gate = routed(x, ids), *y = glu(gate, routed(x, ids));
     if (one_in(2))
         y = routed(y, ids);
@@ -249,7 +316,7 @@ static tensor *experts(tensor *x)
 static tensor *convolution(tensor *x)
 {
     enum { SIDE = 8, TAPS = 3 };
-    x = ggml_reshape_3d(nodes, ggml_is_contiguous(x) ? x : ggml_cont(nodes, x), SIDE, SIDE, tokens);
+    x = ggml_reshape_3d(nodes, packed(x), SIDE, SIDE, tokens);
     if (one_in(2))
         x = step(ggml_group_norm(nodes, x, 2, 1e-2F));
     tensor *taps = floats(tokens * TAPS * TAPS, tokens, 1),
@@ -261,8 +328,9 @@ static tensor *convolution(tensor *x)
 
 void write_random_graph(test_graph *into, int seed)
 {
-    static tensor *(*const motifs[])(tensor *) = {norm,       attention_inputs, feed_forward,
-                                                  projection, experts,          convolution};
+    static tensor *(*const motifs[])(tensor *) = {norm,         attention_inputs, attention,
+                                                  feed_forward, projection,       formulas,
+                                                  experts,      convolution};
     graph = into, nodes = into->nodes, choices = (random_state){(uint64_t)seed}, pooled = 0;
     tokens = (int64_t[TOKEN_COUNTS]){1, 1, 2, 8, 20}[seed % TOKEN_COUNTS];
     positions = as_indices(graph, leaf(GGML_TYPE_I32, tokens, 1, 1), CELLS);
