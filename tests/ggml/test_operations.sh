@@ -5,11 +5,12 @@
 # That program passes when nothing ran, so each line below has a least count of cases.
 set -eu
 
-# Operations, and the fewest of all their cases in ggml 1.0.0; then the fewest in the sample, and its pattern.
+# Operations, and the fewest of all their cases in ggml 1.0.0 that its CPU backend can check; then the
+# fewest in the sample, and its pattern.
 operations() {
     cat <<'END'
 FLASH_ATTN_EXT 5693 132 hsk=(64|72),hsv=...?,nh=4,.*kv=(113|512),nb=(1|35|75),.*softcap=0.*prec=f32,type_K[V]?=f16
-MUL_MAT 3244 85 type_a=(f16|q8_0),type_b=f32,m=16,n=(1|16),
+MUL_MAT 2900 85 type_a=(f16|q8_0),type_b=f32,m=16,n=(1|16),
 MUL_MAT_HADAMARD 32 32 .
 MUL_MAT_PREC_SRC1_F32 12 12 .
 MUL_MAT_ID 1270 52 type_a=q8_0,.*n=(1|17|129),
