@@ -210,7 +210,7 @@ static tensor *attention(tensor *x)
                                           by_heads(caches[1]), NULL, 1.0F / HEAD, 0, 0));
     add_result(graph, stores[0]), add_result(graph, stores[1]);
     graph->tolerance = 1e-2;
-    return x;
+    return packed(x);
 }
 
 static tensor *feed_forward(tensor *x)
@@ -234,15 +234,16 @@ static tensor *in_rows_of(tensor *x, int64_t length)
     return ggml_reshape_2d(nodes, packed(x), length, WIDTH * tokens / length);
 }
 
+/* No sum cancels, and no row comes out nearly constant: either would magnify rounding. */
 static tensor *any_term(tensor *a, tensor *b)
 {
     switch (below(8)) {
     case 0:
         return step(ggml_rms_norm(nodes, a, 1e-2F));
     case 1:
-        return step(ggml_soft_max(nodes, step(ggml_tanh(nodes, a))));
+        return step(ggml_soft_max(nodes, ggml_l2_norm(nodes, a, 0)));
     case 2:
-        return plus(a, step(ggml_mean(nodes, b)));
+        return plus(a, step(ggml_mean(nodes, ggml_sqr(nodes, b))));
     case 3:
         return times(a, floats(a->ne[0], 1, 1));
     case 4:
