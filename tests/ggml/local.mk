@@ -55,9 +55,14 @@ ggml_ldadd = tests/ggml/librig.la src/ggml/libplugin.la $(doubled_ldadd) $(GGML_
 check_LTLIBRARIES += tests/ggml/librig.la
 tests_ggml_librig_la_SOURCES = \
 	tests/ggml/graphs.c tests/ggml/graphs.h \
-	tests/ggml/motif_parts.h \
 	tests/ggml/motifs.c tests/ggml/motifs.h \
-	tests/ggml/raw_attention.c \
+	tests/ggml/motifs/attention.c \
+	tests/ggml/motifs/experts.c \
+	tests/ggml/motifs/formulas.c \
+	tests/ggml/motifs/heads.c \
+	tests/ggml/motifs/hybrids.c \
+	tests/ggml/motifs/parts.h \
+	tests/ggml/motifs/products.c \
 	tests/ggml/random_graph.c tests/ggml/random_graph.h \
 	tests/ggml/rig.c tests/ggml/rig.h
 tests_ggml_librig_la_CPPFLAGS = $(ggml_cppflags)

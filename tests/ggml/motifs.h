@@ -13,9 +13,12 @@ typedef struct {
     int alike;       /* 0, or how many of the first variants fuse as well */
 } motif;
 
-extern const motif *const motifs[];
-extern const int motif_count;
+/* Each list ends in a motif without a writer. */
+extern const motif motifs_of_attention[], motifs_of_products[], motifs_of_formulas[],
+    motifs_of_experts[], motifs_of_heads[], motifs_of_hybrids[];
 
-extern const motif raw_attention; /* one of them */
+/* These go through all the lists. NULL past the last. */
+const motif *motif_at(int index);
+int motif_count(void);
 
 #endif

@@ -188,10 +188,10 @@ END_TEST
 START_TEST(crews_take_their_heads_raw)
 {
     ggml_backend_t backend = start(&(trial){"attend_crews", .device_name = "an unknown GPU"});
-    for (int variant = 0; variant <= raw_attention.alike; variant++)
-        ck_assert_uint_le(
-            assert_runs_right(ggml_backend_get_device(backend), raw_attention.write, variant),
-            raw_attention.launches + (variant == raw_attention.alike));
+    const motif *raw = motifs_of_attention;
+    for (int variant = 0; variant <= raw->alike; variant++)
+        ck_assert_uint_le(assert_runs_right(ggml_backend_get_device(backend), raw->write, variant),
+                          raw->launches + (variant == raw->alike));
     ggml_backend_free(backend);
     ASSERT_LOGGED("attend_crews");
     ASSERT_NO_COMPLAINT();

@@ -16,9 +16,9 @@ static ggml_backend_dev_t load_as_gpu(void)
 START_TEST(a_fusion_saves_launches)
 {
     ggml_backend_dev_t device = load_as_gpu();
-    for (int variant = 0; variant == 0 || variant < motifs[_i]->alike; variant++)
-        ck_assert_uint_eq(assert_runs_right(device, motifs[_i]->write, variant),
-                          motifs[_i]->launches);
+    current = motif_at(_i);
+    for (int variant = 0; variant == 0 || variant < current->alike; variant++)
+        ck_assert_uint_eq(assert_runs_right(device, current->write, variant), current->launches);
     ASSERT_NO_COMPLAINT();
 }
 END_TEST
@@ -115,7 +115,7 @@ static void assert_overlaps_do_no_harm(ggml_backend_dev_t device)
 START_TEST(a_fusion_gives_way)
 {
     ggml_backend_dev_t device = load_as_gpu();
-    current = motifs[_i];
+    current = motif_at(_i);
     assert_near_misses_run_right(device);
     assert_needed_nodes_are_kept(device);
     assert_overlaps_do_no_harm(device);
@@ -126,7 +126,7 @@ END_TEST
 Suite *test_suite(void)
 {
     Suite *suite = suite_create("fusions");
-    add_shared_loop(rig_case(suite, "kernels"), a_fusion_saves_launches, motif_count);
-    add_shared_loop(rig_case(suite, "guards"), a_fusion_gives_way, motif_count);
+    add_shared_loop(rig_case(suite, "kernels"), a_fusion_saves_launches, motif_count());
+    add_shared_loop(rig_case(suite, "guards"), a_fusion_gives_way, motif_count());
     return suite;
 }

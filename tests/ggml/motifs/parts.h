@@ -2,7 +2,7 @@
 #ifndef TESTS_MOTIF_PARTS_H
 #define TESTS_MOTIF_PARTS_H
 
-#include "ggml/graphs.h"
+#include "ggml/motifs.h"
 
 typedef struct ggml_tensor tensor;
 

@@ -1,6 +1,5 @@
 /* The motif of attention that takes its heads raw: a layer from its products to its caches. */
-#include "ggml/motif_parts.h"
-#include "ggml/motifs.h"
+#include "ggml/motifs/parts.h"
 
 enum {
     THREE_TOKENS = 1,
@@ -87,4 +86,7 @@ static void write_raw_attention(test_graph *graph, int variant)
     graph->tolerance = 1e-2; /* the CPU adds the values up in F16 */
 }
 
-const motif raw_attention = {write_raw_attention, RAW_ATTENTIONS, 4, .alike = LONG_CACHE};
+const motif motifs_of_attention[] = {
+    {write_raw_attention, RAW_ATTENTIONS, .launches = 4, .alike = LONG_CACHE},
+    {NULL},
+};
