@@ -60,7 +60,8 @@ void add_sampled_loop(TCase *tests, const TTest *test, int count, int one_in)
     }
     if (shares == 1 && test_depth() == 1)
         shares = one_in, first = (int)(test_seed() % (uint64_t)one_in);
-    others_have_all_turns |= first >= count;
+    first >>= share_halvings;
+    share_missed_a_loop |= first >= count;
     for (int i = first; i < count; i += shares)
         tcase_add_loop_test(tests, test, i, i + 1);
 }

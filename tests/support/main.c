@@ -2,13 +2,18 @@
 
 #include <stdlib.h>
 
-bool others_have_all_turns;
+int share_halvings;
+bool share_missed_a_loop;
 
 int main(void)
 {
-    SRunner *runner = srunner_create(test_suite());
-    srunner_run_all(runner, CK_ENV);
-    int failed = srunner_ntests_failed(runner), run = srunner_ntests_run(runner);
-    srunner_free(runner);
-    return failed == 0 && (run > 0 || others_have_all_turns) ? EXIT_SUCCESS : EXIT_FAILURE;
+    for (;; share_halvings++) {
+        share_missed_a_loop = false;
+        SRunner *runner = srunner_create(test_suite());
+        srunner_run_all(runner, CK_ENV);
+        int failed = srunner_ntests_failed(runner), run = srunner_ntests_run(runner);
+        srunner_free(runner);
+        if (run > 0 || !share_missed_a_loop)
+            return failed == 0 && run > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+    }
 }

@@ -11,8 +11,10 @@
 /* Each test program defines this; main.c runs it. */
 Suite *test_suite(void);
 
-/* Whether this share of the tests may be empty. Otherwise, running none is a failure. */
-extern bool others_have_all_turns;
+/* Running no test is a failure. So where a share lies past the end of every loop, its number is
+ * halved until it has a turn. */
+extern int share_halvings;
+extern bool share_missed_a_loop;
 
 /* `call` must succeed. It reports into a clinear_error named `error`, which the macro declares. */
 #define ASSERT_OK(call)                                                                            \
